@@ -1,0 +1,121 @@
+"""R's answers to a topic's cases, asked live or read from a recording: one shape for both."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import math
+import re
+import struct
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from oddpoint.bridge import registry
+from oddpoint.bridge.live import LiveR, RCallError
+from oddpoint.bridge.values import Encoded
+from oddpoint.errors import OddpointError
+from oddpoint.locations import FIXTURES, R_REFERENCE
+
+RECORDED = FIXTURES / "recorded"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What R said to one topic.
+
+    ``inputs`` is keyed by each case's setup code, ``results`` by its id, ``versions`` by oracle.
+    ``libm`` identifies the C library that R ran on.
+    """
+
+    versions: dict[str, dict[str, str]]
+    libm: str
+    inputs: dict[str, Encoded]
+    results: dict[str, dict[str, Encoded]]
+
+
+def ask(topic: str, oracles: Mapping[str, LiveR]) -> Answers:
+    """Put to live R each case of a topic whose oracle is among ``oracles``."""
+    scripts = registry.scripts_of(topic)
+    answers = Answers({}, libm_fingerprint(), {}, {})
+    for case in registry.cases_of(topic):
+        if (r := oracles.get(case.oracle)) is None:
+            continue
+        if case.oracle not in answers.versions:
+            answers.versions[case.oracle] = r.versions()
+        if case.setup not in answers.inputs:
+            made = r.ask(f"{case.setup}\nmget(ls())", scripts=scripts)
+            if "error" in made:
+                raise RCallError(f"The setup of case {case.id} failed: {made['error']}")
+            answers.inputs[case.setup] = made["value"]
+        calls = {"r": case.r} | ({"instead": case.instead} if case.instead else {})
+        answers.results[case.id] = {
+            name: r.ask(f"{case.setup}\n{call}", scripts=scripts) for name, call in calls.items()
+        }
+    return answers
+
+
+def record(topic: str, oracles: Mapping[str, LiveR]) -> Path:
+    """Write a topic's recording from live R."""
+    content = asdict(ask(topic, oracles))
+    header = {"format": _FORMAT, "questions": _questions_hash(topic), "checksum": _hash(content)}
+    path = RECORDED / f"{topic}.json"
+    path.write_text(_one_line_per_entry(header | content), encoding="utf-8", newline="\n")
+    return path
+
+
+def load(topic: str) -> Answers:
+    """A topic's recording, refused if it is missing, stale or edited."""
+    path = RECORDED / f"{topic}.json"
+    remedy = f"record it again with `oddpoint record {topic}`."
+    if not path.exists():
+        raise OddpointError(f"Topic {topic!r} has no recording; {remedy}")
+    content = json.loads(path.read_text(encoding="utf-8"))
+    if content.pop("format") != _FORMAT or content.pop("questions") != _questions_hash(topic):
+        raise OddpointError(f"The recording of {topic!r} is older than its cases; {remedy}")
+    if content.pop("checksum") != _hash(content):
+        raise OddpointError(f"The recording of {topic!r} was changed after R wrote it; {remedy}")
+    return Answers(**content)
+
+
+def orphans() -> list[str]:
+    """Recordings that belong to no topic."""
+    return sorted({path.stem for path in RECORDED.glob("*.json")} - set(registry.topics()))
+
+
+@functools.cache
+def libm_fingerprint() -> str:
+    """A hash of this machine's elementary functions. C libraries differ in their last bits."""
+    functions = (math.exp, math.log, math.log1p, math.expm1, math.tanh, lambda x: math.pow(x, 0.3))
+    probes = [f(step / 4099) for f in functions for step in range(1, 30_000)]
+    return hashlib.sha256(struct.pack(f"<{len(probes)}d", *probes)).hexdigest()[:16]
+
+
+def _questions_hash(topic: str) -> str:
+    """Covers all that decides R's answers: the calls, the scripts and the files that they read."""
+    calls = [(c.id, c.setup, c.r, c.instead, c.oracle) for c in registry.cases_of(topic)]
+    scripts = [R_REFERENCE / "values.R", *registry.scripts_of(topic)]
+    texts = [repr(calls), *(script.read_text(encoding="utf-8") for script in scripts)]
+    words = set(re.findall(r"\w+", " ".join(texts)))
+    inputs = sorted(path for path in (FIXTURES / "inputs").iterdir() if path.stem in words)
+    return _hash([texts, [path.read_bytes().hex() for path in inputs]])
+
+
+def _hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _one_line_per_entry(content: Mapping[str, object], depth: int = 1) -> str:
+    """JSON in which a change to one case is a change to one line."""
+    lines = [
+        f"{json.dumps(key)}: "
+        + (
+            _one_line_per_entry(value, 0)
+            if depth and isinstance(value, dict)
+            else json.dumps(value)
+        )
+        for key, value in content.items()
+    ]
+    return "{\n" + ",\n".join(lines) + "\n}" + "\n" * depth

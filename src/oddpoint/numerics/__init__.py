@@ -1,0 +1,1 @@
+"""Arithmetic on arrays, in the order of operations that gives R's bits."""

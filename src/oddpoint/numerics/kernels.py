@@ -1,0 +1,99 @@
+"""Write a loop once as plain Python; interpret it for small jobs and compile it for large ones.
+
+Loading numba takes longer than interpreting a typical lab table, so :func:`select` interprets
+until the time spent that way would have paid for the compiler. Both forms give the same bits:
+nothing is compiled with fast-math, so no operation is reordered or fused.
+
+Kernels live in this package and import each other as ``from oddpoint.numerics.x import y``.
+Set ``ODDPOINT_KERNELS`` to ``interpret`` or ``compile`` to force one form.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: Rough seconds to get a compiled kernel: from the disk cache into a process that has numba
+#: running, into one that has not, and from source.
+_LOAD_SECONDS = 0.01
+_START_SECONDS = 0.4
+_COMPILE_SECONDS = 2.0
+
+#: Every kernel, with the options that it was declared with.
+declared: dict[Callable[..., Any], dict[str, Any]] = {}
+_compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
+_interpreted_seconds: dict[Callable[..., Any], float] = {}
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Declare a function that compiled code may call. It stays an ordinary Python function."""
+    declared[function] = {}
+    return function
+
+
+def inline_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Declare a kernel that the compiler must inline, so that loops around it can vectorise."""
+    declared[function] = {"forceinline": True}
+    return function
+
+
+def select(function: Callable[P, R], seconds: float) -> Callable[P, R]:
+    """The form of a kernel that will finish sooner, given the ``seconds`` to interpret the job."""
+    mode = os.environ.get("ODDPOINT_KERNELS")
+    if mode == "interpret" or not (mode == "compile" or _worth_compiling(function, seconds)):
+        return _interpreted(function)
+    if function not in _compiled:
+        from oddpoint.numerics.compiler import compile_kernel
+
+        _compiled[function] = compile_kernel(function, _cache_folder(function))
+    return _compiled[function]
+
+
+def is_compiled(function: Callable[..., Any]) -> bool:
+    """Whether :func:`select` returned this as compiled code, which threads can run at once."""
+    return hasattr(function, "py_func")
+
+
+def _interpreted(function: Callable[P, R]) -> Callable[P, R]:
+    def quiet(*args: P.args, **kwargs: P.kwargs) -> R:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return quiet
+
+
+def _worth_compiling(function: Callable[..., Any], seconds: float) -> bool:
+    if function in _compiled:
+        return True
+    spent = _interpreted_seconds[function] = _interpreted_seconds.get(function, 0.0) + seconds
+    load = _LOAD_SECONDS if "oddpoint.numerics.compiler" in sys.modules else _START_SECONDS
+    return spent > _COMPILE_SECONDS or (spent > load and _cache_folder(function).exists())
+
+
+@functools.cache
+def _cache_folder(function: Callable[..., Any]) -> Path:
+    """A per-user folder named after the kernel's source and all the source that it imports.
+
+    numba itself notices a change to a kernel's own file only, not to the kernels that it calls.
+    """
+    from oddpoint.locations import cache_folder
+
+    digest = hashlib.sha256(sys.version.encode())
+    modules = [function.__module__.removeprefix(f"{__package__}."), "compiler"]
+    for module in modules:
+        source = (Path(__file__).parent / f"{module.replace('.', '/')}.py").read_text("utf-8")
+        digest.update(source.encode())
+        imported = re.findall(r"^\s*from oddpoint\.numerics\.([\w.]+) import", source, re.MULTILINE)
+        modules.extend(sorted(set(imported) - set(modules)))
+    return cache_folder() / "kernels" / f"{function.__name__}-{digest.hexdigest()[:16]}"

@@ -1,0 +1,31 @@
+"""Spread independent pieces of compiled work over the cores.
+
+Threads live for one call only, so that forked workers inherit no pool.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+R = TypeVar("R")
+
+
+def thread_count() -> int:
+    """``ODDPOINT_THREADS`` if it is set, otherwise the cores that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("ODDPOINT_THREADS") or cores or 1))
+
+
+def split_range(task: Callable[[int, int], R], count: int, smallest: int) -> list[R]:
+    """Call ``task(start, stop)`` on slices of ``range(count)``, each at least ``smallest`` long."""
+    pieces = min(thread_count(), count // max(smallest, 1))
+    if pieces <= 1:
+        return [task(0, count)]
+    first, *others = pairwise(count * piece // pieces for piece in range(pieces + 1))
+    with ThreadPoolExecutor(len(others)) as pool:
+        futures = [pool.submit(task, *bounds) for bounds in others]
+        return [task(*first), *(future.result() for future in futures)]

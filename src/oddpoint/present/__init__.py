@@ -1,0 +1,1 @@
+"""Results shown to people: the terminal summary, plots, the report and methods text."""

@@ -1,0 +1,1 @@
+"""Tables in, one verdict per row out."""
