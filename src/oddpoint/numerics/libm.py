@@ -52,6 +52,14 @@ def log_complement(v: float) -> float:
 
 
 @kernel
+def certainty(certain: bool, log_p: bool) -> float:
+    """A probability of exactly 1 or exactly 0, or its logarithm."""
+    if log_p:
+        return 0.0 if certain else -math.inf
+    return 1.0 if certain else 0.0
+
+
+@kernel
 def horner(coefficients: tuple[float, ...], x: Any) -> Any:
     """A polynomial, highest power first, at a number or at each number of an array."""
     total = coefficients[0] * x

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.kernels import kernel
-from oddpoint.numerics.libm import TWO_PI, exp, expm1, horner, log, log1p
+from oddpoint.numerics.libm import TWO_PI, certainty, exp, expm1, horner, log, log1p
 
 _PEAK_DENSITY = 0.3989422804014327
 
@@ -84,7 +85,7 @@ def normal_tail(z: float, lower: bool, log_p: bool) -> float:
         p = 0.5 + z * horner(_CODY_CENTRE[0], z * z) / horner(_CODY_CENTRE[1], z * z)
         return log(p) if log_p else float(p)
     if y >= (1e170 if log_p else 38.4674):
-        return log(float(z > 0)) if log_p else float(z > 0)
+        return certainty(z > 0, log_p)
     if y <= math.sqrt(32.0):
         mills = horner(_CODY_SHOULDER[0], y) / horner(_CODY_SHOULDER[1], y)
     else:
@@ -156,3 +157,36 @@ def _asymptotic_quantile(log_tail: float, r: float) -> float:
             inner = (1.0, 1 - 5 / (6 + z2), 1 - (5 - 9 / (8 + z2)) / (6 + z2))[order]
             z2 = leading - log(TWO_PI * z2) + 2 * log1p(-(1 - inner / (4 + z2)) / (2 + z2))
     return math.sqrt(z2)
+
+
+@kernel
+def fill_normal_tails(
+    q: Floats, mean: Floats, sd: Floats, lower: bool, log_p: bool, out: Floats
+) -> None:
+    """``pnorm``. Each parameter has one value, or one for each of ``q``."""
+    for i in range(out.size):
+        centre, spread = mean[min(i, mean.size - 1)], sd[min(i, sd.size - 1)]
+        z = (q[i] - centre) / spread
+        if math.isnan(q[i] - centre) or not spread >= 0:
+            z = math.nan
+        elif not math.isfinite(z):
+            z = -math.inf if q[i] < centre else math.inf
+        out[i] = normal_tail(z, lower, log_p)
+
+
+@kernel
+def fill_normal_quantiles(
+    p: Floats, mean: Floats, sd: Floats, lower: bool, log_p: bool, out: Floats
+) -> None:
+    """``qnorm``. Each parameter has one value, or one for each of ``p``."""
+    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    for i in range(out.size):
+        centre, spread = mean[min(i, mean.size - 1)], sd[min(i, sd.size - 1)]
+        if math.isnan(centre) or math.isnan(spread) or not impossible <= p[i] <= certain:
+            out[i] = math.nan
+        elif p[i] == impossible or p[i] == certain:
+            out[i] = math.inf if lower == (p[i] == certain) else -math.inf
+        elif spread <= 0:
+            out[i] = centre if spread == 0 else math.nan
+        else:
+            out[i] = centre + spread * normal_quantile(p[i], lower, log_p)

@@ -1,0 +1,153 @@
+"""Distribution functions and quantiles.
+
+Arguments broadcast as NumPy's do, pandas labels are kept, and scalars give a float. A missing
+argument gives NaN; one out of range gives NaN with a warning, as in R.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from oddpoint.errors import OddpointError, OddpointWarning
+from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
+from oddpoint.numerics.kernels import is_compiled, select
+from oddpoint.numerics.normal import fill_normal_quantiles, fill_normal_tails
+from oddpoint.numerics.threads import split_range
+from oddpoint.r._inputs import as_floats, column_labels, is_pandas, labelled, row_labels
+
+#: A thread is worth starting for work that would take this long to interpret.
+_THREAD_SECONDS = 0.1
+
+
+def pchisq(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The central chi-square distribution function, as ``pchisq(q, df)``.
+
+    Parameters
+    ----------
+    q, df : float or array_like
+        The values, and degrees of freedom that need not be whole.
+    lower_tail : bool
+        False gives P(X > q), which keeps its accuracy far out.
+    log_p : bool
+        Whether to return the logarithm.
+
+    Examples
+    --------
+    >>> pchisq(2000, 2, lower_tail=False, log_p=True)
+    -1000.0
+    """
+    return _evaluate(fill_chi_square_tails, 1.5e-5, lower_tail, log_p, q=q, df=df)
+
+
+def qchisq(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The central chi-square quantile, as ``qchisq(p, df)`` (Best and Roberts 1975).
+
+    Parameters
+    ----------
+    p, df : float or array_like
+        The probabilities, and degrees of freedom that need not be whole.
+    lower_tail, log_p : bool
+        Whether ``p`` is of the lower tail, and whether it is a logarithm.
+
+    Examples
+    --------
+    >>> round(qchisq(0.975, df=2), 12)
+    7.377758908228
+    """
+    return _evaluate(fill_chi_square_quantiles, 7e-5, lower_tail, log_p, p=p, df=df)
+
+
+def pnorm(
+    q: Any, mean: Any = 0.0, sd: Any = 1.0, *, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The normal distribution function, as ``pnorm(q, mean, sd)`` (Cody 1969).
+
+    Parameters
+    ----------
+    q, mean, sd : float or array_like
+    lower_tail, log_p : bool
+        As in :func:`pchisq`.
+
+    Examples
+    --------
+    >>> pnorm([-3, 0]).round(5)
+    array([0.00135, 0.5    ])
+    """
+    return _evaluate(fill_normal_tails, 3e-6, lower_tail, log_p, q=q, mean=mean, sd=sd)
+
+
+def qnorm(
+    p: Any, mean: Any = 0.0, sd: Any = 1.0, *, lower_tail: bool = True, log_p: bool = False
+) -> Any:
+    """The normal quantile, as ``qnorm(p, mean, sd)`` (Wichura 1988; Maechler 2022).
+
+    Parameters
+    ----------
+    p, mean, sd : float or array_like
+    lower_tail, log_p : bool
+        As in :func:`qchisq`.
+
+    Examples
+    --------
+    >>> round(qnorm(0.975), 12)
+    1.95996398454
+    """
+    return _evaluate(fill_normal_quantiles, 3e-6, lower_tail, log_p, p=p, mean=mean, sd=sd)
+
+
+def _evaluate(
+    fill: Callable[..., None], seconds: float, lower_tail: bool, log_p: bool, **given: Any
+) -> Any:
+    """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments."""
+    for name, flag in (("lower_tail", lower_tail), ("log_p", log_p)):
+        if not np.isscalar(flag) or flag not in (True, False):
+            raise OddpointError(f"`{name}` is {flag!r}; use True or False.")
+    arrays = [as_floats(value, name) for name, value in given.items()]
+    try:
+        shape = np.broadcast(*arrays).shape
+    except ValueError:
+        shapes = ", ".join(f"`{n}` {a.shape}" for n, a in zip(given, arrays, strict=True))
+        raise OddpointError(
+            f"The shapes do not fit together: {shapes}. Give one value, or one for each."
+        ) from None
+    result = np.empty(shape)
+    out = result.reshape(-1)
+    values = _flat(arrays[0], shape)
+    parameters = [_flat(a, a.shape if a.size == 1 else shape) for a in arrays[1:]]
+    run = select(fill, seconds * out.size)
+
+    def fill_part(start: int, stop: int) -> bool:
+        part = slice(start, stop)
+        inputs = [values[part], *(a if a.size == 1 else a[part] for a in parameters)]
+        run(*inputs, bool(lower_tail), bool(log_p), out[part])
+        unexplained = np.isnan(out[part])
+        if not unexplained.any():
+            return False
+        for array in inputs:
+            unexplained &= ~np.isnan(array)
+        return bool(unexplained.any())
+
+    smallest = int(_THREAD_SECONDS / seconds) if is_compiled(run) else out.size
+    if out.size and any(split_range(fill_part, out.size, smallest)):
+        warnings.warn(
+            f"NaNs produced: some values of {' or '.join(f'`{name}`' for name in given)} "
+            "are out of range.",
+            OddpointWarning,
+            stacklevel=3,
+        )
+    for argument in given.values():
+        if is_pandas(argument) and argument.shape == shape:
+            return labelled(result, row_labels(argument), column_labels(argument))
+    return result if shape else result.item()
+
+
+def _flat(array: Floats, shape: tuple[int, ...]) -> Floats:
+    """Always contiguous and read-only, so that each kernel is compiled for one signature."""
+    flat = (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
+    flat.flags.writeable = False
+    return flat
