@@ -8,9 +8,13 @@ from ._covariance import cor as cor
 from ._covariance import cov as cov
 from ._covariance import sd as sd
 from ._covariance import var as var
+from ._distributions import pbeta as pbeta
 from ._distributions import pchisq as pchisq
+from ._distributions import pf as pf
 from ._distributions import pnorm as pnorm
+from ._distributions import qbeta as qbeta
 from ._distributions import qchisq as qchisq
+from ._distributions import qf as qf
 from ._distributions import qnorm as qnorm
 from ._lof import lof as lof
 from ._mahalanobis import mahalanobis as mahalanobis

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
+from oddpoint.numerics import beta
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
 from oddpoint.numerics.kernels import is_compiled, select
@@ -100,6 +101,113 @@ def qnorm(
     return _evaluate(fill_normal_quantiles, 3e-6, lower_tail, log_p, p=p, mean=mean, sd=sd)
 
 
+def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The central beta distribution function, as ``pbeta(q, shape1, shape2)``.
+
+    It is not R's algorithm: the two agree to about 12 digits while one shape is below 1,000.
+
+    Parameters
+    ----------
+    q, shape1, shape2 : float or array_like
+        The smaller shape must be from 0.01 to 1e12. A zero or infinite one is a point mass.
+    lower_tail, log_p : bool
+        As in :func:`pchisq`.
+
+    Examples
+    --------
+    >>> round(pbeta(0.5, 1, 3), 12)
+    0.875
+    """
+    shapes = _within_limits(1, shape1=shape1, shape2=shape2)
+    return _evaluate(beta.fill_beta_tails, 4e-5, lower_tail, log_p, q=q, **shapes)
+
+
+def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The central beta quantile, as ``qbeta(p, shape1, shape2)``, to about 12 digits.
+
+    Parameters
+    ----------
+    p, shape1, shape2 : float or array_like
+        The shapes are as in :func:`pbeta`.
+    lower_tail, log_p : bool
+        As in :func:`qchisq`.
+
+    Examples
+    --------
+    >>> round(qbeta(0.875, 1, 3), 12)
+    0.5
+    """
+    shapes = _within_limits(1, shape1=shape1, shape2=shape2)
+    return _evaluate(beta.fill_beta_quantiles, 2e-4, lower_tail, log_p, p=p, **shapes)
+
+
+def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The central F distribution function, as ``pf(q, df1, df2)``, as closely as :func:`pbeta`.
+
+    Parameters
+    ----------
+    q, df1, df2 : float or array_like
+        The smaller df must be from 0.02 to 2e12. Either may be infinite.
+    lower_tail, log_p : bool
+        As in :func:`pchisq`.
+
+    Examples
+    --------
+    >>> round(pf(3, 2, 2), 12)
+    0.75
+    """
+    dfs = _within_limits(2, df1=df1, df2=df2)
+    return _evaluate(beta.fill_f_tails, 4e-5, lower_tail, log_p, q=q, **dfs)
+
+
+def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """The central F quantile, as ``qf(p, df1, df2)``, to about 12 digits.
+
+    R takes a df above 400,000 as infinite, and loses digits when the quantile is small beside
+    df2/df1. This function does neither.
+
+    Parameters
+    ----------
+    p, df1, df2 : float or array_like
+        The degrees of freedom are as in :func:`pf`.
+    lower_tail, log_p : bool
+        As in :func:`qchisq`.
+
+    Examples
+    --------
+    >>> round(qf(0.75, 2, 2), 12)
+    3.0
+    """
+    dfs = _within_limits(2, df1=df1, df2=df2)
+    return _evaluate(beta.fill_f_quantiles, 2e-4, lower_tail, log_p, p=p, **dfs)
+
+
+def _within_limits(per_shape: int, **given: Any) -> dict[str, Any]:
+    """The two parameters as they came, once the smaller is known to suit the beta function."""
+    low, high = (per_shape * limit for limit in beta.SHAPE_LIMITS)
+    arrays, _ = _broadcastable(given)
+    smaller = np.minimum(*arrays)
+    outside = ((smaller > 0) & (smaller < low)) | ((smaller > high) & (smaller < np.inf))
+    if outside.any():
+        raise OddpointError(
+            f"The smaller of `{'` and `'.join(given)}` is {np.extract(outside, smaller)[0]:g}; "
+            f"keep it from {low:g} to {high:g}."
+        )
+    return given
+
+
+def _broadcastable(given: dict[str, Any]) -> tuple[list[Floats], tuple[int, ...]]:
+    """The arguments as floats, and the shape that they broadcast to."""
+    arrays = [as_floats(value, name) for name, value in given.items()]
+    try:
+        return arrays, np.broadcast(*arrays).shape
+    except ValueError:
+        shapes = ", ".join(f"`{n}` {a.shape}" for n, a in zip(given, arrays, strict=True))
+        raise OddpointError(
+            f"The shapes do not fit together: {shapes}. Give one value, or one for each."
+        ) from None
+
+
 def _evaluate(
     fill: Callable[..., None], seconds: float, lower_tail: bool, log_p: bool, **given: Any
 ) -> Any:
@@ -107,14 +215,7 @@ def _evaluate(
     for name, flag in (("lower_tail", lower_tail), ("log_p", log_p)):
         if not np.isscalar(flag) or flag not in (True, False):
             raise OddpointError(f"`{name}` is {flag!r}; use True or False.")
-    arrays = [as_floats(value, name) for name, value in given.items()]
-    try:
-        shape = np.broadcast(*arrays).shape
-    except ValueError:
-        shapes = ", ".join(f"`{n}` {a.shape}" for n, a in zip(given, arrays, strict=True))
-        raise OddpointError(
-            f"The shapes do not fit together: {shapes}. Give one value, or one for each."
-        ) from None
+    arrays, shape = _broadcastable(given)
     result = np.empty(shape)
     out = result.reshape(-1)
     values = _flat(arrays[0], shape)
