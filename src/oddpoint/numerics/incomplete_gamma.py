@@ -6,7 +6,7 @@ import math
 from typing import TypeAlias
 
 from oddpoint.numerics.gamma import log1p_minus, log_gamma, log_gamma_1p, stirling_error
-from oddpoint.numerics.kernels import kernel
+from oddpoint.numerics.kernels import inline_kernel, kernel
 from oddpoint.numerics.libm import EPSILON, LN_2, certainty, exp, expm1, log, log1p, log_complement
 from oddpoint.numerics.normal import normal_density, normal_tail
 from oddpoint.numerics.poisson import poisson_weight
@@ -17,7 +17,7 @@ NOTHING_KNOWN = (math.nan, math.nan, math.nan)
 
 #: A plain tail below this may have lost bits to underflow, and is taken from its logarithm.
 UNDERFLOW = 2.0**-970
-_RESCALE = 2.0**256
+RESCALE = 2.0**256
 _NEGLIGIBLE_SHAPE = LN_2 * 1024 / EPSILON
 
 # fmt: off
@@ -48,15 +48,27 @@ def gamma_tail(x: float, a: float, known: Known, lower: bool, log_p: bool) -> fl
     return tail
 
 
+@inline_kernel
+def is_rising(x: float, a: float) -> bool:
+    """Whether an x from 1 up is far enough below the shape for the lower tail's series."""
+    return (x <= a - 1) & (x < 0.8 * (a + 50))
+
+
+@inline_kernel
+def is_falling(x: float, a: float) -> bool:
+    """Whether an x from 1 up is far enough above the shape for the upper tail's series."""
+    return (a - 1 < x) & (a < 0.8 * (x + 50))
+
+
 @kernel
 def _by_region(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
     if x < 1:
-        return _near_zero(x, a, known, lower, log_p)
-    below = x <= a - 1 and x < 0.8 * (a + 50)
+        return from_alternating(_alternating_series(x, a), x, a, known, lower, log_p)
+    below = is_rising(x, a)
     if below:
         ratio = _rising_series(x, a)
         ratio = log(ratio) if log_p else ratio
-    elif not (a - 1 < x and a < 0.8 * (x + 50)):
+    elif not is_falling(x, a):
         return _near_centre(x, a - 1, lower, log_p)
     elif a >= 1:
         series = _falling_series(x, a - 1)
@@ -82,16 +94,30 @@ def _density(x: float, a: float, known: Known, log_p: bool) -> float:
 
 
 @kernel
-def _near_zero(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
-    """Abramowitz and Stegun 6.5.29."""
-    series, coefficient, k = 0.0, a, 0.0
-    while True:
+def _alternating_series(x: float, a: float) -> float:
+    """a Σ (−x)ᵏ/(k!(a + k)) over k from 1 (Abramowitz and Stegun 6.5.29)."""
+    total, coefficient, k, more = 0.0, a, 0.0, True
+    while more:
         k += 1
-        coefficient *= -x / k
-        term = coefficient / (a + k)
-        series += term
-        if not abs(term) > EPSILON * abs(series):
-            break
+        coefficient, total, more = alternating_step(coefficient, total, x, a, k)
+    return total
+
+
+@inline_kernel
+def alternating_step(
+    coefficient: float, total: float, x: float, a: float, k: float
+) -> tuple[float, float, bool]:
+    """The coefficient and the sum with term ``k``, and whether another term is needed."""
+    coefficient *= -x / k
+    term = coefficient / (a + k)
+    return coefficient, total + term, abs(term) > EPSILON * abs(total + term)
+
+
+@kernel
+def from_alternating(
+    series: float, x: float, a: float, known: Known, lower: bool, log_p: bool
+) -> float:
+    """The tail at an x below 1, given the sum of the alternating series."""
     if lower and a > 1:
         weight = poisson_weight(a, x, known[1], log_p)
         return log1p(series) + (weight + x) if log_p else (1 + series) * (weight * exp(x))
@@ -140,17 +166,31 @@ def _legendre_fraction(y: float, b: float) -> float:
     a_odd, b_odd, a_even, b_even = 0.0, 1.0, y, b
     k, previous = 0.0, -1.0
     while True:
-        while b_even > _RESCALE:
-            a_odd, b_odd = a_odd / _RESCALE, b_odd / _RESCALE
-            a_even, b_even = a_even / _RESCALE, b_even / _RESCALE
-        k, y, b = k + 1, y - 1, b + 2
-        a_odd, b_odd = b * a_even + k * y * a_odd, b * b_even + k * y * b_odd
-        k, y, b = k + 1, y - 1, b + 2
-        a_even, b_even = b * a_odd + k * y * a_even, b * b_odd + k * y * b_even
+        while b_even > RESCALE:
+            a_odd, b_odd = a_odd / RESCALE, b_odd / RESCALE
+            a_even, b_even = a_even / RESCALE, b_even / RESCALE
+        y, b, a_odd, b_odd, a_even, b_even = legendre_round(k, y, b, a_odd, b_odd, a_even, b_even)
         convergent = a_even / b_even
-        if not abs(convergent - previous) > EPSILON * max(min(first, 1.0), convergent):
+        if legendre_settled(convergent, previous, first):
             return convergent
-        previous = convergent
+        k, previous = k + 2, convergent
+
+
+@inline_kernel
+def legendre_round(
+    k: float, y: float, b: float, a_odd: float, b_odd: float, a_even: float, b_even: float
+) -> tuple[float, float, float, float, float, float]:
+    """Convergents k + 1 and k + 2 of Legendre's fraction, after the y and b that they reach."""
+    k, y, b = k + 1, y - 1, b + 2
+    a_odd, b_odd = b * a_even + k * y * a_odd, b * b_even + k * y * b_odd
+    k, y, b = k + 1, y - 1, b + 2
+    return y, b, a_odd, b_odd, b * a_odd + k * y * a_even, b * b_odd + k * y * b_even
+
+
+@inline_kernel
+def legendre_settled(convergent: float, previous: float, first: float) -> bool:
+    """Whether two even convergents in a row agree."""
+    return not abs(convergent - previous) > EPSILON * max(min(first, 1.0), convergent)
 
 
 @kernel

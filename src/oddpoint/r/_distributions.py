@@ -16,6 +16,7 @@ from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics import beta
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
+from oddpoint.numerics.gamma_lanes import fill_chi_square_lanes, suits_lanes
 from oddpoint.numerics.kernels import is_compiled, select
 from oddpoint.numerics.normal import fill_normal_quantiles, fill_normal_tails
 from oddpoint.numerics.threads import split_range
@@ -220,7 +221,11 @@ def _evaluate(
     out = result.reshape(-1)
     values = _flat(arrays[0], shape)
     parameters = [_flat(a, a.shape if a.size == 1 else shape) for a in arrays[1:]]
-    run = select(fill, seconds * out.size)
+    run = None
+    if fill is fill_chi_square_tails and not log_p and suits_lanes(*parameters):
+        run = select(fill_chi_square_lanes, seconds * out.size)
+    if run is None or not is_compiled(run):
+        run = select(fill, 0 if run else seconds * out.size)
 
     def fill_part(start: int, stop: int) -> bool:
         part = slice(start, stop)
