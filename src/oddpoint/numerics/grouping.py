@@ -1,64 +1,102 @@
-"""Lay the values of many groups side by side, so that NumPy can sort them all in a few calls.
+"""Order statistics of many groups at once.
 
-Groups of about one size become the rows of one matrix, padded with infinity. Sorting along its
-rows uses NumPy's vector instructions, and the padding ends up past every group's real values.
+Groups of about one size become the rows of one matrix, a shelf, padded with infinity. NumPy sorts
+all its rows in one call with vector instructions, and the padding ends up past the real values.
+A large group is not sorted: it becomes a :class:`~oddpoint.numerics.selection.Sample`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.counting import CountingSort
+from oddpoint.numerics.selection import Sample
+from oddpoint.numerics.threads import split_range
+
+_LARGE_GROUP = 1 << 17
+#: A thread is worth starting for this many values.
+_THREAD_VALUES = 1 << 17
 
 
-@dataclass(frozen=True)
 class Groups:
-    """Each group's values in rising order: group g is ``values[starts[g]:][:n[g]]``."""
+    """The values of each group that are not NaN. Rows with a negative code are left out."""
 
-    n: Ints
-    starts: Ints
-    values: Floats
-    #: The groups of each matrix, and its width, in the order of ``values``.
-    shelves: list[tuple[Ints, int]]
+    def __init__(self, x: Floats, codes: Ints, groups: int) -> None:
+        counting = CountingSort(codes, groups)
+        self.n = counting.counts
+        widths = _padded(self.n)
+        self._shelved = np.argsort(
+            widths.astype(np.min_scalar_type(widths.max(initial=0))), kind="stable"
+        )
+        self._widths = widths[self._shelved]
+        self._offsets = np.cumsum(self._widths) - self._widths
+        self._starts = np.empty(groups, np.int64)
+        self._starts[self._shelved] = self._offsets
+        self._values = np.full(widths.sum(), np.inf)
+        counting.move(x, self._starts, self._values)
+
+        self._small = int(self._widths.searchsorted(_LARGE_GROUP))
+        self._large = {
+            group: Sample(self._values[self._starts[group] :][: self.n[group]])
+            for group in self._shelved[self._small :].tolist()
+        }
+        for group, sample in self._large.items():
+            self.n[group] = sample.n
+        self._each_shelf(self._sort_and_discount_missing)
 
     def at(self, ranks: Ints) -> Floats:
-        """The order statistics at ``ranks``, from 0, with a column per group. NaN if empty."""
-        return np.where(self.n > 0, self.values[self.starts + ranks], np.nan)
+        """The order statistics at ``ranks``, from 0, with a group per column. NaN if empty."""
+        found: Floats = self._values.take(self._starts + ranks)
+        found[..., self.n == 0] = np.nan
+        for group, sample in self._large.items():
+            found[..., group] = sample.take(ranks[..., group, None])[..., 0]
+        return found
 
-    def matrices(self) -> Iterator[tuple[Ints, Floats]]:
-        for members, width in self.shelves:
-            start = self.starts[members[0]]
-            yield members, self.values[start : start + len(members) * width].reshape(-1, width)
+    take = at
 
-    def fold(self, centers: Floats) -> None:
-        """Replace the values by their absolute deviations from each group's centre."""
-        for members, matrix in self.matrices():
-            matrix -= centers[members, None]
-            np.abs(matrix, out=matrix).sort()
+    def sorted(self) -> tuple[Floats, Ints]:
+        """``values`` and ``starts``: group g rises along ``values[starts[g]:][:n[g]]``."""
+        for sample in self._large.values():
+            sample.sorted()
+        return self._values, self._starts
+
+    def deviations(self, centers: Floats) -> Groups:
+        """The absolute deviations from each group's finite centre. These groups are used up."""
+
+        def fold(members: Ints, shelf: Floats) -> None:
+            with np.errstate(all="ignore"):
+                shelf -= centers[members, None]
+            np.abs(shelf, out=shelf).sort()
+
+        self._each_shelf(fold)
+        self._large = {g: sample.deviations(centers[g]) for g, sample in self._large.items()}
+        return self
+
+    def _sort_and_discount_missing(self, members: Ints, shelf: Floats) -> None:
+        shelf.sort()
+        incomplete = np.flatnonzero(np.isnan(shelf[:, -1]))
+        if len(incomplete):
+            self.n[members[incomplete]] -= np.isnan(shelf)[incomplete].sum(axis=1, dtype=np.int32)
+
+    def _each_shelf(self, task: Callable[[Ints, Floats], None]) -> None:
+        """Call ``task(groups, matrix)`` on all shelves, an equal share of values per thread."""
+        offsets, widths = self._offsets[: self._small], self._widths[: self._small]
+
+        def run(start: int, stop: int) -> None:
+            first, last = offsets.searchsorted([start, stop]).tolist()
+            changes = first + 1 + np.flatnonzero(np.diff(widths[first:last]))
+            for top, end in pairwise([first, *changes.tolist(), last] if first < last else []):
+                cells = self._values[offsets[top] :][: (end - top) * widths[top]]
+                task(self._shelved[top:end], cells.reshape(end - top, -1))
+
+        split_range(run, int(widths.sum()), _THREAD_VALUES)
 
 
-def stable_order(codes: Ints, groups: int) -> tuple[Ints, Ints]:
-    keys = np.maximum(codes, -1) + 1
-    ends = np.cumsum(np.bincount(keys, minlength=groups + 1))
-    order = np.argsort(keys.astype(np.min_scalar_type(groups)), kind="stable")
-    return order[ends[0] :], ends - ends[0]
-
-
-def sorted_groups(x: Floats, codes: Ints | None, groups: int) -> Groups:
-    order, bounds = stable_order(np.where(np.isnan(x), -1, 0 if codes is None else codes), groups)
-    n = np.diff(bounds)
-    step = 1 << np.maximum(np.frexp(n)[1].astype(np.int64) - 3, 0)
-    widths = np.maximum(-(-n // step) * step, 1)
-    by_width = np.argsort(widths, kind="stable")
-    starts = np.empty(groups, np.int64)
-    starts[by_width] = np.cumsum(widths[by_width]) - widths[by_width]
-    values = np.full(widths.sum(), np.inf)
-    values[np.repeat(starts - bounds[:-1], n) + np.arange(len(order))] = x[order]
-    shelves = np.split(by_width, np.flatnonzero(np.diff(widths[by_width])) + 1)
-    packed = Groups(n, starts, values, [(s, int(widths[s[0]])) for s in shelves if len(s)])
-    for _, matrix in packed.matrices():
-        matrix.sort()
-    return packed
+def _padded(counts: Ints) -> Ints:
+    """Each count rounded up to four binary digits: few shelves, and an eighth wasted at most."""
+    spare_bits = np.maximum(np.frexp(counts)[1] - 4, 0)
+    return np.maximum((((counts - 1) >> spare_bits) + 1) << spare_bits, 1)

@@ -1,36 +1,110 @@
-"""The medcouple (Brys, Hubert and Struyf 2004) and the fences of the adjusted boxplot."""
+"""The medcouple as robustbase's ``mc`` takes it, and the fences of the adjusted boxplot."""
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.grouping import sorted_groups
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.couples import lower_medcouple
+from oddpoint.numerics.grouping import Groups
+from oddpoint.numerics.huber import huberize, is_beyond_clipping
+from oddpoint.numerics.kernels import is_compiled, kernel, select
+from oddpoint.numerics.libm import exp
+from oddpoint.numerics.selection import Sample
+from oddpoint.numerics.threads import split_range
+
+#: robustbase's defaults.
+C_HUBERIZE, EPS1, EPS2, MAXIT = 1e11, 1e-14, 1e-15, 100
+#: By default a sample up to this size is averaged with its mirror image.
+_REFLECTED_SIZE = 100
+_SECONDS_PER_VALUE = 5e-5
+_THREAD_VALUES = 4096
 
 
-@np.errstate(all="ignore")
 def group_medcouple(x: Floats, codes: Ints | None, groups: int) -> Floats:
-    """Each group's medcouple, as ``adjboxStats`` takes it."""
-    ranked = sorted_groups(x, codes, groups)
-    result = np.full(groups, np.nan)
-    for group in np.flatnonzero(ranked.n):
-        z = ranked.values[ranked.starts[group] :][: ranked.n[group]]
-        z = z - np.median(z)
-        above, below = z[z >= 0, None], z[z <= 0][::-1]
-        signs = np.sign(np.arange(len(above))[:, None] + np.arange(len(below)) + 1 - np.sum(z == 0))
-        h = np.sort(np.where(above == below, signs, (above + below) / (above - below)), axis=None)
-        result[group] = np.median(h) if len(z) <= 100 else h[(len(h) - 1) // 2]
+    """Each group's medcouple as ``adjboxStats`` takes it, or NaN for an empty group.
+
+    ``codes`` is None for one group. Rows with a negative code or a NaN are left out.
+    """
+    if codes is None:
+        values = Sample(x.copy()).sorted()
+        starts, n = np.zeros(1, np.int64), np.array([len(values)])
+    else:
+        ranked = Groups(x, codes, groups)
+        (values, starts), n = ranked.sorted(), ranked.n
+    return np.where(n > 0, medcouples(values, starts, n), np.nan)
+
+
+def medcouples(
+    values: Floats,
+    starts: Ints,
+    n: Ints,
+    *,
+    reflect: bool | None = None,
+    scaled: bool = False,
+    c_huberize: float = C_HUBERIZE,
+    eps1: float = EPS1,
+    eps2: float = EPS2,
+    maxit: int = MAXIT,
+) -> Floats:
+    """``mc`` of each sorted run ``values[starts[g]:][:n[g]]``, which may be overwritten."""
+    reflected = n <= _REFLECTED_SIZE if reflect is None else np.full(len(n), reflect)
+    total = int(n.sum())
+    fill = select(_fill, _SECONDS_PER_VALUE * total)
+    result, pending = np.zeros(len(n)), np.ones(len(n), np.bool_)
+
+    def sweep(clip: float) -> None:
+        def run(first: int, stop: int) -> None:
+            part = slice(first, stop)
+            runs = (values, starts[part], n[part], reflected[part])
+            fill(*runs, scaled, clip, eps1, eps2, maxit, result[part], pending[part])
+
+        threaded = is_compiled(fill) and total > 2 * _THREAD_VALUES
+        split_range(run, len(n), 1 if threaded else len(n))
+
+    sweep(c_huberize)
+    if pending.any():
+        for group in np.flatnonzero(pending):
+            huberize(values[starts[group] :][: n[group]], c_huberize)
+        sweep(math.inf)
     return result
 
 
-@np.errstate(all="ignore")
+@kernel
+def _fill(
+    values: Floats,
+    starts: Ints,
+    n: Ints,
+    reflected: Bools,
+    scaled: bool,
+    clip: float,
+    eps1: float,
+    eps2: float,
+    maxit: int,
+    result: Floats,
+    pending: Bools,
+) -> None:
+    """Settle each pending run, but for those that ``huberize`` at ``clip`` might change."""
+    for group in range(len(n)):
+        x = values[starts[group] : starts[group] + n[group]]
+        if not (pending[group] and is_beyond_clipping(x, clip)):
+            continue
+        pending[group] = False
+        if len(x) > 2:
+            result[group] = lower_medcouple(x[::-1].copy(), scaled, eps1, eps2, maxit)
+            if reflected[group]:
+                result[group] = (result[group] - lower_medcouple(-x, scaled, eps1, eps2, maxit)) / 2
+
+
 def adjusted_fences(
-    lower: Floats, upper: Floats, mc: Floats, coef: float, a: float = -4.0, b: float = 3.0
-) -> tuple[Floats, Floats]:
+    lower: Any, upper: Any, mc: Any, coef: float, a: float = -4.0, b: float = 3.0
+) -> tuple[Any, Any]:
     """The fences of Hubert and Vandervieren (2008), stretched towards the longer tail."""
-    exponents = np.where(mc >= 0, [a * mc, b * mc], [-b * mc, -a * mc])
-    stretch = np.reshape([math.exp(power) for power in exponents.flat], exponents.shape)
-    below, above = coef * stretch * (upper - lower)
-    return lower - below, upper + above
+    with np.errstate(all="ignore"):
+        powers = np.where(mc >= 0, [a * mc, b * mc], [-b * mc, -a * mc])
+        stretch = np.reshape([*map(exp, powers.ravel().tolist())], powers.shape)
+        below, above = coef * stretch * (upper - lower)
+        return lower - below, upper + above

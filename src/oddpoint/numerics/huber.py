@@ -1,0 +1,87 @@
+"""robustbase's ``huberize``, which ``mc`` applies first to tame astronomically distant values."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.kernels import kernel
+from oddpoint.numerics.order import MAD_CONSTANT, median
+from oddpoint.numerics.qn import QN_CONSTANT, corrected, default_rank, pairwise_distance
+from oddpoint.numerics.selection import Sample
+
+_HUBER_K = 1.5
+_HUBER_TOLERANCE = 1e-6
+#: The shares cut from each end of the deviations when Qn is zero, tried in this order.
+_TRIMS = (5 / 16, 4 / 16, 3 / 16, 2 / 16, 1 / 16)
+
+
+@kernel
+def is_beyond_clipping(x: Floats, c: float) -> bool:
+    """Whether :func:`huberize` is sure to leave the sorted ``x`` alone, judged in one pass.
+
+    Unless nearly all values are equal, the scale is at least Qn of a sample with steps as small
+    as the smallest here, or a mean that has half such a step among its terms.
+    """
+    n = len(x)
+    if n < 3 or c == math.inf:
+        return True
+    if x[n // 16] == x[n - 1 - n // 16]:
+        return False
+    smallest_step = math.inf
+    for i in range(1, n):
+        if 0 < x[i] - x[i - 1] < smallest_step:
+            smallest_step = x[i] - x[i - 1]
+    if x[n - 1] - x[0] < c * (smallest_step / (4 * n)):
+        return True
+    # Failing that, Qn exceeds a distance if too few pairs are that close.
+    needed = (x[n - 1] - x[0]) / (0.8 * c)
+    close_pairs = first = 0
+    for i in range(n):
+        while x[i] - x[first] > needed:
+            first += 1
+        close_pairs += i - first
+    return close_pairs < (n // 2 + 1) * (n // 2) // 2 and needed < math.inf
+
+
+def huberize(x: Floats, c: float) -> None:
+    """Pull the sorted ``x`` in, in place, to ``c`` robust scales from Huber's centre."""
+    n = len(x)
+    with np.errstate(all="ignore"):
+        center = _huber_center(x)
+        scale = corrected(QN_CONSTANT * pairwise_distance(x, default_rank(n)), n)
+        if scale == 0:
+            deviations = np.sort(np.abs(x - center))
+            for cut in (math.floor(n * trim) for trim in _TRIMS):
+                if (scale := _mean(deviations[cut : n - cut])) > 0:
+                    break
+        if math.isfinite(center) and math.isfinite(scale):
+            np.clip(x, center - c * scale, center + c * scale, out=x)
+
+
+def _huber_center(x: Floats) -> float:
+    """Huber's M-estimate of location with the MAD as its scale, iterated from the median."""
+    sample = Sample(x.copy())
+    center: float = median(sample)
+    scale = MAD_CONSTANT * median(sample.deviations(center))
+    if not (math.isfinite(center) and 0 < scale < math.inf):
+        return center
+    # Rounding can leave a cycle wider than the tolerance, so a centre seen before ends it too.
+    seen = set()
+    while center not in seen:
+        seen.add(center)
+        moved = _sum(np.clip(x, center - _HUBER_K * scale, center + _HUBER_K * scale)) / len(x)
+        if not _HUBER_TOLERANCE * scale <= abs(center - moved) < math.inf:
+            break
+        center = moved
+    return center
+
+
+def _sum(x: Floats) -> float:
+    return math.fsum(x)
+
+
+def _mean(x: Floats) -> float:
+    return math.fsum(x) / len(x)
