@@ -6,8 +6,9 @@ Every function takes finite rows by columns, and ``min_pts`` from 2 to the numbe
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,9 +18,8 @@ from oddpoint.numerics.kdtree import LEAF
 from oddpoint.numerics.neighbours import Neighbourhoods, Rows, arrange, nearest, neighbourhoods
 from oddpoint.numerics.threads import split_range
 
-#: Rows are searched in batches of this many; a round of batches shares the threads.
-_BATCH = 16 * LEAF
-_ROUND = 32
+#: Threads take rows in batches: large enough to outweigh a call to NumPy, small enough for cache.
+_SMALLEST_BATCH, _LARGEST_BATCH = 16 * LEAF, 64 * LEAF
 #: A batch's neighbours are kept between passes up to this many times ``min_pts`` per row. Beyond
 #: that they are searched again, so that ties cannot take more memory than n * k.
 _KEPT_TIES = 8
@@ -52,7 +52,7 @@ class LofFit:
 def fit_lof(
     x: Floats, min_pts: int, progress: Callable[[int, int], object] | None = None
 ) -> LofFit:
-    """Score each row among the others. ``progress(done, total)`` is called on the caller's thread."""
+    """Score each row among the others. ``progress(done, total)`` runs on the caller's thread."""
     unit = _unit(x)
     rows, _ = arrange(x / unit)
     k_distance, density, scores = np.empty((3, len(rows)))
@@ -67,9 +67,7 @@ def fit_lof(
             k_distance[near.queries] = near.radius
             allowance -= len(near.members)
             if allowance >= 0:
-                pieces.append(
-                    replace(near, members=near.members.copy(), distances=near.distances.copy())
-                )
+                pieces.append(near)
         if allowance >= 0:
             kept[start] = pieces
 
@@ -149,19 +147,23 @@ def _in_batches(
     progress: Callable[[int, int], object] | None = None,
 ) -> None:
     """Call ``task(start, stop)`` on the same batches each time, whatever the number of threads."""
-    starts = range(0, total, _BATCH)
-    for first in range(0, len(starts), _ROUND):
-        this_round = starts[first : first + _ROUND]
-        waiting = iter(this_round)
+    size = min(max(total // (8 * LEAF) * LEAF, _SMALLEST_BATCH), _LARGEST_BATCH)
+    starts = range(0, total, size)
+    waiting = iter(starts)
 
-        def work(*_: int, waiting: Iterable[int] = waiting) -> None:
-            with np.errstate(all="ignore"):
-                for start in waiting:
-                    task(start, min(start + _BATCH, total))
+    def work(first: int, _: int) -> None:
+        try:
+            for start in waiting:
+                with np.errstate(all="ignore"):
+                    task(start, min(start + size, total))
+                if progress and first == 0 and start + size < total:
+                    progress(start + size, total)
+        finally:
+            deque(waiting, maxlen=0)  # after an error or Ctrl-C, leave the other threads no work
 
-        split_range(work, len(this_round), 1)
-        if progress:
-            progress(min(this_round[-1] + _BATCH, total), total)
+    split_range(work, len(starts), 1)
+    if progress:
+        progress(total, total)
 
 
 def _density(

@@ -1,7 +1,7 @@
 """Nearest neighbours with ties, as ``dbscan::lof`` finds them in a matrix.
 
 Squared distances are summed column by column, and a row is a neighbour if its squared distance is
-within :func:`~oddpoint.numerics.kdtree.tie_limit` of the k-th smallest. Equal rows are merged
+within :func:`~oddpoint.numerics.kdsearch.tie_limit` of the k-th smallest. Equal rows are merged
 first, so that a thousand copies cost what one does. Small jobs measure every pair with NumPy and
 large ones search a compiled tree; both find the same neighbours at the same distances.
 """
@@ -14,9 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddpoint.numerics import kdtree
+from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kdtree import LEAF, Members, Tree, tie_limit
+from oddpoint.numerics.kdsearch import Members, search, tie_limit
+from oddpoint.numerics.kdtree import LEAF, Tree, build
 from oddpoint.numerics.kernels import is_compiled, select
 
 #: Distances held at once by one step of a full scan, and by one step of a tree search.
@@ -54,7 +55,7 @@ def arrange(x: Floats, queries: Floats | None = None) -> tuple[Rows, Rows]:
     """``x`` and the queries (by default its own rows), ready for :func:`neighbourhoods`."""
     tables = [_distinct(table) for table in (x, queries) if table is not None]
     scan_seconds = len(tables[0]) * len(tables[-1]) * (x.shape[1] + 4) * 2e-9
-    if is_compiled(select(kdtree.search, scan_seconds)):
+    if is_compiled(select(search, scan_seconds)):
         tables = [_in_tree(rows) for rows in tables]
     return tables[0], tables[-1]
 
@@ -66,6 +67,10 @@ def neighbourhoods(
 
     They come in pieces of bounded size. ``start`` is a multiple of ``LEAF``.
     """
+    if not 1 <= count <= len(rows.place):
+        raise OddpointError(
+            f"{len(rows.place)} rows cannot supply {count} neighbours; check `min_pts`."
+        )
     room = 2 * min(count, len(rows)) + LEAF
     while start < stop:
         if rows.tree is None or queries.tree is None:
@@ -73,13 +78,13 @@ def neighbourhoods(
             found = _scan(rows, queries.values[start:end], count)
         else:
             end = min(stop, start + LEAF * max(1, _SEARCH_CELLS // (LEAF * room)))
-            search = select(kdtree.search, math.inf)
-            found = search(rows.tree, rows.copies, queries.tree.leaves, start, end, count, room)
+            walk = select(search, math.inf)
+            found = walk(rows.tree, rows.copies, queries.tree.leaves, start, end, count, room)
         reached = start + len(found[0])
         if reached > start:
             yield Neighbourhoods(slice(start, reached), *found)
         if reached < end:
-            room *= 4
+            room = min(4 * room, len(rows))
         start = reached
 
 
@@ -92,6 +97,8 @@ def nearest(x: Floats, point: Floats, count: int) -> Ints:
 
 def _distinct(x: Floats) -> Rows:
     """Sort by a hash and merge equal neighbours. A collision costs a merge, never a result."""
+    if not np.isfinite(x).all():
+        raise OddpointError("Neighbours need finite values; leave out the rows that have others.")
     x = np.add(x, 0.0, order="C")  # -0 becomes 0
     hashes = np.zeros(len(x), np.uint64)
     for bits in x.view(np.uint64).T:
@@ -109,7 +116,7 @@ def _distinct(x: Floats) -> Rows:
 
 
 def _in_tree(rows: Rows) -> Rows:
-    tree = select(kdtree.build, math.inf)(rows.values)
+    tree = select(build, math.inf)(rows.values)
     moved_to = np.empty_like(tree.order)
     moved_to[tree.order] = np.arange(len(rows))
     values = rows.values.take(tree.order, axis=0)
@@ -126,7 +133,7 @@ def _squared_distances(x: Floats, queries: Floats) -> Floats:
 
 
 def _scan(rows: Rows, queries: Floats, count: int) -> tuple[Floats, Ints, Members, Floats]:
-    """What :func:`~oddpoint.numerics.kdtree.search` returns, from every pair's distance."""
+    """What :func:`~oddpoint.numerics.kdsearch.search` returns, from every pair's distance."""
     squared = _squared_distances(rows.values, queries)
     if len(rows) == len(rows.place):
         kth = np.partition(squared, count - 1, axis=1)[:, count - 1]
