@@ -41,6 +41,24 @@ def test_a_table_of_many_batches_has_rs_bits(live_r, kernel_form, kind):
     assert_array_equal(r.lof(x, 21), live_r("dbscan::lof(x, 21)", x=x))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x.round(1),
+        lambda x: x > 0,
+        lambda x: x + 1e9,
+        lambda x: x * 1e-22,
+        lambda x: x * 1e25,
+        lambda x: x * np.logspace(-20, 20, x.shape[1]),
+        lambda x: np.sign(x[:, :1]) * 1e4 + x * 1e-3,
+    ],
+    ids=["rounded", "binary", "offset", "tiny", "huge", "mixed", "far-clusters"],
+)
+def test_wide_tables_have_rs_bits_at_any_scale(live_r, kernel_form, change):
+    x = change(np.random.default_rng(4).normal(size=(700, 30))).astype(float)
+    assert_array_equal(r.lof(x, 6), live_r("dbscan::lof(x, 6)", x=x))
+
+
 def test_ties_too_many_to_keep_have_rs_bits(live_r, kernel_form):
     levels = np.eye(40)
     x = np.array([[*a, *b] for a in levels for b in levels[:, :39]])[::2]

@@ -1,10 +1,8 @@
 """Search a k-d tree for nearest neighbours, keeping every one that is tied.
 
 The queries come in groups, the leaves of a tree of their own. A group walks the tree together and
-shares what it loads.
-
-Distances to rows and to boxes add their columns in the same order. Rounding is monotonic, so a box
-never seems farther than a row inside it, and the search finds exactly what a full scan would.
+shares what it loads. A row is skipped only on a bound that allows for rounding, so the search finds
+exactly what a full scan would.
 
 Indices are cast to unsigned in the hottest loops, which spares the test for a negative index.
 """
@@ -17,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.kdbounds import bound_by_box, bound_by_sketch, sketch
 from oddpoint.numerics.kdtree import LEAF, STRIDE, Tree, halve
 from oddpoint.numerics.kernels import inline_kernel, kernel
 
@@ -24,6 +23,8 @@ Members: TypeAlias = NDArray[np.int32]
 Squared = TypeVar("Squared", float, Floats)
 
 _DEEPEST = 64
+#: A sketch of a leaf pays for itself from this many queries and columns.
+_SKETCH_QUERIES, _SKETCH_COLUMNS = 16, 12
 _EPSILON = 2.0**-52
 #: Each 5-bit window of a de Bruijn sequence is unique, so it tells how far that was shifted.
 _DE_BRUIJN = 0x077CB531
@@ -51,22 +52,6 @@ def _measure_leaf(
             d0, d1 = q0 - leaves[leaf, j, i], q1 - leaves[leaf, j + 1, i]
             d2, d3 = q2 - leaves[leaf, j + 2, i], q3 - leaves[leaf, j + 3, i]
             squared[i] = squared[i] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
-
-
-@inline_kernel
-def _measure_box(
-    low: Floats, high: Floats, node: int, queries: Floats, group: int, squared: Floats
-) -> None:
-    """Squared distances from each query of a group to the box of a node."""
-    for q in range(LEAF):
-        squared[q] = 0.0
-    for j in range(low.shape[1]):
-        lowest, highest = low[node, j], high[node, j]
-        for q in range(LEAF):
-            value = queries[group, j, q]
-            nearest = lowest if value < lowest else value
-            nearest = highest if nearest > highest else nearest
-            squared[q] += (value - nearest) * (value - nearest)
 
 
 @inline_kernel
@@ -162,11 +147,15 @@ def search(
     width = 2 * room + 3 * LEAF
     found, members = np.empty((LEAF, width)), np.empty((LEAF, width), np.int32)
     sizes, due = np.empty(LEAF, np.int64), np.empty(LEAF, np.int64)
-    limits, to_box, squared = np.empty(LEAF), np.empty(LEAF), np.empty(LEAF)
+    limits, bounds, squared = np.empty(LEAF), np.empty(LEAF), np.empty(LEAF)
     work, stack = np.empty((2, width)), np.empty((_DEEPEST, 3), np.int64)
+    row_sketch = np.empty((leaves.shape[1], LEAF), np.float32)
+    query_sketch, dots = np.empty_like(row_sketch), np.empty((LEAF, LEAF), np.float32)
+    row_norms, query_norms = np.empty(LEAF), np.empty(LEAF)
     done = filled = 0
     for group in range(start // LEAF, -(-stop // LEAF)):
         present = min(LEAF, stop - group * LEAF)
+        # A first limit for each query, from the rows around it.
         for q in range(present):
             first, last = _home(tree, queries, group, q, count)
             sizes[q] = 0
@@ -176,15 +165,17 @@ def search(
             limits[q] = tie_limit(_tighten(found, members, sizes, q, copies, count, work))
             sizes[q], due[q] = 0, 2 * count
 
+        # Every leaf within a query's limit, nearest side first; the limits shrink on the way.
+        sketch(queries, group, queries, group, query_sketch, query_norms)
         stack[0, 0], stack[0, 1], stack[0, 2] = 0, 0, len(leaves)
         depth, crowded = 1, False
         while depth and not crowded:
             depth -= 1
             node, first, last = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-            _measure_box(low, high, node, queries, group, to_box)
+            bound_by_box(low, high, node, queries, group, bounds)
             reached = 0
             for q in range(present):
-                reached += to_box[q] <= limits[q]
+                reached += bounds[q] <= limits[q]
             if reached and last - first > 1:
                 middle, right = halve(node, first, last)
                 left_next = int(_goes_left(tree, node, queries, group, present // 2))
@@ -194,8 +185,11 @@ def search(
                 stack[at, 0], stack[at, 1], stack[at, 2] = right, middle, last
                 depth += 2
             elif reached:
+                if reached >= _SKETCH_QUERIES and leaves.shape[1] >= _SKETCH_COLUMNS:
+                    sketch(leaves, first, queries, group, row_sketch, row_norms)
+                    bound_by_sketch(row_sketch, row_norms, query_sketch, query_norms, dots, bounds)
                 for q in range(present):
-                    if to_box[q] <= limits[q]:
+                    if bounds[q] <= limits[q]:
                         _measure_leaf(leaves, first, queries, group, q, squared)
                         _collect(found, members, sizes, q, squared, first, limits[q])
                         if sizes[q] >= due[q]:
