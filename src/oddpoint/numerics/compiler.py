@@ -12,7 +12,19 @@ import numba
 from numba.extending import register_jitable
 
 from oddpoint.numerics import kernels
+from oddpoint.numerics.native import register
 
+_ANNOTATED = {
+    "int": numba.int64,
+    "bool": numba.boolean,
+    "Rows": numba.types.Array(numba.float64, 2, "A", readonly=True),
+    "Codes": numba.types.Array(numba.int64, 1, "A", readonly=True),
+    "Buffer": numba.float64[::1],
+    "Table": numba.float64[:, ::1],
+    "IntBuffer": numba.int64[::1],
+}
+
+register()
 _lock = threading.Lock()
 _registered: set[Callable[..., Any]] = set()
 
@@ -29,4 +41,8 @@ def compile_kernel(function: Callable[..., Any], folder: Path) -> Callable[..., 
         with contextlib.suppress(RuntimeError):
             compiled.enable_caching()
         numba.config.CACHE_DIR = users_folder
+        if function in kernels.typed:
+            *arguments, _ = function.__annotations__.values()
+            compiled.compile(tuple(_ANNOTATED[name] for name in arguments))
+            compiled.disable_compile()
     return compiled  # type: ignore[no-any-return]

@@ -32,6 +32,7 @@ _COMPILE_SECONDS = 2.0
 
 #: Every kernel, with the options that it was declared with.
 declared: dict[Callable[..., Any], dict[str, Any]] = {}
+typed: set[Callable[..., Any]] = set()
 _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
 _interpreted_seconds: dict[Callable[..., Any], float] = {}
 
@@ -45,6 +46,16 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 def inline_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Declare a kernel that the compiler must inline, so that loops around it can vectorise."""
     declared[function] = {"forceinline": True}
+    return function
+
+
+def typed_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Declare an entry kernel that is compiled once, for the types that its annotations name.
+
+    Those are ``int``, ``bool`` and the kernel types of :mod:`oddpoint.numerics.arrays`, so one
+    compilation serves every layout. It allocates no arrays and returns nothing.
+    """
+    typed.add(function)
     return function
 
 

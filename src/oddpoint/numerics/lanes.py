@@ -1,0 +1,109 @@
+"""The operations that let one kernel work on one number or on a vector register of them.
+
+The functions here are the interpreted forms, in which there is one lane and it is a float.
+:mod:`oddpoint.numerics.native` gives each a compiled form with ``WIDTH`` lanes. Arithmetic,
+``abs``, comparisons, ``&`` and ``|`` act lane by lane, and a float beside lanes fills them all.
+The arithmetic functions also take plain floats in compiled code.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats
+
+Lanes: TypeAlias = float
+Mask: TypeAlias = bool
+
+#: Lanes in compiled code: one 512-bit register, or several narrower ones.
+WIDTH = 8
+#: Veltkamp's constant, which splits a double into two halves of 26 bits.
+_SPLITTER = 2.0**27 + 1
+
+
+def padded(count: int) -> int:
+    """The least multiple of ``WIDTH`` that holds ``count`` values."""
+    return -(-count // WIDTH) * WIDTH
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, and share none with another thread's array."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + 4 * WIDTH)
+    start = WIDTH + -(buffer.ctypes.data // buffer.itemsize) % WIDTH
+    return buffer[start : start + size].reshape(shape)
+
+
+def lane_count() -> int:
+    """How many values the running form handles at once."""
+    return 1
+
+
+def spread(value: float) -> Lanes:
+    """``value`` in every lane."""
+    return value
+
+
+def cell(array: Floats, position: int) -> float:
+    """One value of a C-ordered array, by its flat position."""
+    return array.item(position)
+
+
+def load(array: Floats, position: int) -> Lanes:
+    """Consecutive values of a C-ordered array, from a flat position on."""
+    return array.item(position)
+
+
+def store(array: Floats, position: int, values: Lanes) -> None:
+    """Write consecutive values of a one-dimensional array."""
+    array[position] = values
+
+
+def load_across(x: Floats, row: int, column: int) -> Lanes:
+    """Values along a row of a matrix in any layout, with zeros past the last column."""
+    return x.item(row, column)
+
+
+def load_down(x: Floats, row: int, column: int) -> Lanes:
+    """Values down a column of a matrix in any layout, with zeros past the last row."""
+    return x.item(row, column)
+
+
+def every(mask: Mask) -> bool:
+    """Whether ``mask`` holds in all lanes."""
+    return mask
+
+
+def where(mask: Mask, chosen: Lanes, otherwise: Lanes) -> Lanes:
+    """``chosen`` in the lanes where ``mask`` holds."""
+    return chosen if mask else otherwise
+
+
+def binade(x: Lanes) -> Lanes:
+    """The greatest power of two up to ``abs(x)``; 0 for 0 or a subnormal, Inf if not finite."""
+    if 2.0**-970 <= abs(x) < math.inf:
+        return math.ulp(x) * 2.0**52
+    if abs(x) < 2.0**-1022:
+        return 0.0
+    return math.ldexp(0.5, math.frexp(x)[1]) if math.isfinite(x) else math.inf
+
+
+def same_binade(a: Lanes, b: Lanes) -> Mask:
+    """Whether two normal numbers have the same sign and exponent."""
+    return math.ulp(a) == math.ulp(b) and (a < 0) == (b < 0)
+
+
+def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    """``a * b + c``, rounded once or twice: only for steps whose outcome is the same either way."""
+    return a * b + c
+
+
+def product_error(a: Lanes, b: Lanes, product: Lanes) -> Lanes:
+    """Exactly ``a * b - product``, for the rounded product: by Dekker's method, or by one FMA."""
+    a_scaled, b_scaled = a * _SPLITTER, b * _SPLITTER
+    a_top, b_top = a_scaled - (a_scaled - a), b_scaled - (b_scaled - b)
+    a_rest, b_rest = a - a_top, b - b_top
+    return ((a_top * b_top - product) + a_top * b_rest + a_rest * b_top) + a_rest * b_rest

@@ -1,0 +1,204 @@
+"""The compiled forms of :mod:`oddpoint.numerics.lanes`, as portable LLVM vector instructions."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.datamodel import models, register_default
+from numba.extending import lower_builtin, type_callable
+
+from oddpoint.numerics import lanes
+from oddpoint.numerics.lanes import WIDTH, product_error
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+_FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_EXPONENT_BITS = 0x7FF << 52
+_SIGN_AND_EXPONENT = -1 << 52
+
+
+class _Vector(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES, _MASK = _Vector("Lanes"), _Vector("Mask")
+
+
+@register_default(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: Any) -> None:
+        super().__init__(manager, vector, _DOUBLES if vector == _LANES else _FLAGS)
+
+
+def _native(function: Any, result: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    """Compile calls of ``function`` as ``emit(context, builder, signature, values)``.
+
+    ``result`` maps the arguments' types to the result's, or to None to decline.
+    """
+    type_callable(function)(lambda _: result)
+    lower_builtin(function, types.VarArg(types.Any))(emit)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    vector = ir.VectorType(value.type, WIDTH)(ir.Undefined)
+    first = builder.insert_element(vector, value, _INT32(0))
+    return builder.shuffle_vector(first, vector, ir.VectorType(_INT32, WIDTH)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        suffix = f"v{WIDTH}f64" if values[0].type == _DOUBLES else "f64"
+        return _call(builder, f"llvm.{name}.{suffix}", values[0].type, *values)
+
+    return emit
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if isinstance(signature.return_type, _Vector):
+            values = [_spread(builder, value) for value in values]
+        return emit(builder, *values)
+
+    return lower
+
+
+def _widest(*kinds: Any) -> Any:
+    return _LANES if _LANES in kinds else types.float64
+
+
+def _operator(function: Any, operand: Any, result: Any, emit: Callable[..., Any]) -> None:
+    scalar = types.float64 if operand == _LANES else types.boolean
+    pairs = [(operand, operand), (operand, scalar), (scalar, operand)]
+    type_callable(function)(lambda _: lambda a, b: result if (a, b) in pairs else None)
+    for pair in pairs:
+        lower_builtin(function, *pair)(_lanewise(emit))
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
+
+
+def _bits(builder: Any, x: Any, wanted: int) -> Any:
+    mask = _spread(builder, _INT64(wanted)) if x.type == _DOUBLES else _INT64(wanted)
+    return builder.and_(builder.bitcast(x, mask.type), mask)
+
+
+def _binade(builder: Any, x: Any) -> Any:
+    return builder.bitcast(_bits(builder, x, _EXPONENT_BITS), x.type)
+
+
+def _same_binade(builder: Any, a: Any, b: Any) -> Any:
+    return builder.icmp_unsigned("==", *(_bits(builder, x, _SIGN_AND_EXPONENT) for x in (a, b)))
+
+
+def _product_error(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    triple, _, features = context.codegen().magic_tuple()
+    if "+fma" not in features.split(",") and not triple.startswith(("aarch64", "arm64")):
+        return context.compile_internal(builder, product_error, signature, values)
+    a, b, product = values
+    return _llvm("fma")(builder, a, b, builder.fneg(product))
+
+
+def _every(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    bits = ir.IntType(WIDTH)
+    return builder.icmp_unsigned("==", builder.bitcast(values[0], bits), bits(2**WIDTH - 1))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    return builder.gep(array.data, [values[1]])
+
+
+def _cell(context: Any, builder: Any, *call: Any) -> Any:
+    return builder.load(_address(context, builder, *call))
+
+
+def _load(context: Any, builder: Any, *call: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, *call), _DOUBLES.as_pointer())
+    return builder.load(address, align=8)
+
+
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, signature, values), _DOUBLES.as_pointer())
+    builder.store(values[2], address, align=8)
+    return context.get_dummy_value()
+
+
+def _load_along(axis: int) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        matrix = context.make_array(signature.args[0])(context, builder, values[0])
+        strides = cgutils.unpack_tuple(builder, matrix.strides)
+        left = builder.sub(cgutils.unpack_tuple(builder, matrix.shape)[axis], values[1 + axis])
+        offset = builder.add(*map(builder.mul, strides, values[1:]))
+        first = cgutils.pointer_add(builder, matrix.data, offset)
+        result = cgutils.alloca_once(builder, _DOUBLES)
+        steps = ir.VectorType(_INT64, WIDTH)([_INT64(lane) for lane in range(WIDTH)])
+        inside = builder.icmp_signed("<", steps, _spread(builder, left))
+        is_adjacent = builder.icmp_signed("==", strides[axis], _INT64(8))
+        with builder.if_else(is_adjacent) as (adjacent, apart):
+            with adjacent:
+                name = f"llvm.masked.load.v{WIDTH}f64.p0"
+                loaded = _call(builder, name, _DOUBLES, first, _INT32(8), inside, _DOUBLES(None))
+                builder.store(loaded, result)
+            with apart:
+                # Single loads beat a gather instruction. Those past the end read the first again.
+                loaded = _DOUBLES(None)
+                for lane in range(WIDTH):
+                    step = builder.mul(strides[axis], _INT64(lane))
+                    is_inside = builder.icmp_signed("<", _INT64(lane), left)
+                    step = builder.select(is_inside, step, _INT64(0))
+                    value = builder.load(cgutils.pointer_add(builder, first, step), align=1)
+                    loaded = builder.insert_element(loaded, value, _INT32(lane))
+                builder.store(builder.select(inside, loaded, _DOUBLES(None)), result)
+        return builder.load(result)
+
+    return lower
+
+
+def register() -> None:
+    """Teach numba the lanes. Call it once."""
+    build = ir.IRBuilder
+    for function, emit in {
+        operator.add: build.fadd,
+        operator.sub: build.fsub,
+        operator.mul: build.fmul,
+    }.items():
+        _operator(function, _LANES, _LANES, emit)
+    for function, symbol in {
+        operator.lt: "<",
+        operator.le: "<=",
+        operator.eq: "==",
+        operator.ge: ">=",
+        operator.gt: ">",
+    }.items():
+        _operator(function, _LANES, _MASK, _comparison(symbol))
+    _operator(operator.and_, _MASK, _MASK, build.and_)
+    _operator(operator.or_, _MASK, _MASK, build.or_)
+    for unary, emit in [(abs, _llvm("fabs")), (operator.neg, build.fneg)]:
+        type_callable(unary)(lambda _: lambda x: _LANES if x == _LANES else None)
+        lower_builtin(unary, _LANES)(_lanewise(emit))
+
+    _native(lanes.lane_count, lambda: types.int64, lambda *_: _INT64(WIDTH))
+    _native(lanes.spread, lambda value: _LANES, _lanewise(lambda _, value: value))
+    _native(lanes.cell, lambda array, position: types.float64, _cell)
+    _native(lanes.load, lambda array, position: _LANES, _load)
+    _native(lanes.store, lambda array, position, values: types.none, _store)
+    _native(lanes.load_across, lambda x, row, column: _LANES, _load_along(1))
+    _native(lanes.load_down, lambda x, row, column: _LANES, _load_along(0))
+    _native(lanes.every, lambda mask: types.boolean, _every)
+    _native(lanes.where, lambda mask, a, b: _widest(a, b), _lanewise(build.select))
+    _native(lanes.binade, lambda x: x, _lanewise(_binade))
+    _native(lanes.same_binade, lambda a, b: _MASK, _lanewise(_same_binade))
+    _native(lanes.multiply_add, lambda a, b, c: _widest(a, b, c), _lanewise(_llvm("fmuladd")))
+    _native(lanes.product_error, lambda a, b, product: product, _product_error)
