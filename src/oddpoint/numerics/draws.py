@@ -7,9 +7,14 @@ import math
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kernels import kernel, select
-from oddpoint.numerics.normal import normal_quantile
-from oddpoint.numerics.twister import next_uniform, uniforms
+from oddpoint.numerics.kernels import inline_kernel, kernel, select
+from oddpoint.numerics.normal import (
+    CENTRAL_WIDTH,
+    central_quantile,
+    normal_quantile,
+    shoulder_quantile,
+)
+from oddpoint.numerics.twister import next_uniform, next_word, uniforms
 
 #: A normal's probability takes 27 bits from one uniform and the rest from the next.
 _NORMAL_CELLS = 2.0**27
@@ -20,75 +25,100 @@ _WIDE_CELLS = 2.0**25
 _SPARSE_POPULATION = 1e7
 #: R uses Walker's aliases once more weights than this exceed a tenth of the mean weight.
 _ALIAS_WEIGHTS = 200
+_BLOCK = 32768
 
 
 def normals(state: Ints, count: int) -> Floats:
     """``rnorm(count)``."""
     out = np.empty(count)
-    select(_fill_normals, count * 3e-6)(uniforms(state, 2 * count), out)
+    invert = select(_inverted, count * 3e-8)
+    for start in range(0, count, _BLOCK):
+        part = out[start : start + _BLOCK]
+        part[:] = invert(uniforms(state, 2 * part.size))
     return out
 
 
 @kernel
-def _fill_normals(draws: Floats, out: Floats) -> None:
-    for i in range(out.size):
-        p = (int(_NORMAL_CELLS * draws[2 * i]) + float(draws[2 * i + 1])) / _NORMAL_CELLS
-        out[i] = normal_quantile(p, True, False)
+def _inverted(draws: Floats) -> Floats:
+    """:func:`normal_quantile` by whole arrays, which is quick when interpreted too."""
+    p = (np.floor(_NORMAL_CELLS * draws[::2]) + draws[1::2]) / _NORMAL_CELLS
+    offsets = p - 0.5
+    outer = np.flatnonzero(np.abs(offsets) > CENTRAL_WIDTH)
+    tails = np.minimum(p[outer], 0.5 - p[outer] + 0.5)
+    r = np.sqrt(-np.array([math.log(tail) for tail in tails]))
+    deviates: Floats = central_quantile(offsets)
+    deviates[outer] = np.copysign(shoulder_quantile(r), offsets[outer])
+    for i in outer[r > 5]:
+        deviates[i] = normal_quantile(p[i], True, False)
+    return deviates
 
 
 def sample(state: Ints, n: int, size: int, replace: bool, rounding: bool) -> Ints:
     """``sample.int(n, size, replace) - 1``."""
-    out = np.empty(size, dtype=np.int64)
     if replace or size < 2:
-        select(_fill_independent, size * 3e-6)(state, n, rounding, out)
-    elif n > _SPARSE_POPULATION and size <= n / 2:
-        select(_fill_distinct, size * 4e-6)(state, n, rounding, out)
-    else:
-        select(_fill_from_pool, size * 4e-6)(state, np.arange(n), rounding, out)
+        return _slots(state, n, size, 0, rounding)
+    if n > _SPARSE_POPULATION and size <= n / 2:
+        drawn = np.empty(0, dtype=np.int64)
+        while drawn.size < size:
+            drawn = np.append(drawn, _slots(state, n, size - drawn.size, 0, rounding))
+            drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
+        return drawn
+    drawn = _slots(state, n, size, 1, rounding)
+    select(_take_from_pool, size * 3e-7)(np.arange(n), drawn)
+    return drawn
+
+
+def _slots(state: Ints, n: int, size: int, shrink: int, rounding: bool) -> Ints:
+    out = np.empty(size, dtype=np.int64)
+    select(_fill_slots, size * 2e-6)(state, n, shrink, rounding, out)
     return out
 
 
 @kernel
-def next_index(state: Ints, n: int, rounding: bool) -> int:
-    """A whole number from 0 to below ``n``."""
+def _fill_slots(state: Ints, n: int, shrink: int, rounding: bool, out: Ints) -> None:
+    """Whole numbers from 0 to below ``n``, which falls by ``shrink`` after each."""
     if rounding:
-        u = next_uniform(state)
-        if n > _LARGEST_INTEGER:
-            u = (int(_WIDE_CELLS * u) + next_uniform(state)) / _WIDE_CELLS
-        return int(n * u)
-    bits = math.ceil(math.log2(n))
-    while True:
-        index = 0
-        for _ in range(bits // 16 + 1):
-            index = ((index << 16) | int(next_uniform(state) * 65536)) & ((1 << bits) - 1)
-        if index < n:
-            return index
+        for i in range(out.size):
+            u = next_uniform(state)
+            if n > _LARGEST_INTEGER:
+                u = (int(_WIDE_CELLS * u) + next_uniform(state)) / _WIDE_CELLS
+            out[i] = int((n - shrink * i) * u)
+        return
+    i = 0
+    while i < out.size:
+        bits = _bits(n)
+        fewer_bits = (1 << bits) >> 1
+        while i < out.size:
+            # Writing over a rejected draw is quicker than a branch that cannot be foreseen.
+            out[i] = candidate = _candidate(state, bits)
+            accepted = int(candidate < n)
+            i += accepted
+            n -= shrink * accepted
+            if n <= fewer_bits:
+                break
 
 
 @kernel
-def _fill_independent(state: Ints, n: int, rounding: bool, out: Ints) -> None:
-    for i in range(out.size):
-        out[i] = next_index(state, n, rounding)
+def _bits(n: int) -> int:
+    return math.ceil(math.log2(n))
+
+
+@inline_kernel
+def _candidate(state: Ints, bits: int) -> int:
+    """The low ``bits`` of a number made from the top 16 bits of one uniform after another."""
+    candidate = 0
+    for _ in range(bits // 16 + 1):
+        candidate = (candidate << 16) | (next_word(state) >> 16)
+    return candidate & ((1 << bits) - 1)
 
 
 @kernel
-def _fill_distinct(state: Ints, n: int, rounding: bool, out: Ints) -> None:
-    seen = {-1}
-    for i in range(out.size):
-        index = -1
-        while index in seen:
-            index = next_index(state, n, rounding)
-        seen.add(index)
-        out[i] = index
-
-
-@kernel
-def _fill_from_pool(state: Ints, pool: Ints, rounding: bool, out: Ints) -> None:
-    for i in range(out.size):
-        left = pool.size - i
-        slot = next_index(state, left, rounding)
-        out[i] = pool[slot]
-        pool[slot] = pool[left - 1]
+def _take_from_pool(pool: Ints, slots: Ints) -> None:
+    """Replace each slot by its item. The last item that is left takes the drawn one's place."""
+    for i in range(slots.size):
+        slot = slots[i]
+        slots[i] = pool[slot]
+        pool[slot] = pool[pool.size - 1 - i]
 
 
 def weighted_sample(state: Ints, weights: Floats, size: int, replace: bool, rounding: bool) -> Ints:
@@ -120,7 +150,7 @@ def _fill_by_alias(state: Ints, shares: Floats, rounding: bool, out: Ints) -> No
         else:
             tall -= 1
             cells[tall] = cell
-    alias = np.zeros(n, np.int64)
+    alias, bits = np.zeros(n, np.int64), _bits(n)
     for position in range(n - 1 if short else 0):
         if tall == n:
             break
@@ -134,7 +164,9 @@ def _fill_by_alias(state: Ints, shares: Floats, rounding: bool, out: Ints) -> No
             point = next_uniform(state) * n
             cell = int(point)
         else:
-            cell = next_index(state, n, False)
+            cell = n
+            while cell >= n:
+                cell = _candidate(state, bits)
             point = next_uniform(state) + cell
         out[i] = cell if point < shares[cell] + cell else alias[cell]
 

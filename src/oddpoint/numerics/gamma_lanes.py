@@ -169,7 +169,7 @@ def _falling_ratio(xs: Floats, a: float, work: Floats, sums: Floats) -> None:
 @kernel
 def _legendre_fractions(count: int, work: Floats) -> Floats:
     """Of the y in row 1 and the b in row 2 of ``work``, at most ``_LANES`` of them."""
-    lanes = work[3]
+    lanes: Floats = work[3]
     for j in range(count):
         y, b = work[1, j], work[2, j]
         lanes[_Y + j], lanes[_B + j], lanes[_FIRST + j] = y, b, y / b

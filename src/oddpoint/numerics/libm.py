@@ -64,7 +64,8 @@ def horner(coefficients: tuple[float, ...], x: Any) -> Any:
     """A polynomial, highest power first, at a number or at each number of an array."""
     total = coefficients[0] * x
     for coefficient in coefficients[1:-1]:
-        total = (total + coefficient) * x
+        total += coefficient
+        total *= x
     return total + coefficients[-1]
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kernels import kernel
+from oddpoint.numerics.kernels import inline_kernel, kernel
 
 _WORDS = 624
 _LAG = 397
@@ -36,9 +36,15 @@ def seeded_state(seed: int) -> Ints:
     return np.append(words.astype(np.int64), _WORDS)
 
 
-@kernel
+@inline_kernel
 def next_uniform(state: Ints) -> float:
     """One draw of ``runif(1)``."""
+    return max(next_word(state) * _WORD_SCALE, _SMALLEST_UNIFORM)
+
+
+@inline_kernel
+def next_word(state: Ints) -> int:
+    """The 32 bits that the next uniform would be made from."""
     position = state[_WORDS]
     if position >= _WORDS:
         _twist(state)
@@ -48,17 +54,22 @@ def next_uniform(state: Ints) -> float:
     word ^= word >> 11
     word ^= (word << 7) & 0x9D2C5680
     word ^= (word << 15) & 0xEFC60000
-    word ^= word >> 18
-    return max(word * _WORD_SCALE, _SMALLEST_UNIFORM)
+    return word ^ (word >> 18)
 
 
 @kernel
 def _twist(state: Ints) -> None:
-    for i in range(_WORDS):
-        following = state[i + 1 if i + 1 < _WORDS else 0]
-        lagged = state[i + _LAG if i + _LAG < _WORDS else i + _LAG - _WORDS]
-        joined = (state[i] & 0x80000000) | (following & 0x7FFFFFFF)
-        state[i] = lagged ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
+    for i in range(_WORDS - _LAG):
+        state[i] = _twisted(state[i], state[i + 1], state[i + _LAG])
+    for i in range(_WORDS - _LAG, _WORDS - 1):
+        state[i] = _twisted(state[i], state[i + 1], state[i + _LAG - _WORDS])
+    state[_WORDS - 1] = _twisted(state[_WORDS - 1], state[0], state[_LAG - 1])
+
+
+@inline_kernel
+def _twisted(word: int, following: int, lagged: int) -> int:
+    joined = (int(word) & 0x80000000) | (int(following) & 0x7FFFFFFF)
+    return int(lagged) ^ (joined >> 1) ^ (-(joined & 1) & 0x9908B0DF)
 
 
 def uniforms(state: Ints, count: int) -> Floats:

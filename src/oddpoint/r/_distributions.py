@@ -6,24 +6,17 @@ argument gives NaN; one out of range gives NaN with a warning, as in R.
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from oddpoint.errors import OddpointError, OddpointWarning
+from oddpoint.errors import OddpointError
 from oddpoint.numerics import beta
-from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
 from oddpoint.numerics.gamma_lanes import fill_chi_square_lanes, suits_lanes
-from oddpoint.numerics.kernels import is_compiled, select
 from oddpoint.numerics.normal import fill_normal_quantiles, fill_normal_tails
-from oddpoint.numerics.threads import split_range
-from oddpoint.r._inputs import as_floats, column_labels, is_pandas, labelled, row_labels
-
-#: A thread is worth starting for work that would take this long to interpret.
-_THREAD_SECONDS = 0.1
+from oddpoint.r._elementwise import broadcastable, evaluate
+from oddpoint.r._inputs import as_floats
 
 
 def pchisq(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -43,7 +36,8 @@ def pchisq(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> 
     >>> pchisq(2000, 2, lower_tail=False, log_p=True)
     -1000.0
     """
-    return _evaluate(fill_chi_square_tails, 1.5e-5, lower_tail, log_p, q=q, df=df)
+    lanes = fill_chi_square_lanes if log_p is False and suits_lanes(as_floats(df, "df")) else None
+    return evaluate(fill_chi_square_tails, 1.5e-5, lower_tail, log_p, in_lanes=lanes, q=q, df=df)
 
 
 def qchisq(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -61,7 +55,7 @@ def qchisq(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> 
     >>> round(qchisq(0.975, df=2), 12)
     7.377758908228
     """
-    return _evaluate(fill_chi_square_quantiles, 7e-5, lower_tail, log_p, p=p, df=df)
+    return evaluate(fill_chi_square_quantiles, 7e-5, lower_tail, log_p, p=p, df=df)
 
 
 def pnorm(
@@ -80,7 +74,7 @@ def pnorm(
     >>> pnorm([-3, 0]).round(5)
     array([0.00135, 0.5    ])
     """
-    return _evaluate(fill_normal_tails, 3e-6, lower_tail, log_p, q=q, mean=mean, sd=sd)
+    return evaluate(fill_normal_tails, 3e-6, lower_tail, log_p, q=q, mean=mean, sd=sd)
 
 
 def qnorm(
@@ -99,7 +93,7 @@ def qnorm(
     >>> round(qnorm(0.975), 12)
     1.95996398454
     """
-    return _evaluate(fill_normal_quantiles, 3e-6, lower_tail, log_p, p=p, mean=mean, sd=sd)
+    return evaluate(fill_normal_quantiles, 3e-6, lower_tail, log_p, p=p, mean=mean, sd=sd)
 
 
 def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -120,7 +114,7 @@ def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     0.875
     """
     shapes = _within_limits(1, shape1=shape1, shape2=shape2)
-    return _evaluate(beta.fill_beta_tails, 4e-5, lower_tail, log_p, q=q, **shapes)
+    return evaluate(beta.fill_beta_tails, 4e-5, lower_tail, log_p, q=q, **shapes)
 
 
 def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -139,7 +133,7 @@ def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     0.5
     """
     shapes = _within_limits(1, shape1=shape1, shape2=shape2)
-    return _evaluate(beta.fill_beta_quantiles, 2e-4, lower_tail, log_p, p=p, **shapes)
+    return evaluate(beta.fill_beta_quantiles, 2e-4, lower_tail, log_p, p=p, **shapes)
 
 
 def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -158,7 +152,7 @@ def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
     0.75
     """
     dfs = _within_limits(2, df1=df1, df2=df2)
-    return _evaluate(beta.fill_f_tails, 4e-5, lower_tail, log_p, q=q, **dfs)
+    return evaluate(beta.fill_f_tails, 4e-5, lower_tail, log_p, q=q, **dfs)
 
 
 def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -180,13 +174,13 @@ def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
     3.0
     """
     dfs = _within_limits(2, df1=df1, df2=df2)
-    return _evaluate(beta.fill_f_quantiles, 2e-4, lower_tail, log_p, p=p, **dfs)
+    return evaluate(beta.fill_f_quantiles, 2e-4, lower_tail, log_p, p=p, **dfs)
 
 
 def _within_limits(per_shape: int, **given: Any) -> dict[str, Any]:
     """The two parameters as they came, once the smaller is known to suit the beta function."""
     low, high = (per_shape * limit for limit in beta.SHAPE_LIMITS)
-    arrays, _ = _broadcastable(given)
+    arrays, _ = broadcastable(given)
     smaller = np.minimum(*arrays)
     outside = ((smaller > 0) & (smaller < low)) | ((smaller > high) & (smaller < np.inf))
     if outside.any():
@@ -195,65 +189,3 @@ def _within_limits(per_shape: int, **given: Any) -> dict[str, Any]:
             f"keep it from {low:g} to {high:g}."
         )
     return given
-
-
-def _broadcastable(given: dict[str, Any]) -> tuple[list[Floats], tuple[int, ...]]:
-    """The arguments as floats, and the shape that they broadcast to."""
-    arrays = [as_floats(value, name) for name, value in given.items()]
-    try:
-        return arrays, np.broadcast(*arrays).shape
-    except ValueError:
-        shapes = ", ".join(f"`{n}` {a.shape}" for n, a in zip(given, arrays, strict=True))
-        raise OddpointError(
-            f"The shapes do not fit together: {shapes}. Give one value, or one for each."
-        ) from None
-
-
-def _evaluate(
-    fill: Callable[..., None], seconds: float, lower_tail: bool, log_p: bool, **given: Any
-) -> Any:
-    """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments."""
-    for name, flag in (("lower_tail", lower_tail), ("log_p", log_p)):
-        if not np.isscalar(flag) or flag not in (True, False):
-            raise OddpointError(f"`{name}` is {flag!r}; use True or False.")
-    arrays, shape = _broadcastable(given)
-    result = np.empty(shape)
-    out = result.reshape(-1)
-    values = _flat(arrays[0], shape)
-    parameters = [_flat(a, a.shape if a.size == 1 else shape) for a in arrays[1:]]
-    run = None
-    if fill is fill_chi_square_tails and not log_p and suits_lanes(*parameters):
-        run = select(fill_chi_square_lanes, seconds * out.size)
-    if run is None or not is_compiled(run):
-        run = select(fill, 0 if run else seconds * out.size)
-
-    def fill_part(start: int, stop: int) -> bool:
-        part = slice(start, stop)
-        inputs = [values[part], *(a if a.size == 1 else a[part] for a in parameters)]
-        run(*inputs, bool(lower_tail), bool(log_p), out[part])
-        unexplained = np.isnan(out[part])
-        if not unexplained.any():
-            return False
-        for array in inputs:
-            unexplained &= ~np.isnan(array)
-        return bool(unexplained.any())
-
-    smallest = int(_THREAD_SECONDS / seconds) if is_compiled(run) else out.size
-    if out.size and any(split_range(fill_part, out.size, smallest)):
-        warnings.warn(
-            f"NaNs produced: some values of {' or '.join(f'`{name}`' for name in given)} "
-            "are out of range.",
-            OddpointWarning,
-            stacklevel=3,
-        )
-    for argument in given.values():
-        if is_pandas(argument) and argument.shape == shape:
-            return labelled(result, row_labels(argument), column_labels(argument))
-    return result if shape else result.item()
-
-
-def _flat(array: Floats, shape: tuple[int, ...]) -> Floats:
-    """Always contiguous and read-only, so that each kernel is compiled for one signature."""
-    flat = (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
-    flat.flags.writeable = False
-    return flat

@@ -99,7 +99,8 @@ class Rng:
         ----------
         x : int or array_like
             The items. As in R, a single number k of 1 or more stands for 1, ..., k, so subtract 1
-            to get positions. A Series keeps its labels; a DataFrame's items are its columns.
+            to get positions. A fraction is truncated. A Series keeps its labels;
+            a DataFrame's items are its columns.
         size : int, optional
             How many to draw; by default, as many as there are items.
         replace : bool
@@ -161,7 +162,7 @@ class Rng:
             )
         random = np.broadcast_to(random, count)
         values = np.zeros(count)
-        values[random] = standard(self.state, np.count_nonzero(random))
+        values[random] = standard(self.state, int(random.sum()))
         return np.where(valid, location + scale * values, np.nan)
 
 
