@@ -16,7 +16,9 @@ from oddpoint.numerics.arrays import Floats
 #: The bound of the "same decisions" tier, relative to each of R's values.
 SAME_DECISIONS_BOUND = 1e-12
 #: The bound of the "same C library" tier where the C library is another one.
-OTHER_LIBM_ULPS = 64
+#: Without glibc's FMA and AVX2 paths, the cases move by 4 ulp at most, and 400,000 random
+#: quantiles by 13 for whole df and by 148 for df down to 0.01.
+OTHER_LIBM_ULPS = 256
 
 
 @dataclass
