@@ -142,6 +142,7 @@ def test_only_values_out_of_range_warn(recwarn):
         (lambda: r.pchisq(1, 2, lower_tail="no"), "`lower_tail`"),
         (lambda: r.pbeta(0.5, 1e-5, 1), "`shape1` and `shape2` is 1e-05"),
         (lambda: r.qf(0.5, 1e13, 1e14), r"`df1` and `df2` is 1e\+13"),
+        (lambda: r.pbeta(0.5, 1, 1e308), "`shape2` is above"),
     ],
 )
 def test_errors_name_the_argument(call, named):

@@ -24,6 +24,8 @@ from oddpoint.numerics.libm import (
 #: The smaller shape must lie within these. Below, one tail is the difference of numbers near 1;
 #: above, the rounding of x alone moves a tail in its ninth digit.
 SHAPE_LIMITS = (0.01, 1e12)
+#: A larger finite shape would overflow its ratio to the other.
+LARGEST_SHAPE = 1e300
 #: With a shape this large, F has reached its chi-square limit in every digit.
 _ENDLESS = 1e30
 

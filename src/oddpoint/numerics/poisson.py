@@ -15,6 +15,7 @@ from oddpoint.numerics.libm import LN_2, SMALLEST_NORMAL, TWO_PI, exp, log
 _LARGEST = sys.float_info.max
 _FRACTION_BITS = (1 << 52) - 1
 _HALF_BITS = 1022 << 52
+_USUAL_WHOLES = 16
 _FIXED_POINT = 128
 _PIECE_BITS = 23
 #: The fourth piece shows only where n is in the thousands, in about one value in 30,000.
@@ -72,8 +73,10 @@ def fill_poisson_weights(n: float, xs: Floats, error: float, spare: Floats, out:
     for j in range(xs.size):
         exponent = float(np.int32((bits[j] >> 52) - 1022))
         spare[j], out[j] = _rescaled_deviance(n, xs[j], spare[j], exponent)
+    wholes = np.array([exp(-float(whole)) for whole in range(_USUAL_WHOLES)])
     for j in range(xs.size):
-        out[j] = exp(-(out[j] + error)) * exp(-spare[j])
+        usual = 0 <= spare[j] < _USUAL_WHOLES
+        out[j] = exp(-(out[j] + error)) * (wholes[np.uint8(spare[j])] if usual else exp(-spare[j]))
     root = math.sqrt(TWO_PI * n)
     for j in range(xs.size):
         out[j] /= root

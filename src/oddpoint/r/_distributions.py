@@ -104,7 +104,8 @@ def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     Parameters
     ----------
     q, shape1, shape2 : float or array_like
-        The smaller shape must be from 0.01 to 1e12. A zero or infinite one is a point mass.
+        The smaller shape must be from 0.01 to 1e12, and the larger at most 1e300. A zero or
+        infinite one is a point mass.
     lower_tail, log_p : bool
         As in :func:`pchisq`.
 
@@ -142,7 +143,8 @@ def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
     Parameters
     ----------
     q, df1, df2 : float or array_like
-        The smaller df must be from 0.02 to 2e12. Either may be infinite.
+        The smaller df must be from 0.02 to 2e12, and the larger at most 1e300. Either may be
+        infinite.
     lower_tail, log_p : bool
         As in :func:`pchisq`.
 
@@ -178,7 +180,7 @@ def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
 
 
 def _within_limits(per_shape: int, **given: Any) -> dict[str, Any]:
-    """The two parameters as they came, once the smaller is known to suit the beta function."""
+    """The two parameters as they came, once they are known to suit the beta function."""
     low, high = (per_shape * limit for limit in beta.SHAPE_LIMITS)
     arrays, _ = broadcastable(given)
     smaller = np.minimum(*arrays)
@@ -188,4 +190,7 @@ def _within_limits(per_shape: int, **given: Any) -> dict[str, Any]:
             f"The smaller of `{'` and `'.join(given)}` is {np.extract(outside, smaller)[0]:g}; "
             f"keep it from {low:g} to {high:g}."
         )
+    for name, array in zip(given, arrays, strict=True):
+        if ((array > beta.LARGEST_SHAPE) & (array < np.inf)).any():
+            raise OddpointError(f"`{name}` is above {beta.LARGEST_SHAPE:g}; use infinity.")
     return given
