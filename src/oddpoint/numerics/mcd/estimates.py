@@ -1,0 +1,110 @@
+"""The mean, covariance and inverse of a subset, rounded as robustbase rounds them.
+
+Whether a subset is singular is decided at the level of rounding noise, and one different verdict
+shifts the random stream. So no sum or product here may be reordered.
+"""
+
+from __future__ import annotations
+
+import math
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.kernels import kernel
+
+
+def smallest_pivot(p: int) -> float:
+    """The conditional variance below which standardised data count as singular."""
+    return 1e-12 if p <= 4 else 1e-14 if p <= 8 else 1e-16
+
+
+@kernel
+def cross_products(columns: Floats, count: int, sums: Floats) -> None:
+    """Set ``sums[i, j]`` to the sum of column i times column j over the first ``count`` rows."""
+    last = len(sums) - 1
+    for i in range(last + 1):
+        # Each sum runs in row order, so four go side by side to hide the adder's latency.
+        for a in range(i, last + 1, 4):
+            b = a + 1 if a < last else last
+            c = b + 1 if b < last else last
+            d = c + 1 if c < last else last
+            sum_a = sum_b = sum_c = sum_d = 0.0
+            for row in range(count):
+                value = columns[i, row]
+                sum_a += value * columns[a, row]
+                sum_b += value * columns[b, row]
+                sum_c += value * columns[c, row]
+                sum_d += value * columns[d, row]
+            sums[i, a] = sums[a, i] = sum_a
+            sums[i, b] = sums[b, i] = sum_b
+            sums[i, c] = sums[c, i] = sum_c
+            sums[i, d] = sums[d, i] = sum_d
+
+
+@kernel
+def estimate_subset(
+    columns: Floats, rows: Ints, count: int, gathered: Floats, sums: Floats, estimate: Floats
+) -> None:
+    """Estimate from the first ``count`` of ``rows``. The last of ``gathered`` must be all ones."""
+    p = len(columns)
+    for j in range(p):
+        for position in range(count):
+            gathered[j, position] = columns[j, rows[position]]
+    cross_products(gathered, count, sums)
+    for j in range(p):
+        estimate[0, j] = sums[p, j] / count
+    for i in range(p):
+        for j in range(p):
+            about_mean = sums[i, j] - (count * estimate[0, i]) * estimate[0, j]
+            estimate[i + 1, j] = about_mean / (count - 1)
+
+
+@kernel
+def sweep(estimate: Floats, smallest: float, swept: Floats) -> float:
+    """Invert the covariance into ``swept[1:]`` by Gauss-Jordan sweeps; return its log-determinant.
+
+    The result is -inf if a pivot is below ``smallest``. ``swept[0]`` is then a direction of no
+    variance, blended from the regressions of each such column on the regular ones, and the
+    "inverse" is its outer product, which measures distance from that hyperplane.
+    """
+    p = estimate.shape[1]
+    for i in range(p):
+        swept[0, i] = 0.0
+        for j in range(p):
+            swept[i + 1, j] = estimate[i + 1, j]
+    log_determinant = 0.0
+    for k in range(p):
+        pivot = swept[k + 1, k]
+        if not pivot >= smallest:
+            log_determinant = -math.inf
+            swept[0, k] = math.log(k + 2.0)  # Unrelated weights, so that none cancel.
+            continue
+        log_determinant += math.log(pivot)
+        for j in range(p):
+            swept[k + 1, j] /= pivot
+        for i in range(p):
+            if i != k:
+                factor = swept[i + 1, k]
+                for j in range(p):
+                    swept[i + 1, j] -= factor * swept[k + 1, j]
+                swept[i + 1, k] = -factor / pivot
+        swept[k + 1, k] = 1.0 / pivot
+    if log_determinant == -math.inf:
+        _complete_normal(swept)
+    return log_determinant
+
+
+@kernel
+def _complete_normal(swept: Floats) -> None:
+    p = swept.shape[1]
+    for i in range(p):
+        # The diagonal is free to hold the regular columns' shares until all are known.
+        share = 0.0
+        for k in range(p):
+            share -= swept[0, k] * swept[i + 1, k]
+        swept[i + 1, i] = share
+    for i in range(p):
+        if swept[0, i] == 0.0:
+            swept[0, i] = swept[i + 1, i]
+    for i in range(p):
+        for j in range(p):
+            swept[i + 1, j] = swept[0, i] * swept[0, j]

@@ -1,0 +1,102 @@
+"""The k rows nearest to an estimate, with robustbase's rounding and its choice among ties."""
+
+from __future__ import annotations
+
+import math
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.kernels import kernel
+
+#: Rows whose deviations stay in the first-level cache together.
+BLOCK = 256
+#: Guesses at a threshold before the k-th distance is taken to be tied.
+_GUESSES = 40
+
+
+@kernel
+def measure(
+    columns: Floats, estimate: Floats, swept: Floats, deviations: Floats, distances: Floats
+) -> None:
+    """Squared distances, each a running sum of (dᵢ·dⱼ)·inverse[i, j] with j varying fastest."""
+    p, n = columns.shape
+    for block in range((n + BLOCK - 1) // BLOCK):
+        first = block * BLOCK
+        count = BLOCK if first + BLOCK < n else n - first
+        for j in range(p):
+            mean = estimate[0, j]
+            for row in range(count):
+                deviations[j, row] = columns[j, first + row] - mean
+        for row in range(count):
+            distances[first + row] = 0.0
+        for i in range(p):
+            for j in range(p):
+                weight = swept[i + 1, j]
+                for row in range(count):
+                    distances[first + row] += (deviations[i, row] * deviations[j, row]) * weight
+
+
+@kernel
+def choose(distances: Floats, k: int, rows: Ints) -> None:
+    """Put the positions of the k least ``distances``, which are spoilt, first in ``rows``."""
+    n = len(distances)
+    threshold = _separating_value(distances, k)
+    if threshold < 0.0:
+        _find(distances, k, rows)
+        for position in range(n):
+            distances[rows[position]] = position
+        threshold = k - 1.0
+    count = 0
+    for row in range(n):
+        rows[count] = row
+        count += distances[row] <= threshold
+
+
+@kernel
+def _separating_value(distances: Floats, k: int) -> float:
+    """A value that exactly k distances do not exceed, or -1 if none turns up.
+
+    Counting vectorises, so a few interpolated guesses cost far less than one partition.
+    """
+    n = len(distances)
+    low, high = 0.0, math.inf
+    up_to_low, up_to_high = 0, n
+    guess = (distances[0] + distances[n // 2] + distances[n - 1]) / 4.0
+    for _ in range(_GUESSES):
+        count = 0
+        for row in range(n):
+            count += distances[row] <= guess
+        if count == k:
+            return guess
+        if count < k:
+            low, up_to_low = guess, count
+        else:
+            high, up_to_high = guess, count
+        share = 0.05 + 0.9 * (k - up_to_low) / (up_to_high - up_to_low)
+        guess = low + share * (high - low) if high < math.inf else 3.0 * low
+    return -1.0
+
+
+@kernel
+def _find(values: Floats, k: int, rows: Ints) -> None:
+    """Hoare's FIND (1971), pivoting on the value at position k: it decides who wins a tie."""
+    target = k - 1
+    left, right = 0, len(values) - 1
+    for row in range(right + 1):
+        rows[row] = row
+    while left < right:
+        pivot = values[target]
+        i, j = left, right
+        while i <= j:
+            while values[i] < pivot:
+                i += 1
+            while values[j] > pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                rows[i], rows[j] = rows[j], rows[i]
+                i += 1
+                j -= 1
+        if j < target:
+            left = i
+        if target < i:
+            right = j

@@ -1,0 +1,65 @@
+"""Exact fits: hyperplanes that hold so many rows that the least determinant is zero.
+
+Every test here is on standardised data, so that units never matter.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.mcd.estimates import smallest_pivot, sweep
+from oddpoint.numerics.mcd.starts import ON_PLANE
+
+#: A subset with a pivot of 1e-12 is singular, though its rows lie some 1e-6 from their plane.
+_THICKEST = 1e-5
+#: A column with less than this share in the unit normal takes no part in the relation.
+_NO_PART = 1e-9
+#: The rounding error of a height above a plane, relative to the terms that make it up.
+_ROUNDING = 1e-14
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A hyperplane's unit normal, and which rows lie on it."""
+
+    normal: Floats
+    holds: Bools
+
+
+def plane_of(estimate: Floats, columns: Floats, needed: int) -> Plane | None:
+    """The hyperplane of a singular estimate, if it holds ``needed`` rows of ``columns``."""
+    swept = np.empty_like(estimate)
+    with np.errstate(all="ignore"):
+        sweep(estimate, smallest_pivot(len(columns)), swept)
+        return _plane(estimate[0], swept[0] / np.linalg.norm(swept[0]), columns, needed)
+
+
+def plane_through(rows: Bools, columns: Floats) -> Plane | None:
+    """The hyperplane that holds all the chosen ``rows``, if there is one."""
+    chosen = columns[:, rows]
+    constant = np.flatnonzero(np.ptp(chosen, axis=1) == 0)
+    if len(constant):
+        j = constant[0]
+        return Plane(np.eye(len(columns))[j], columns[j] == chosen[j, 0])
+    # Far rows are scaled down, so that their rounding errors do not tilt the plane.
+    weights = 1 / np.maximum(1, np.abs(chosen).max(axis=0))
+    point = np.average(chosen, axis=1, weights=weights**2)
+    triangle = np.linalg.qr(((chosen - point[:, None]) * weights).T, mode="r")
+    normal = np.linalg.svd(triangle)[2][-1]
+    if _plane(point, normal, chosen, chosen.shape[1]) is None:
+        return None
+    plane = _plane(point, normal, columns, chosen.shape[1])
+    assert plane is not None
+    return Plane(np.where(np.abs(normal) < _NO_PART, 0.0, normal), plane.holds | rows)
+
+
+def _plane(point: Floats, normal: Floats, columns: Floats, needed: int) -> Plane | None:
+    terms = (columns - point[:, None]) * normal[:, None]
+    heights = np.abs(terms.sum(axis=0)) - _ROUNDING * np.abs(terms).sum(axis=0)
+    thickness = np.partition(heights, needed - 1)[needed - 1]
+    if not thickness < _THICKEST:
+        return None
+    return Plane(normal, heights < max(ON_PLANE, 10 * thickness))

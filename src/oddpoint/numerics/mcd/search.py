@@ -1,0 +1,242 @@
+"""FAST-MCD, stage by stage, visiting the subsets that robustbase visits.
+
+The starts of a stage are drawn first and then stepped, on several threads if there is enough
+work. They are ranked in the order drawn, so the threads do not change the result.
+"""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.kernels import is_compiled, select
+from oddpoint.numerics.mcd.estimates import smallest_pivot
+from oddpoint.numerics.mcd.planes import Plane, plane_of
+from oddpoint.numerics.mcd.starts import draw_rows, draw_starts
+from oddpoint.numerics.mcd.steps import concentrate, workspace
+from oddpoint.numerics.threads import split_range
+
+_GROUP_ROWS = 300
+_MOST_GROUPS = 5
+_FIRST_STEPS = 2
+_KEPT = 10
+#: With more rows than this, only the leading candidate goes to the final stage.
+_MANY_ROWS = 5000
+#: With more values than this, the final stage gets fewer steps.
+_MANY_VALUES = 100_000
+
+#: Work is counted in terms of a squared distance. This much is worth a thread, and this much
+#: goes between two reports of progress.
+_THREAD_WORK = 4_000_000
+_BATCH_WORK = 400_000_000
+_SECONDS_PER_TERM_INTERPRETED = 0.5e-6
+
+
+class Candidate(NamedTuple):
+    """An estimate. Its log-determinant is -inf if it stands for a hyperplane."""
+
+    log_determinant: float
+    estimate: Floats
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The winning candidate and the h rows nearest to it."""
+
+    winner: Candidate
+    rows: Ints
+
+
+class ExactFit(Exception):
+    """The search met a hyperplane that holds h rows, and has nothing left to look for."""
+
+    def __init__(self, plane: Plane) -> None:
+        self.plane = plane
+
+
+def group_count(n: int) -> int:
+    """The number of groups that the starts are shared among."""
+    return max(1, min(n // _GROUP_ROWS, _MOST_GROUPS))
+
+
+def draw_groups(n: int, p: int, starts: int, state: Ints) -> list[Ints]:
+    """The rows of each group, ascending. With few rows there are no groups."""
+    count = group_count(n)
+    if count == 1:
+        return []
+    taken, drawn = np.empty((2, min(n, _GROUP_ROWS * _MOST_GROUPS)), dtype=np.int64)
+    select(draw_rows, interpreted_seconds(n, p, starts))(state, n, taken, drawn)
+    size, larger = divmod(len(drawn), count)
+    sizes = [size] * (count - larger) + [size + 1] * larger
+    return [np.sort(rows) for rows in np.split(drawn, np.cumsum(sizes[:-1]))]
+
+
+def interpreted_seconds(n: int, p: int, starts: int) -> float:
+    """Roughly how long a search would take without the compiler."""
+    first_rows = n if group_count(n) == 1 else _GROUP_ROWS
+    work = starts * _FIRST_STEPS * _step_work(first_rows, p) + 40 * _step_work(n, p)
+    return work * _SECONDS_PER_TERM_INTERPRETED
+
+
+def _step_work(n: int, p: int) -> int:
+    return n * (p * p + 12)
+
+
+class Search:
+    """One search of standardised ``columns`` for h rows. It advances the random ``state``."""
+
+    def __init__(
+        self,
+        columns: Floats,
+        h: int,
+        state: Ints,
+        starts: int,
+        progress: Callable[[int, int], object],
+    ) -> None:
+        self._columns, self._h, self._state, self._progress = columns, h, state, progress
+        self._p, self._n = columns.shape
+        self._starts = starts // group_count(self._n)
+        self._done, self._total = 0, self._starts * group_count(self._n) + _KEPT
+        self._smallest = smallest_pivot(self._p)
+        seconds = interpreted_seconds(self._n, self._p, starts)
+        self._draw_starts = select(draw_starts, seconds)
+        self._concentrate = select(concentrate, seconds)
+
+    def run(self, groups: list[Ints], *, enumerate_starts: bool) -> Subset | None:
+        """The best subset, or None if rounding spoilt them all. Raises :class:`ExactFit`."""
+        if groups:
+            finalists = self._from_groups(groups)
+        else:
+            combination = np.arange(self._p + 1 if enumerate_starts else 0, dtype=np.int64)
+            finalists = self._from_starts(self._columns, self._h, combination)
+        values = self._n * self._p
+        steps = 100 if values <= _MANY_VALUES else max(1, 12 - math.ceil(values / _MANY_VALUES))
+        finalists = finalists[: 1 if self._n > _MANY_ROWS else _KEPT]
+        ends = self._refine(finalists, self._columns, self._h, steps, keep_lowest=True)
+        if not ends:
+            return None
+        winner = min(ends, key=lambda candidate: candidate.log_determinant)
+        room = workspace(self._columns)
+        estimates = winner.estimate[None].copy()
+        self._concentrate(
+            self._columns, estimates, np.empty(1), self._h, 1, False, self._smallest, *room
+        )
+        self._progress(self._total, self._total)
+        return Subset(winner, room.rows[: self._h].copy())
+
+    def _from_groups(self, groups: list[Ints]) -> list[Candidate]:
+        """The best candidates of each group, stepped on the union of the groups."""
+        share = self._h / self._n
+        k, at_random = int(share * len(groups[0])), np.empty(0, dtype=np.int64)
+        candidates = []
+        for rows in groups:
+            candidates += self._from_starts(self._columns.take(rows, axis=1), k, at_random)
+        union = self._columns.take(np.sort(np.concatenate(groups)), axis=1)
+        k = int(share * union.shape[1])
+        return _ranked([], self._refine(candidates, union, k, _FIRST_STEPS))
+
+    def _from_starts(self, columns: Floats, k: int, combination: Ints) -> list[Candidate]:
+        """The best candidates from this group's share of the starts."""
+        batch = max(8, min(2048, _BATCH_WORK // _step_work(columns.shape[1], self._p)))
+        room = workspace(columns)
+
+        def draw(estimates: Floats) -> int:
+            scratch = room.rows, room.gathered, room.sums, room.swept
+            return self._draw_starts(
+                columns, estimates, self._state, combination, k, self._smallest, *scratch
+            )
+
+        kept: list[Candidate] = []
+        remaining = self._starts
+        while remaining:
+            before = self._state.copy(), combination.copy()
+            estimates = np.empty((min(batch, remaining), self._p + 1, self._p))
+            regular = draw(estimates)
+            drawn = min(regular + 1, len(estimates))
+            log_determinants = np.full(drawn, -math.inf)
+            log_determinants[:regular] = self._step(estimates[:regular], columns, k, _FIRST_STEPS)
+            for start in np.flatnonzero(log_determinants == -math.inf):
+                try:
+                    if not self._is_plane(estimates[start], columns, k):
+                        log_determinants[start] = math.inf
+                except ExactFit:
+                    # R stops here, so the later starts of this batch must give their draws back.
+                    self._state[:], combination[:] = before
+                    draw(estimates[: start + 1])
+                    raise
+            usable = np.flatnonzero(log_determinants < math.inf)
+            kept = _ranked(
+                kept, zip(log_determinants[usable].tolist(), estimates[usable], strict=True)
+            )
+            remaining -= drawn
+            self._done += drawn
+            self._progress(self._done, self._total)
+        return kept
+
+    def _refine(
+        self,
+        candidates: list[Candidate],
+        columns: Floats,
+        k: int,
+        steps: int,
+        *,
+        keep_lowest: bool = False,
+    ) -> list[Candidate]:
+        estimates = np.array([c.estimate for c in candidates]).reshape(-1, self._p + 1, self._p)
+        log_determinants = self._step(estimates, columns, k, steps, keep_lowest=keep_lowest)
+        return [
+            Candidate(log_determinant, estimate)
+            for log_determinant, estimate in zip(log_determinants.tolist(), estimates, strict=True)
+            if log_determinant > -math.inf or self._is_plane(estimate, columns, k)
+        ]
+
+    def _step(
+        self, estimates: Floats, columns: Floats, k: int, steps: int, *, keep_lowest: bool = False
+    ) -> Floats:
+        """Move ``estimates`` on by concentration steps, and return their log-determinants."""
+        log_determinants = np.empty(len(estimates))
+
+        def task(start: int, stop: int) -> None:
+            part = estimates[start:stop], log_determinants[start:stop]
+            self._concentrate(
+                columns, *part, k, steps, keep_lowest, self._smallest, *workspace(columns)
+            )
+
+        work = min(steps, 10) * _step_work(columns.shape[1], self._p)
+        fewest = _THREAD_WORK // work if is_compiled(self._concentrate) else len(estimates)
+        split_range(task, len(estimates), fewest)
+        return log_determinants
+
+    def _is_plane(self, estimate: Floats, columns: Floats, k: int) -> bool:
+        """Whether k of these rows are on a hyperplane; wild values can make an estimate singular.
+
+        Raises :class:`ExactFit` if h of all the rows are.
+        """
+        if plane := plane_of(estimate, self._columns, self._h):
+            raise ExactFit(plane)
+        return columns is not self._columns and plane_of(estimate, columns, k) is not None
+
+
+def _ranked(kept: list[Candidate], newcomers: Iterable[tuple[float, Floats]]) -> list[Candidate]:
+    """The best few. A newcomer goes ahead of its equals, unless it is a copy of them all."""
+    order = [candidate.log_determinant for candidate in kept]
+    for log_determinant, estimate in newcomers:
+        if len(order) == _KEPT and log_determinant >= order[-1]:
+            continue
+        place = bisect.bisect_left(order, log_determinant)
+        equals = kept[place : bisect.bisect_right(order, log_determinant)]
+        if equals and (
+            log_determinant == -math.inf
+            or all(equal.estimate.tobytes() == estimate.tobytes() for equal in equals)
+        ):
+            continue
+        order.insert(place, log_determinant)
+        kept.insert(place, Candidate(log_determinant, estimate))
+        del order[_KEPT:], kept[_KEPT:]
+    return kept

@@ -1,0 +1,75 @@
+"""Describe an exact fit: the hyperplane, the rows on it, and their mean and covariance."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.mcd.estimates import smallest_pivot, sweep
+from oddpoint.numerics.mcd.planes import Plane, plane_through
+from oddpoint.numerics.mcd.scaling import Scaling
+from oddpoint.numerics.mcd.steps import estimate_rows
+from oddpoint.r._mcd_result import Singularity
+
+#: R sums about zero, which loses half the digits of a column this many scales from it.
+_FAR_FROM_ZERO = 1e4
+
+
+@dataclass(frozen=True)
+class RawFit:
+    """The best subset's estimates before any correction, or those of the rows ``on_plane``."""
+
+    center: Floats
+    cov: Floats
+    crit: float = -math.inf
+    best: Ints | None = None
+    singularity: Singularity | None = None
+    on_plane: Bools | None = None
+    i_best: Ints | None = None
+    n_csteps: Ints | None = None
+
+
+def exact_fit(columns: Floats, scaling: Scaling, found: Plane | None) -> RawFit:
+    """The fit on the plane that the search ``found``, or else on that of the first tied column.
+
+    A plane that holds every row comes before either.
+    """
+    p, n = columns.shape
+    everything = np.ones(n, dtype=bool)
+    plane = plane_through(everything, scaling.columns)
+    if plane and (not found or _looks_singular(columns)):
+        code, restored = 1, 0
+    elif found:
+        code, restored = 2, p
+        plane = plane or plane_through(found.holds, scaling.columns) or found
+    else:
+        code, restored = 3, min(scaling.ties)
+        plane = Plane(np.eye(p)[restored], scaling.ties[restored])
+    # R estimates from the columns that it had standardised so far and has scaled back.
+    center, scale = scaling.center[:, None], scaling.scale[:, None]
+    values = np.vstack([(scaling.columns * scale + center)[:restored], columns[restored:]])
+    origin = np.where(np.abs(center) > _FAR_FROM_ZERO * scale, center, 0.0)
+    estimate = estimate_rows(values - origin, np.flatnonzero(plane.holds))
+    return RawFit(
+        estimate[0] + origin[:, 0],
+        estimate[1:],
+        singularity=singularity("on.hyperplane", plane, scaling, code),
+        on_plane=plane.holds,
+    )
+
+
+def singularity(kind: Any, plane: Plane, scaling: Scaling, code: int | None = None) -> Singularity:
+    """A plane among standardised rows, in the data's own units."""
+    normal = plane.normal / scaling.scale
+    normal /= math.copysign(math.hypot(*normal), normal[np.flatnonzero(normal)[0]])
+    return Singularity(kind, int(plane.holds.sum()), normal + 0.0, code)
+
+
+def _looks_singular(columns: Floats) -> bool:
+    """R's test before it standardises. It depends on the units, so it only picks the code."""
+    estimate = estimate_rows(columns, np.arange(columns.shape[1]))
+    return sweep(estimate, smallest_pivot(len(columns)), np.empty_like(estimate)) == -math.inf

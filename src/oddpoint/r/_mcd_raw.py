@@ -1,0 +1,76 @@
+"""The raw MCD by FAST-MCD, and by the exact method for one column."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddpoint.errors import SingularError
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.mcd.scaling import standardise, tie_tolerance
+from oddpoint.numerics.mcd.search import ExactFit, Search, draw_groups
+from oddpoint.numerics.mcd.univariate import tightest_run
+from oddpoint.r._mcd_exact import RawFit, exact_fit
+from oddpoint.r._mcd_result import Singularity
+
+
+@dataclass(frozen=True)
+class Starts:
+    """How many subsets to start from, and whether those are all that there are."""
+
+    count: int
+    enumerated: bool
+
+
+def fast_mcd(
+    columns: Floats, h: int, starts: Starts, state: Ints, progress: Callable[[int, int], object]
+) -> RawFit:
+    """Search two or more columns, advancing the random ``state`` as R would."""
+    scaling = standardise(columns, h)
+    groups = draw_groups(columns.shape[1], len(columns), starts.count, state)
+    if scaling.ties:
+        return exact_fit(columns, scaling, None)
+    before = state.copy()
+    search = Search(scaling.columns, h, state, starts.count, progress)
+    try:
+        subset = search.run(groups, enumerate_starts=starts.enumerated)
+    except ExactFit as found:
+        fit = exact_fit(columns, scaling, found.plane)
+        if fit.singularity and fit.singularity.exact_code == 1:
+            state[:] = before  # R sees this one without a search.
+        return fit
+    if subset is None:
+        raise too_wild()
+    crit, estimate = subset.winner
+    for scale in scaling.scale:
+        crit += 2 * math.log(scale)
+    center = estimate[0] * scaling.scale + scaling.center
+    return RawFit(center, estimate[1:] * scaling.scale * scaling.scale[:, None], crit, subset.rows)
+
+
+def univariate_mcd(column: Floats, h: int) -> RawFit:
+    """The tightest h values. Their variance has divisor h, but ``crit`` has h − 1, as in R."""
+    order = np.argsort(column, kind="stable")
+    middle = column[order[len(column) // 2]]
+    deviations = np.abs(column - middle)
+    if tolerance := tie_tolerance(np.partition(deviations, h - 1), h, middle):
+        tied = deviations <= tolerance
+        center = np.full(h, middle).cumsum()[-1:] / h
+        found = Singularity("identicalObs", int(tied.sum()), np.ones(1))
+        return RawFit(center, np.zeros((1, 1)), singularity=found, on_plane=tied)
+    run = tightest_run(column[order], h)
+    squares = math.fsum(np.partition((column - run.mean) ** 2, h - 1)[:h].tolist())
+    best = np.sort(order[run.start : run.start + h])
+    crit = math.log(squares / (h - 1))
+    return RawFit(np.array([run.mean]), np.array([[run.squares / h]]), crit, best)
+
+
+def too_wild() -> SingularError:
+    """The error for a covariance that rounding has made singular."""
+    return SingularError(
+        "Some rows of `x` are so far from the rest that no covariance with them can be inverted. "
+        "Check for placeholder values, or lower `alpha` so that more rows can be left out."
+    )
