@@ -26,6 +26,21 @@ def one_block(x: Floats) -> Blocks:
     return lambda: [(x, None)]
 
 
+def each_column(x: Floats) -> Blocks:
+    """A matrix as one group per column, so that a missing value leaves out only itself."""
+    return lambda: (
+        (x[:, j : j + 1], np.broadcast_to(np.int64(j), len(x))) for j in range(x.shape[1])
+    )
+
+
+def symmetric(entries: Floats, p: int) -> Floats:
+    """Matrices (G, p, p) from their entries in the order of ``column_pairs``."""
+    i, j = column_pairs(p)
+    places = np.empty((p, p), dtype=np.int64)
+    places[i, j] = places[j, i] = np.arange(len(i))
+    return entries.take(places, axis=1)
+
+
 def column_means(x: Floats) -> Floats:
     """R's ``colMeans`` of a matrix's finite rows."""
     return plain_means(one_block(x), 1, x.shape[1])[1][0]  # type: ignore[no-any-return]
@@ -40,10 +55,7 @@ def fit_groups(blocks: Blocks, groups: int, p: int) -> GroupMoments:
     """The moments of each group's finite rows, in three passes."""
     n, center, unrounded = plain_means(blocks, groups, p)
     entries = covariances_about(blocks, widen(refined_means(blocks, unrounded)))[0]
-    i, j = column_pairs(p)
-    places = np.empty((p, p), dtype=np.int64)
-    places[i, j] = places[j, i] = np.arange(len(i))
-    return GroupMoments(n, center, entries.take(places, axis=1))
+    return GroupMoments(n, center, symmetric(entries, p))
 
 
 def scale_groups(blocks: Blocks, groups: int, p: int) -> tuple[Ints, Floats, Floats]:

@@ -74,6 +74,36 @@ def labelled(values: Any, index: Any = None, columns: Any = None) -> Any:
     return pd.DataFrame(values, index=index, columns=columns, copy=False)
 
 
+def as_series(x: Any, function: str) -> Floats:
+    """``x`` as the one variable that ``function`` summarises. A table of several is refused."""
+    if is_pandas(x) and x.ndim == 2 and x.shape[1] > 1:
+        raise OddpointError(
+            f"`x` is a table of {x.shape[1]} columns; pass one, or use `x.apply(r.{function})`."
+        )
+    return as_vector(x)
+
+
+def are_names(labels: Any) -> bool:
+    """Whether an axis has labels other than pandas's automatic 0, 1, 2 and so on."""
+    return labels is not None and list(labels) != list(range(len(labels)))
+
+
+def in_order(values: Floats, axis: int, labels: Any, wanted: Any, name: str) -> Floats:
+    """``values`` with ``labels`` along ``axis`` put in the ``wanted`` order, if both are names."""
+    if not (are_names(labels) and are_names(wanted)) or list(labels) == list(wanted):
+        return values
+    if not labels.is_unique or len(labels) != len(wanted) or set(labels) != set(wanted):
+        raise OddpointError(
+            f"`{name}` is labelled {_some(labels)}, where {_some(wanted)} is expected; make the "
+            "labels agree, or pass a plain array to match by position."
+        )
+    return values.take(labels.get_indexer(wanted), axis=axis)
+
+
+def _some(labels: Any, most: int = 8) -> str:
+    return ", ".join(map(repr, list(labels[:most]))) + ", ..." * (len(labels) > most)
+
+
 def match_arg(value: object, choices: Sequence[str], name: str) -> str:
     """The one choice that ``value`` spells out or abbreviates, as R's ``match.arg`` finds it."""
     matches = [choice for choice in choices if choice == value] or [

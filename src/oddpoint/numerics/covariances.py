@@ -1,0 +1,111 @@
+"""Covariances and correlations between columns, by each of the routes that R takes.
+
+The routes round differently: ``cor(x)``, ``cor(x, x)`` and the pairwise ``cor(x)`` all disagree in
+the last bit. A correlation comes with whether a column's zero spread made any of it NaN.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.extended import Extended, divide, multiply, square_root, to_double
+from oddpoint.numerics.moments import (
+    covariances_about,
+    each_column,
+    one_block,
+    plain_means,
+    refined_means,
+    symmetric,
+)
+from oddpoint.numerics.sums import column_pairs, widen
+
+
+def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
+    """The number of rows used, and ``cov(x)``."""
+    n, x, centers, blanks = _centered(x, drop_missing)
+    entries = covariances_about(one_block(x), centers)[0]
+    return n, symmetric(entries, x.shape[1])[0] + blanks + blanks[:, None]
+
+
+def covariance_between(
+    x: Floats, y: Floats, *, drop_missing: bool, with_spreads: bool
+) -> tuple[int, Floats, Floats]:
+    """The number of rows used, ``cov(x, y)``, and if asked the sd of x's columns and then y's."""
+    p, q = x.shape[1], y.shape[1]
+    if q > p:  # The second matrix is also multiplied by itself, so it should be the narrower.
+        n, cov, spreads = covariance_between(
+            y, x, drop_missing=drop_missing, with_spreads=with_spreads
+        )
+        return n, cov.T, np.roll(spreads, p)
+    n, both, centers, blanks = _centered(np.hstack([x, y]), drop_missing)
+    entries = covariances_about(one_block(both), centers, p)[0][0]
+    cov = entries[column_pairs(p + q, p)[1] < p].reshape(q, p).T + blanks[p:] + blanks[:p, None]
+    if not with_spreads:
+        return n, cov, np.empty(0)
+    rows = both if n == len(both) else both[~np.isnan(both).any(axis=1)]
+    variances = covariances_about(each_column(rows), centers.reshape(3, -1, 1))[1]
+    return n, cov, rounded_roots(variances[:, :, 0]) + blanks
+
+
+def rounded_roots(numbers: Floats) -> Floats:
+    """The 80-bit roots of 80-bit numbers (3, k), as doubles."""
+    return np.array([to_double(square_root(a)) if a[0] > 0 else a[0] for a in _each(numbers)])
+
+
+def correlation(cov: Floats, left: Floats, right: Floats) -> tuple[Floats, bool]:
+    """Covariances over the spreads of their rows and columns."""
+    is_flat = (left[:, None] == 0) | (right == 0)
+    with np.errstate(all="ignore"):
+        ratio = np.clip(cov / (left[:, None] * right), -1, 1)
+    return np.where(is_flat, np.nan, ratio), bool(is_flat.any())
+
+
+def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Floats, bool]:
+    """The covariance or correlation of each pair of columns, on the rows where both are present.
+
+    Here R leaves the plain means, and every later step, in 80 bits.
+    """
+    x = np.asfortranarray(x)
+
+    def blocks() -> Iterator[tuple[Floats, Ints]]:
+        for pair, (i, j) in enumerate(zip(left.tolist(), right.tolist(), strict=True)):
+            columns = x[:, i :: j - i][:, :2] if i != j else np.broadcast_to(x[:, [i]], (len(x), 2))
+            yield columns, np.broadcast_to(np.int64(pair), len(x))
+
+    doubles, unrounded = covariances_about(blocks, plain_means(blocks, len(left), 2)[2])
+    has_inf = np.isinf(x).any(axis=0)
+    for pair in np.flatnonzero(has_inf[left] | has_inf[right]):
+        columns = x[:, [left[pair], right[pair]]]
+        if np.isinf(columns[~np.isnan(columns).any(axis=1)]).any():
+            doubles[pair] = unrounded[0, pair] = np.nan
+    if not correlate:
+        return doubles[:, 1], False
+    ratios = np.full(len(left), np.nan)
+    for pair in np.flatnonzero((unrounded[0, :, ::2] > 0).all(axis=1)):
+        xx, xy, yy = _each(unrounded[:, pair])
+        ratios[pair] = to_double(divide(xy, multiply(square_root(xx), square_root(yy))))
+    return np.clip(ratios, -1, 1), bool((unrounded[0, :, ::2] == 0).any())
+
+
+def _centered(x: Floats, drop_missing: bool) -> tuple[int, Floats, Floats, Floats]:
+    """The count of rows to use, a matrix whose finite rows they are, and its column means.
+
+    Last comes what to add to a column's results: NaN if it has no covariance, otherwise 0.
+    """
+    p = x.shape[1]
+    n, _, means = plain_means(one_block(x), 1, p)
+    is_finite = np.ones(p, dtype=bool)
+    if n[0] < len(x) and (not drop_missing or np.isinf(x).any()):
+        x = x[~np.isnan(x).any(axis=1)] if drop_missing else x
+        is_finite = np.isfinite(x).all(axis=0)
+        x = np.where(is_finite, x, 0.0)
+        n, _, means = plain_means(one_block(x), 1, p)
+    centers = widen(refined_means(one_block(x), means))
+    return int(n[0]), x, centers, np.where(is_finite, 0.0, np.nan)
+
+
+def _each(numbers: Floats) -> list[Extended]:
+    return [(high, low, int(exponent)) for high, low, exponent in numbers.T.tolist()]

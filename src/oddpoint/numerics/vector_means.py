@@ -1,0 +1,68 @@
+"""R's ``mean`` of one vector, with the special paths that its last bit depends on."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.extended import ZERO, add, divide_by_count, extend, subtract, to_double
+from oddpoint.numerics.kernels import kernel, select
+from oddpoint.numerics.moments import one_block, refined_means
+from oddpoint.numerics.sum_kernels import VALUES
+from oddpoint.numerics.sums import divide_sums, sum_terms
+
+
+def vector_mean(x: Floats, *, whole_numbers: bool = False) -> float:
+    """The mean. R takes that of integers in one pass, and refines that of doubles in a second."""
+    blocks = one_block(x[:, None])
+    n, totals = sum_terms(blocks, VALUES, np.zeros((3, 1, 1)))
+    if n[0] < len(x):
+        return sum(np.unique(x[~np.isfinite(x)]).tolist())  # type: ignore[no-any-return]
+    high, low, exponent = totals.ravel().tolist()
+    if math.isinf(to_double(add((high, 0.0, int(exponent)), (low, 0.0, int(exponent))))):
+        return select(_mean_of_huge, len(x) * 1.5e-5)(np.array(x))
+    mean = divide_sums(totals, n)
+    return (mean if whole_numbers else refined_means(blocks, totals)).item()
+
+
+def trimmed(x: Floats, count: int) -> Floats:
+    """``x``, which has no NaN, less its ``count`` least and greatest values.
+
+    R adds up the rest in the order that partial sorting leaves them in, so this is that order.
+    """
+    values, last = np.array(x), len(x) - 1 - count
+    place = select(_place, len(x) * 6e-7)
+    place(values, 0, count)
+    if last > count:
+        place(values, count + 1, last)
+    return values[count : last + 1]
+
+
+@kernel
+def _mean_of_huge(x: Floats) -> float:
+    """If the sum is beyond a double, R divides each term by n before adding it."""
+    mean = correction = ZERO
+    for value in x:
+        mean = add(mean, extend(value / len(x)))
+    for value in x:
+        correction = add(correction, divide_by_count(subtract(extend(value), mean), len(x)))
+    return to_double(add(mean, correction))
+
+
+@kernel
+def _place(x: Floats, first: int, k: int) -> None:
+    """Hoare's FIND (1971): partition ``x[first:]`` until position k holds its sorted value."""
+    last = len(x) - 1
+    while first < last:
+        pivot, up, down = x[k], first, last
+        while up <= down:
+            while x[up] < pivot:
+                up += 1
+            while x[down] > pivot:
+                down -= 1
+            if up <= down:
+                x[up], x[down] = x[down], x[up]
+                up, down = up + 1, down - 1
+        first, last = (up if down < k else first), (down if up > k else last)
