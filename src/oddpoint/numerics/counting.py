@@ -90,12 +90,12 @@ def _scatter_with_numpy(
 ) -> None:
     # With the row in its low bits, a key needs no stable sort, so NumPy's vector sort can serve.
     row_bits = (len(codes) - 1).bit_length()
-    key_type = np.int32 if row_bits + len(cursors).bit_length() < 32 else np.int64
-    keys = np.maximum(codes, -1).astype(key_type)
+    key_type: Any = np.int32 if row_bits + len(cursors).bit_length() < 32 else np.int64
+    keys: Any = np.maximum(codes, -1).astype(key_type)
     keys <<= row_bits
     keys |= np.arange(len(codes), dtype=key_type)
     keys.sort()
-    bounds = keys.searchsorted(np.arange(len(cursors) + 1, dtype=key_type) << row_bits)
+    bounds = keys.searchsorted((np.arange(len(cursors) + 1) << row_bits).astype(key_type))
     places = np.repeat(cursors - bounds[:-1], np.diff(bounds))
     places += np.arange(bounds[0], len(keys))
-    out[places] = values.take(keys[bounds[0] :] & ((1 << row_bits) - 1))
+    out[places] = values[(keys[bounds[0] :] & ((1 << row_bits) - 1)).astype(np.intp)]

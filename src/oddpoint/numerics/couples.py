@@ -19,8 +19,34 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.kernels import inline_kernel, kernel
 
-#: Stands in for infinity, so that sums and differences of two values stay finite.
+#: Stands in for infinity and bounds the rest, so that sums and differences stay finite.
 _HUGE = sys.float_info.max / 4
+
+
+def listed_medcouples(samples: Floats, reflect: bool, eps1: float) -> Floats:
+    """The medcouple of each row of sorted, distinct, finite values, from a list of all couples.
+
+    It is NaN where the search could end on another value. For short rows this takes NumPy far
+    less time than interpreting the search.
+    """
+    count, n = samples.shape
+    z = samples - (samples[:, (n - 1) // 2, None] + samples[:, n // 2, None]) / 2
+    above, below = z[:, None, n // 2 :], z[:, : (n + 1) // 2, None]
+    couples = above + below
+    with np.errstate(invalid="ignore"):
+        couples /= above - below
+    if n % 2:
+        couples[:, -1, 0] = 0
+    couples = couples.reshape(count, -1)
+    size = couples.shape[1]
+    first, last = (size - 1) // 2, size // 2
+    couples.partition(first)
+    lower = couples[:, first]
+    upper = couples[:, last:].min(axis=1)
+    result = (lower + upper) / 2 if reflect else lower
+    slack = 4 * eps1 * (eps1 + 1) + 2.0**-50
+    near = (couples >= lower[:, None] - slack) & (couples <= upper[:, None] + slack)
+    return np.where(np.count_nonzero(near, axis=1) > 1 + last - first, np.nan, result)
 
 
 @kernel
@@ -30,20 +56,26 @@ def lower_medcouple(falling: Floats, scaled: bool, eps1: float, eps2: float, max
     ``falling`` holds three or more values in falling order, and is overwritten.
     """
     z, n = falling, len(falling)
+    shrink = 1.0
+    for value in z:
+        if _HUGE < abs(value) < math.inf:
+            shrink = 0.25
     for i in range(n):
-        if math.isinf(z[i]):
-            z[i] = math.copysign(_HUGE, z[i])
+        z[i] = min(max(shrink * z[i], -_HUGE), _HUGE)
     center = z[n // 2] if n % 2 else (z[n // 2 - 1] + z[n // 2]) / 2
     at_top = _is_tied(z[0] - center, eps1 * abs(center))
     at_bottom = _is_tied(z[n - 1] - center, eps1 * abs(center))
     if at_top or at_bottom:
         return float(int(at_bottom) - int(at_top))
     unit = 2 * max(z[0] - center, center - z[n - 1]) if scaled else 1.0
-    tolerance = eps1 * abs(center / unit)
+    # R adds this floor to unscaled data too, which makes its answer depend on the units.
+    tolerance = eps1 * (abs(center / unit) + (eps1 if scaled else 0.0))
     higher = tied = 0
     for i in range(n):
         z[i] = (z[i] - center) / unit
         if _is_tied(z[i], tolerance):
+            # R leaves the rounding noise in, and then divides one speck of it by another.
+            z[i] = 0.0
             tied += 1
         elif z[i] > 0:
             higher += 1
@@ -59,7 +91,7 @@ def _is_tied(deviation: float, tolerance: float) -> bool:
 def _couple(above: Floats, below: Floats, row: int, column: int, closest: float) -> float:
     """The kernel. Among values tied at the median it is 1, 0 or −1, by the side of the diagonal."""
     a, b = above[np.uint64(column)], below[np.uint64(row)]
-    if b > 0 or abs(a - b) <= closest:
+    if a - b <= closest:
         return float(np.sign(len(above) - 1 - row - column))
     return float((a + b) / (a - b))
 
@@ -69,13 +101,13 @@ def _search(above: Floats, below: Floats, n: int, eps1: float, closest: float, m
     rows, columns = len(below), len(above)
     rank = rows * columns // 2
     # A row's candidates are the columns from left to before right. Over all rows, ``passed``
-    # kernel values lie before the left ends and ``reached`` before the right ends.
+    # kernel values lie before the left ends.
     left, right = np.zeros(rows, np.int64), np.full(rows, columns, np.int64)
     ends = np.empty(rows, np.int64)
-    passed, reached = 0, rows * columns
+    passed, candidates = 0, rows * columns
     values, weights = np.empty(rows), np.empty(rows, np.int64)
     for _ in range(maxit):
-        if reached - passed <= n:
+        if candidates <= n:
             break
         count = 0
         for row in range(rows):
@@ -84,26 +116,25 @@ def _search(above: Floats, below: Floats, n: int, eps1: float, closest: float, m
                 values[count] = _couple(above, below, row, left[row] + width // 2, closest)
                 weights[count] = width
                 count += 1
-        trial = _weighted_select(values[:count], weights[:count], weights[:count].sum() // 2)
+        trial = _weighted_select(values[:count], weights[:count], candidates // 2)
         slack = eps1 * (eps1 + abs(trial))
-        total = _count_greater(above, below, closest, trial, slack, ends)
-        if total > rank:
-            right, reached = ends.copy(), total
-            continue
-        total = _count_not_less(above, below, closest, trial, slack, ends)
-        if total > rank:
-            return trial
-        left, passed = ends.copy(), total
+        if _count_greater(above, below, closest, trial, slack, ends) > rank:
+            right = ends.copy()
+        else:
+            passed = _count_not_less(above, below, closest, trial, slack, ends)
+            if passed > rank:
+                return trial
+            left = ends.copy()
+        candidates = 0
+        for row in range(rows):
+            candidates += max(right[row] - left[row], 0)
     else:
         return math.nan
-    count = 0
-    for row in range(rows):
-        count += max(right[row] - left[row], 0)
-    values, weights = np.empty(count), np.ones(count, np.int64)
+    values, weights = np.empty(candidates), np.ones(candidates, np.int64)
     for row in range(rows):
         for column in range(left[row], right[row]):
-            count -= 1
-            values[count] = -_couple(above, below, row, column, closest)
+            candidates -= 1
+            values[candidates] = -_couple(above, below, row, column, closest)
     return 0.0 - _weighted_select(values, weights, rank - passed)
 
 

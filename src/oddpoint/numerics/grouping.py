@@ -41,7 +41,7 @@ class Groups:
 
         self._small = int(self._widths.searchsorted(_LARGE_GROUP))
         self._large = {
-            group: Sample(self._values[self._starts[group] :][: self.n[group]])
+            group: Sample(self._values[self._starts[group] :][: self.n[group]], scratch=True)
             for group in self._shelved[self._small :].tolist()
         }
         for group, sample in self._large.items():
@@ -99,4 +99,5 @@ class Groups:
 def _padded(counts: Ints) -> Ints:
     """Each count rounded up to four binary digits: few shelves, and an eighth wasted at most."""
     spare_bits = np.maximum(np.frexp(counts)[1] - 4, 0)
-    return np.maximum((((counts - 1) >> spare_bits) + 1) << spare_bits, 1)
+    widths: Ints = np.maximum((((counts - 1) >> spare_bits) + 1) << spare_bits, 1)
+    return widths

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,17 +15,25 @@ from oddpoint.numerics.selection import Sample
 
 _HUBER_K = 1.5
 _HUBER_TOLERANCE = 1e-6
+#: A Qn below this share of the MAD is the rounding noise between ties. R takes it for the scale,
+#: and pulls in the whole sample.
+_NOISE = 1e-8
 #: The shares cut from each end of the deviations when Qn is zero, tried in this order.
 _TRIMS = (5 / 16, 4 / 16, 3 / 16, 2 / 16, 1 / 16)
 
 
 @kernel
-def is_beyond_clipping(x: Floats, c: float) -> bool:
-    """Whether :func:`huberize` is sure to leave the sorted ``x`` alone, judged in one pass.
+def steps_rule_out_clipping(span: Any, smallest_step: Any, n: int, c: float) -> Any:
+    """Whether ``c`` scales surely exceed the ``span`` of values that are not nearly all equal.
 
-    Unless nearly all values are equal, the scale is at least Qn of a sample with steps as small
-    as the smallest here, or a mean that has half such a step among its terms.
+    The scale is Qn, which is about a step at least, or a mean with half a step among its terms.
     """
+    return span < c * (smallest_step / (4 * n))
+
+
+@kernel
+def is_beyond_clipping(x: Floats, c: float) -> bool:
+    """Whether :func:`huberize` is sure to leave the sorted ``x`` alone, judged in O(n)."""
     n = len(x)
     if n < 3 or c == math.inf:
         return True
@@ -34,7 +43,7 @@ def is_beyond_clipping(x: Floats, c: float) -> bool:
     for i in range(1, n):
         if 0 < x[i] - x[i - 1] < smallest_step:
             smallest_step = x[i] - x[i - 1]
-    if x[n - 1] - x[0] < c * (smallest_step / (4 * n)):
+    if steps_rule_out_clipping(x[n - 1] - x[0], smallest_step, n, c):
         return True
     # Failing that, Qn exceeds a distance if too few pairs are that close.
     needed = (x[n - 1] - x[0]) / (0.8 * c)
@@ -50,9 +59,12 @@ def huberize(x: Floats, c: float) -> None:
     """Pull the sorted ``x`` in, in place, to ``c`` robust scales from Huber's centre."""
     n = len(x)
     with np.errstate(all="ignore"):
-        center = _huber_center(x)
+        sample = Sample(x)
+        middle = median(sample)
+        mad = MAD_CONSTANT * median(sample.deviations(middle))
+        center = _huber_center(x, middle, mad)
         scale = corrected(QN_CONSTANT * pairwise_distance(x, default_rank(n)), n)
-        if scale == 0:
+        if scale == 0 or scale < _NOISE * mad < math.inf:
             deviations = np.sort(np.abs(x - center))
             for cut in (math.floor(n * trim) for trim in _TRIMS):
                 if (scale := _mean(deviations[cut : n - cut])) > 0:
@@ -61,27 +73,23 @@ def huberize(x: Floats, c: float) -> None:
             np.clip(x, center - c * scale, center + c * scale, out=x)
 
 
-def _huber_center(x: Floats) -> float:
-    """Huber's M-estimate of location with the MAD as its scale, iterated from the median."""
-    sample = Sample(x.copy())
-    center: float = median(sample)
-    scale = MAD_CONSTANT * median(sample.deviations(center))
+def _huber_center(x: Floats, center: float, scale: float) -> float:
+    """Huber's M-estimate of location at a fixed ``scale``, iterated from ``center``."""
     if not (math.isfinite(center) and 0 < scale < math.inf):
         return center
     # Rounding can leave a cycle wider than the tolerance, so a centre seen before ends it too.
     seen = set()
     while center not in seen:
         seen.add(center)
-        moved = _sum(np.clip(x, center - _HUBER_K * scale, center + _HUBER_K * scale)) / len(x)
+        moved = _mean(np.clip(x, center - _HUBER_K * scale, center + _HUBER_K * scale))
         if not _HUBER_TOLERANCE * scale <= abs(center - moved) < math.inf:
             break
         center = moved
     return center
 
 
-def _sum(x: Floats) -> float:
-    return math.fsum(x)
-
-
 def _mean(x: Floats) -> float:
-    return math.fsum(x) / len(x)
+    try:
+        return math.fsum(x) / len(x)
+    except (OverflowError, ValueError):  # The sum left the range of doubles.
+        return math.inf

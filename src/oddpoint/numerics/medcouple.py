@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.couples import lower_medcouple
+from oddpoint.numerics.couples import listed_medcouples, lower_medcouple
 from oddpoint.numerics.grouping import Groups
-from oddpoint.numerics.huber import huberize, is_beyond_clipping
+from oddpoint.numerics.huber import huberize, is_beyond_clipping, steps_rule_out_clipping
 from oddpoint.numerics.kernels import is_compiled, kernel, select
 from oddpoint.numerics.libm import exp
 from oddpoint.numerics.selection import Sample
@@ -20,7 +20,10 @@ from oddpoint.numerics.threads import split_range
 C_HUBERIZE, EPS1, EPS2, MAXIT = 1e11, 1e-14, 1e-15, 100
 #: By default a sample up to this size is averaged with its mirror image.
 _REFLECTED_SIZE = 100
-_SECONDS_PER_VALUE = 5e-5
+#: Until the search is compiled, samples up to this size have all their couples listed, in batches.
+_LISTED_SIZE = 1500
+_BATCH_COUPLES = 1 << 16
+_SECONDS_PER_LISTED_VALUE, _SECONDS_PER_VALUE = 1e-6, 5e-5
 _THREAD_VALUES = 4096
 
 
@@ -30,7 +33,7 @@ def group_medcouple(x: Floats, codes: Ints | None, groups: int) -> Floats:
     ``codes`` is None for one group. Rows with a negative code or a NaN are left out.
     """
     if codes is None:
-        values = Sample(x.copy()).sorted()
+        values = Sample(x).sorted()
         starts, n = np.zeros(1, np.int64), np.array([len(values)])
     else:
         ranked = Groups(x, codes, groups)
@@ -50,11 +53,19 @@ def medcouples(
     eps2: float = EPS2,
     maxit: int = MAXIT,
 ) -> Floats:
-    """``mc`` of each sorted run ``values[starts[g]:][:n[g]]``, which may be overwritten."""
+    """``mc`` of each sorted run ``values[starts[g]:][:n[g]]``, which may be overwritten.
+
+    It is NaN where ``maxit`` rounds are too few.
+    """
     reflected = n <= _REFLECTED_SIZE if reflect is None else np.full(len(n), reflect)
+    result = np.full(len(n), np.nan)
     total = int(n.sum())
-    fill = select(_fill, _SECONDS_PER_VALUE * total)
-    result, pending = np.zeros(len(n)), np.ones(len(n), np.bool_)
+    fill = select(_fill, _SECONDS_PER_LISTED_VALUE * total)
+    if not is_compiled(fill):
+        if not scaled and maxit >= MAXIT:
+            _list_short_runs(values, starts, n, reflected, c_huberize, eps1, result)
+        fill = select(_fill, _SECONDS_PER_VALUE * int(n[np.isnan(result)].sum()))
+    pending = np.isnan(result)
 
     def sweep(clip: float) -> None:
         def run(first: int, stop: int) -> None:
@@ -71,6 +82,30 @@ def medcouples(
             huberize(values[starts[group] :][: n[group]], c_huberize)
         sweep(math.inf)
     return result
+
+
+def _list_short_runs(
+    values: Floats,
+    starts: Ints,
+    n: Ints,
+    reflected: Bools,
+    clip: float,
+    eps1: float,
+    result: Floats,
+) -> None:
+    """Settle the short runs that have no ties, nothing near one, and nothing to clip."""
+    for size in set(n[(n > 2) & (n <= _LISTED_SIZE)].tolist()):
+        members = np.flatnonzero(n == size)
+        samples = values[starts[members, None] + np.arange(size)]
+        with np.errstate(all="ignore"):
+            step = (samples[:, 1:] - samples[:, :-1]).min(axis=1)
+            plain = steps_rule_out_clipping(samples[:, -1] - samples[:, 0], step, size, clip)
+            plain &= step > eps1 * (4 * np.abs(samples).max(axis=1))
+        members, samples = members[plain], samples[plain]
+        rows = 4 * _BATCH_COUPLES // size**2 + 1
+        for first in range(0, len(members), rows):
+            batch = slice(first, first + rows)
+            result[members[batch]] = listed_medcouples(samples[batch], reflected[members[0]], eps1)
 
 
 @kernel
@@ -92,7 +127,7 @@ def _fill(
         x = values[starts[group] : starts[group] + n[group]]
         if not (pending[group] and is_beyond_clipping(x, clip)):
             continue
-        pending[group] = False
+        pending[group], result[group] = False, 0.0
         if len(x) > 2:
             result[group] = lower_medcouple(x[::-1].copy(), scaled, eps1, eps2, maxit)
             if reflected[group]:

@@ -70,7 +70,7 @@ def fences(lower: Any, upper: Any, coef: float) -> tuple[Any, Any]:
 
 def rank(x: Floats, codes: Ints | None, groups: int) -> Ranked:
     """``x`` ready to give order statistics, as one sample or by group."""
-    return Sample(x.copy()) if codes is None else Groups(x, codes, groups)
+    return Sample(x) if codes is None else Groups(x, codes, groups)
 
 
 def hinges(ranked: Ranked) -> tuple[Any, Any, Any]:
@@ -105,16 +105,19 @@ def quantiles(ranked: Ranked, probs: Floats, kind: int, fuzz: float | None = Non
         weight[weight < fuzz] = 0
     ranks = np.maximum(np.add.outer((-1, 0), j.astype(np.int64)), 0)
     neighbours = ranked.take(np.minimum(ranks, _last_rank(ranked)))
-    left, right = neighbours[0], neighbours[1]
+    left: Floats = neighbours[0]
+    right: Floats = neighbours[1]
     if kind <= 3:
         left = np.where(weight == 1, right, left)
     # R weighs only where it must, so a tie keeps its bits and an infinite neighbour does no harm.
-    return np.where((weight > 0) & (left != right), (1 - weight) * left + weight * right, left)
+    between: Floats = (1 - weight) * left + weight * right
+    return np.where((weight > 0) & (left != right), between, left)
 
 
 def median(ranked: Ranked) -> Any:
     """``median``, which is R's ``mean`` of the middle pair."""
-    a, b = ranked.at(_last_rank(ranked) // 2), ranked.at(ranked.n // 2)
+    at: Any = ranked.at
+    a, b = at(_last_rank(ranked) // 2), at(ranked.n // 2)
     total = a + b
     # The mean is taken in 80 bits. That shows only if the sum overflows, or needs more than 64
     # bits and lies so close to halfway between two doubles that rounding twice could tip it.

@@ -13,43 +13,55 @@ from oddpoint.numerics.arrays import Floats, Ints
 _SORTED_SIZE = 4096
 _SORTED_RANKS = 48
 
+#: From this many values on, it pays to look for long runs of ties, in a probe of this size.
+_PROBED_SIZE = 1 << 15
+_PROBE = 256
+
 
 class Sample:
     """The values that are not NaN, put in order only as far as the ranks asked for require.
 
-    It takes over ``values`` and reorders them, so pass a copy.
+    ``values`` is copied when it first has to be reordered, unless it is ``scratch``.
     """
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, *, scratch: bool = False) -> None:
         self.n = len(values)
-        self._values = values
+        self._values, self._scratch = values, scratch
         #: Rising positions that already hold their order statistic, or None when all do.
-        self._settled: list[int] | None = None
+        self._settled: list[int] | None = [-1, self.n]
+        #: The ranks of runs of ties that were found by counting, with their values.
+        self._ties: dict[range, float] = {}
         if self.n <= _SORTED_SIZE:
-            values.sort()
-            if self.n and math.isnan(values[-1]):
-                self.n = int(values.searchsorted(np.nan))
-            return
-        if math.isnan(values.max()):
+            if self.n and math.isnan(self.sorted()[-1]):
+                self.n = int(self._values.searchsorted(np.nan))
+        elif _is_rising(values):
+            self._settled = None
+        elif math.isnan(values.max()):
             self.n -= int(np.count_nonzero(np.isnan(values)))
-            # As infinity, they rank last without a pass to move them there.
-            np.fmin(values, np.inf, out=values)
-        self._settled = [-1, len(values)]
+            # As infinity, they rank last without a pass to move them there. R's NA is a signalling
+            # NaN, which `fmin` replaces only once arithmetic has made it quiet.
+            with np.errstate(invalid="ignore"):
+                quiet = np.multiply(values, 1.0, out=values if scratch else None)
+            self._values, self._scratch = np.fmin(quiet, np.inf, out=quiet), True
 
     def at(self, rank: int) -> float:
         """The order statistic at ``rank``, counted from 0. NaN if the sample is empty."""
         if not self.n:
             return math.nan
-        if self._settled is not None:
-            place = bisect.bisect_left(self._settled, rank)
-            start, stop = self._settled[place - 1] + 1, self._settled[place]
-            if rank != stop:
-                unsettled = self._values[start:stop]
-                if rank in (start, stop - 1):
-                    return float(unsettled.min() if rank == start else unsettled.max())
-                # NumPy uses vector instructions only when it is given a single rank.
-                unsettled.partition(rank - start)
-                self._settled.insert(place, rank)
+        if self._settled is None:
+            return self._values.item(rank)
+        place = bisect.bisect_left(self._settled, rank)
+        start, stop = self._settled[place - 1] + 1, self._settled[place]
+        if rank == stop:
+            return self._values.item(rank)
+        if rank in (start, stop - 1):
+            unsettled = self._values[start:stop]
+            return float(unsettled.min() if rank == start else unsettled.max())
+        if stop - start >= _PROBED_SIZE and (tie := self._tie(rank, start, stop)) is not None:
+            return tie
+        # NumPy uses vector instructions only when it is given a single rank.
+        self._own()[start:stop].partition(rank - start)
+        self._settled.insert(place, rank)
         return self._values.item(rank)
 
     def take(self, ranks: Ints) -> Floats:
@@ -57,24 +69,50 @@ class Sample:
         if not self.n:
             return np.full(ranks.shape, np.nan)
         if self._settled is None or ranks.size >= _SORTED_RANKS:
-            return self.sorted()[ranks]
+            return (self._values if self._settled is None else self.sorted())[ranks]
         found = {rank: self.at(rank) for rank in _middle_first(sorted(set(ranks.ravel().tolist())))}
         return np.array([found[rank] for rank in ranks.ravel().tolist()]).reshape(ranks.shape)
 
     def sorted(self) -> Floats:
-        """All the values in rising order."""
+        """All the values in rising order, in memory that may be written to."""
+        values = self._own()
         if self._settled is not None:
-            self._values.sort()
+            values.sort()
             self._settled = None
-        return self._values[: self.n]
+        return values[: self.n]
 
     def deviations(self, center: float) -> Sample:
         """The absolute deviations from a finite ``center``. This sample is used up."""
         with np.errstate(all="ignore"):
-            self._values -= center
-        folded = Sample(np.abs(self._values, out=self._values))
+            signed = np.subtract(self._values, center, out=self._values if self._scratch else None)
+        folded = Sample(np.abs(signed, out=signed), scratch=True)
         folded.n = self.n
         return folded
+
+    def _own(self) -> Floats:
+        if not self._scratch:
+            self._values, self._scratch = self._values.copy(), True
+        return self._values
+
+    def _tie(self, rank: int, start: int, stop: int) -> float | None:
+        """The value at ``rank`` if it is a very common one. NumPy partitions those slowly."""
+        for ranks, value in self._ties.items():
+            if rank in ranks:
+                return value
+        unsettled = self._values[start:stop]
+        probe = np.sort(unsettled[:: len(unsettled) // _PROBE | 1])
+        guess = probe.item((rank - start) * len(probe) // len(unsettled))
+        if np.count_nonzero(probe == guess) < 4:
+            return None
+        less, not_more = np.count_nonzero(unsettled < guess), np.count_nonzero(unsettled <= guess)
+        ranks = range(start + less, start + not_more)
+        self._ties[ranks] = guess
+        return guess if rank in ranks else None
+
+
+def _is_rising(values: Floats) -> bool:
+    glance = values[:: len(values) // 8].tolist()
+    return glance == sorted(glance) and bool((values[:-1] <= values[1:]).all())
 
 
 def outside(x: Floats, low: float, high: float) -> Ints:

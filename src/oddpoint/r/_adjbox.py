@@ -65,9 +65,14 @@ def mc(
 
     Notes
     -----
-    Without reflection, R gives −1 if about 15 in 16 values or more are equal; here that is 0, as
-    R has it with reflection. R also takes values within 1e-28 of the median as tied with it,
-    whatever their units; here the units do not matter.
+    This departs from R where R is silently wrong:
+
+    - Without reflection, R gives −1 if about 15 in 16 values or more are equal. Here that is 0,
+      as R has it with reflection.
+    - Ties that differ in their last bits, as differences of rounded readings do, can move R's
+      answer anywhere, even past ±1. Here those within ``eps1`` of the median are exact ties.
+    - R takes values within 1e-28 of the median as tied with it. Here the units do not matter.
+    - Values that are pulled in are placed with the exact :func:`qn`.
 
     References
     ----------
@@ -84,7 +89,7 @@ def mc(
         if not value >= 0:
             raise OddpointError(f"`{name}` is {value!r}; use a number that is not negative.")
     values = as_vector(x)
-    ordered = Sample(values.copy()).sorted()
+    ordered = Sample(values).sorted()
     if len(ordered) < len(values) and not na_rm:
         return math.nan
     result = medcouples(
@@ -99,9 +104,7 @@ def mc(
         maxit=int(maxit),
     ).item()
     if math.isnan(result):
-        raise OddpointError(
-            f"The medcouple was not found in {maxit} rounds; raise `maxit`, or change `eps1`."
-        )
+        raise OddpointError(f"The medcouple was not found in {maxit} rounds; raise `maxit`.")
     return result
 
 
@@ -146,11 +149,11 @@ def adjbox_stats(
     (array([40.]), array([], dtype=float64))
     """
     values = box_values(x, coef)
-    sample = Sample(values.copy())
+    sample = Sample(values)
     ordered = sample.sorted()
     lower, _, upper = box = hinges(sample)
     limits = (math.nan, math.nan)
     if coef and not math.isnan(upper - lower):
-        limits = adjusted_fences(lower, upper, mc(ordered, **mc_options), coef, a, b)
+        limits = adjusted_fences(lower, upper, mc(ordered, **mc_options), float(coef), a, b)
     fields = box_fields(x, values, sample, box, limits if coef else None, do_conf, do_out)
     return AdjboxStats(*fields, fence=np.array(limits))

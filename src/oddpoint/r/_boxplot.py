@@ -62,7 +62,7 @@ def fivenum(x: Any, *, na_rm: bool = True) -> Floats:
     array([1. , 1.5, 3. , 6. , 8. ])
     """
     values = as_vector(x)
-    sample = Sample(values.copy())
+    sample = Sample(values)
     if sample.n < len(values) and not na_rm:
         return np.full(5, np.nan)
     box = hinges(sample)
@@ -96,9 +96,9 @@ def boxplot_stats(
     (array([1., 2., 3., 4., 4.]), array([100.]))
     """
     values = box_values(x, coef)
-    sample = Sample(values.copy())
+    sample = Sample(values)
     box = hinges(sample)
-    limits = fences(box[0], box[2], coef) if coef else None
+    limits = fences(box[0], box[2], float(coef)) if coef else None
     return BoxplotStats(*box_fields(x, values, sample, box, limits, do_conf, do_out))
 
 

@@ -32,7 +32,7 @@ def qn(
     constant : float, optional
         Multiplies the distance. The default estimates the standard deviation of normal data.
     finite_corr : bool, optional
-        Correct the bias in small samples. On unless ``constant`` or ``k`` is given.
+        Correct the bias in small samples. On unless ``constant`` or another ``k`` is given.
     na_rm : bool
         Leave out missing values, which otherwise make the result NaN.
     k : int or sequence of int, optional
@@ -57,16 +57,17 @@ def qn(
     22.300026903
     """
     values = as_vector(x)
-    ordered = Sample(values.copy()).sorted()
+    ordered = Sample(values).sorted()
     n = len(ordered)
     if n == 0 or (n < len(values) and not na_rm):
         return math.nan
     if n == 1:
         return 0.0
-    if finite_corr is None:
-        finite_corr = constant is None and k is None
     ranks = [default_rank(n)] if k is None else _checked_ranks(k, n)
-    usual = ranks == [default_rank(n)]
+    # R treats the default rank, when spelt out, as the default only if `finite_corr` is left alone.
+    usual = k is None or (finite_corr is None and ranks == [default_rank(n)])
+    if finite_corr is None:
+        finite_corr = constant is None and usual
     if finite_corr and warn_finite_corr and not usual:
         message = "The small-sample correction of Qn holds for the default `k` only."
         warnings.warn(message, OddpointWarning, stacklevel=2)
@@ -75,7 +76,7 @@ def qn(
         factor = constant
         if factor is None:
             factor = QN_CONSTANT if usual else _consistency(rank, n)
-        raw = factor * pairwise_distance(ordered, rank)
+        raw = float(factor) * pairwise_distance(ordered, rank)
         return corrected(raw, n) if finite_corr else raw
 
     return scale(ranks[0]) if k is None or np.ndim(k) == 0 else np.array([*map(scale, ranks)])

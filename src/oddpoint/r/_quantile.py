@@ -109,8 +109,8 @@ def median(x: Any, *, na_rm: bool = False) -> float:
     3.0
     """
     values = as_vector(x)
-    sample = Sample(values.copy())
-    return order.median(sample) if na_rm or sample.n == len(values) else math.nan  # type: ignore[no-any-return]
+    sample = Sample(values)
+    return float(order.median(sample)) if na_rm or sample.n == len(values) else math.nan
 
 
 def mad(
@@ -149,7 +149,7 @@ def mad(
     """
     values = as_vector(x)
     if center is None:
-        sample = Sample(values.copy())
+        sample = Sample(values)
         n = sample.n if na_rm else len(values)
         middle = order.median(sample)
         # An infinite median is one of the values, whose deviation is then undefined.
@@ -163,8 +163,8 @@ def mad(
     if deviations.n < n:
         return math.nan
     if low or high:
-        return float(constant * deviations.at((n - 1) // 2 if low else n // 2))
-    return float(constant * order.median(deviations))
+        return float(constant) * float(deviations.at((n - 1) // 2 if low else n // 2))
+    return float(constant) * float(order.median(deviations))
 
 
 def _deviations(values: Floats, centers: Floats) -> Sample:
@@ -175,14 +175,14 @@ def _deviations(values: Floats, centers: Floats) -> Sample:
         )
     with np.errstate(all="ignore"):
         signed = values - centers
-    return Sample(np.abs(signed, out=signed))
+    return Sample(np.abs(signed, out=signed), scratch=True)
 
 
 def _quantiles(x: Any, probs: Floats, na_rm: bool, kind: int, fuzz: float | None) -> Floats:
     if kind not in range(1, 10):
         raise OddpointError(f"`type` is {kind!r}; use a whole number from 1 to 9.")
     values = as_vector(x)
-    sample = Sample(values.copy())
+    sample = Sample(values)
     if sample.n < len(values) and not na_rm:
         raise OddpointError("`x` has missing values; pass `na_rm=True` to leave them out.")
     with np.errstate(all="ignore"):
@@ -200,7 +200,7 @@ def _percentages(probs: Floats, digits: int) -> list[str]:
     """R's labels. From 100 probabilities on, they all get the same number of decimals."""
     if digits not in range(1, 23):
         raise OddpointError(f"`digits` is {digits!r}; use a whole number from 1 to 22.")
-    percents = (100 * probs + 0.0).tolist()
+    percents = [abs(100 * p) for p in probs.tolist()]
     decimals = [
         len(np.format_float_positional(p, digits, fractional=False, trim="-").partition(".")[2])
         for p in percents
