@@ -74,7 +74,7 @@ def _search(x: Floats, rank: int) -> float:
     # distances lie before the left ends and ``reached`` before the right ends.
     left, right, ends = np.arange(1, n + 1), np.full(n, n), np.empty(n, np.int64)
     passed, reached = 0, math.comb(n, 2)
-    size = max(n // 4, 256)
+    size = max(n // 8, 256)
     while (candidates := reached - passed) > 8 * size:
         sample = spaced(x, left, right, candidates, size)
         expected, margin = (rank - passed) * size // candidates, math.isqrt(size)
@@ -101,15 +101,14 @@ def _search(x: Floats, rank: int) -> float:
 def _sweep(x: Floats, limit: float, ends: Ints) -> int:
     """Count the distances up to ``limit``; ``ends[i]`` becomes row i's first column beyond it."""
     n = len(x)
-    row, column = 0, 1
-    # One step right or down at a time, without a branch that the processor would have to guess.
-    while column < n:
-        ends[np.uint64(row)] = column
-        within = int((x[np.uint64(column)] - x[np.uint64(row)] <= limit) | (column == row))
-        column += within
-        row += 1 - within
-    ends[row:] = n
-    return int(ends.sum()) - n * (n + 1) // 2
+    column = count = 0
+    for row in range(n):
+        column = max(column, row + 1)
+        while column < n and x[np.uint64(column)] - x[row] <= limit:
+            column += 1
+        ends[row] = column
+        count += column - row - 1
+    return count
 
 
 @kernel
