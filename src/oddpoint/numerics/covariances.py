@@ -14,13 +14,12 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.extended import Extended, divide, multiply, square_root, to_double
 from oddpoint.numerics.moments import (
     covariances_about,
-    each_column,
     one_block,
     plain_means,
     refined_means,
     symmetric,
 )
-from oddpoint.numerics.sums import column_pairs, widen
+from oddpoint.numerics.sums import widen
 
 
 def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
@@ -30,24 +29,19 @@ def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
     return n, symmetric(entries, x.shape[1])[0] + blanks + blanks[:, None]
 
 
-def covariance_between(
-    x: Floats, y: Floats, *, drop_missing: bool, with_spreads: bool
-) -> tuple[int, Floats, Floats]:
-    """The number of rows used, ``cov(x, y)``, and if asked the sd of x's columns and then y's."""
+def covariance_between(x: Floats, y: Floats, *, drop_missing: bool) -> tuple[int, Floats, Floats]:
+    """The number of rows used, ``cov(x, y)``, and the sd of x's columns and then of y's."""
     p, q = x.shape[1], y.shape[1]
-    if q > p:  # The second matrix is also multiplied by itself, so it should be the narrower.
-        n, cov, spreads = covariance_between(
-            y, x, drop_missing=drop_missing, with_spreads=with_spreads
-        )
-        return n, cov.T, np.roll(spreads, p)
     n, both, centers, blanks = _centered(np.hstack([x, y]), drop_missing)
-    entries = covariances_about(one_block(both), centers, p)[0][0]
-    cov = entries[column_pairs(p + q, p)[1] < p].reshape(q, p).T + blanks[p:] + blanks[:p, None]
-    if not with_spreads:
-        return n, cov, np.empty(0)
-    rows = both if n == len(both) else both[~np.isnan(both).any(axis=1)]
-    variances = covariances_about(each_column(rows), centers.reshape(3, -1, 1))[1]
-    return n, cov, rounded_roots(variances[:, :, 0]) + blanks
+    left, right = (np.append(side, np.arange(p + q)) for side in cross_pairs(p, q))
+    entries, unrounded = covariances_about(one_block(both), centers, (left, right))
+    cov = entries[0, : p * q].reshape(p, q) + blanks[p:] + blanks[:p, None]
+    return n, cov, rounded_roots(unrounded[:, 0, p * q :]) + blanks
+
+
+def cross_pairs(p: int, q: int) -> tuple[Ints, Ints]:
+    """Each of p columns with each of the q that follow them, row by row of the result."""
+    return np.repeat(np.arange(p), q), np.tile(np.arange(p, p + q), p)
 
 
 def rounded_roots(numbers: Floats) -> Floats:

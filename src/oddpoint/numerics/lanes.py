@@ -13,10 +13,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 
 Lanes: TypeAlias = float
 Mask: TypeAlias = bool
+Picks: TypeAlias = int
 
 #: Lanes in compiled code: one 512-bit register, or several narrower ones.
 WIDTH = 8
@@ -57,6 +58,16 @@ def load(array: Floats, position: int) -> Lanes:
     return array.item(position)
 
 
+def picks(positions: Ints, start: int) -> Picks:
+    """Consecutive positions for :func:`pick`, all within one aligned run of ``WIDTH`` values."""
+    return positions.item(start)
+
+
+def pick(array: Floats, offset: int, chosen: Picks) -> Lanes:
+    """The values at the ``chosen`` positions past ``offset``, in any order and with repeats."""
+    return array.item(offset + chosen)
+
+
 def store(array: Floats, position: int, values: Lanes) -> None:
     """Write consecutive values of a one-dimensional array."""
     array[position] = values
@@ -94,6 +105,11 @@ def binade(x: Lanes) -> Lanes:
 def same_binade(a: Lanes, b: Lanes) -> Mask:
     """Whether two normal numbers have the same sign and exponent."""
     return math.ulp(a) == math.ulp(b) and (a < 0) == (b < 0)
+
+
+def note_crossing(noted: Lanes, a: Lanes, b: Lanes) -> Lanes:
+    """Gathers :func:`same_binade` cheaply: from 0, it leaves 0's binade once that is false."""
+    return noted if same_binade(a, b) else -1.0
 
 
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:

@@ -77,10 +77,10 @@ def refined_means(blocks: Blocks, unrounded: Floats) -> Floats:
 
 
 def covariances_about(
-    blocks: Blocks, centers: Floats, first_column: int = 0
+    blocks: Blocks, centers: Floats, pairs: tuple[Ints, Ints] | None = None
 ) -> tuple[Floats, Floats]:
-    """The covariance of each of the ``column_pairs``, as doubles and in 80 bits."""
-    n, products = sum_terms(blocks, PRODUCTS, centers, first_column)
+    """The covariances of ``pairs``, or of all ``column_pairs``, as doubles and in 80 bits."""
+    n, products = sum_terms(blocks, PRODUCTS, centers, pairs or column_pairs(centers.shape[2]))
     return divide_sums(products, n - 1), products
 
 

@@ -1,4 +1,4 @@
-"""The compiled forms of :mod:`oddpoint.numerics.lanes`, as portable LLVM vector instructions."""
+"""The compiled forms of :mod:`oddpoint.numerics.lanes`, as LLVM vector instructions."""
 
 from __future__ import annotations
 
@@ -19,19 +19,21 @@ _FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _EXPONENT_BITS = 0x7FF << 52
 _SIGN_AND_EXPONENT = -1 << 52
+_ROWS_AHEAD = 128
 
 
 class _Vector(types.Type):  # type: ignore[misc]
     pass
 
 
-_LANES, _MASK = _Vector("Lanes"), _Vector("Mask")
+_LANES, _MASK, _PICKS = _Vector("Lanes"), _Vector("Mask"), _Vector("Picks")
+_LAYOUTS = {_LANES: _DOUBLES, _MASK: _FLAGS, _PICKS: ir.VectorType(_INT64, WIDTH)}
 
 
 @register_default(_Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: Any) -> None:
-        super().__init__(manager, vector, _DOUBLES if vector == _LANES else _FLAGS)
+        super().__init__(manager, vector, _LAYOUTS[vector])
 
 
 def _native(function: Any, result: Callable[..., Any], emit: Callable[..., Any]) -> None:
@@ -41,6 +43,10 @@ def _native(function: Any, result: Callable[..., Any], emit: Callable[..., Any])
     """
     type_callable(function)(lambda _: result)
     lower_builtin(function, types.VarArg(types.Any))(emit)
+
+
+def _has_feature(context: Any, name: str) -> bool:
+    return f"+{name}" in context.codegen().magic_tuple()[2].split(",")
 
 
 def _spread(builder: Any, value: Any) -> Any:
@@ -102,9 +108,14 @@ def _same_binade(builder: Any, a: Any, b: Any) -> Any:
     return builder.icmp_unsigned("==", *(_bits(builder, x, _SIGN_AND_EXPONENT) for x in (a, b)))
 
 
+def _note_crossing(builder: Any, *values: Any) -> Any:
+    noted, a, b = (_bits(builder, x, -1) for x in values)
+    return builder.bitcast(builder.or_(noted, builder.xor(a, b)), _DOUBLES)
+
+
 def _product_error(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    triple, _, features = context.codegen().magic_tuple()
-    if "+fma" not in features.split(",") and not triple.startswith(("aarch64", "arm64")):
+    is_arm = context.codegen().magic_tuple()[0].startswith(("aarch64", "arm64"))
+    if not (is_arm or _has_feature(context, "fma")):
         return context.compile_internal(builder, product_error, signature, values)
     a, b, product = values
     return _llvm("fma")(builder, a, b, builder.fneg(product))
@@ -124,9 +135,24 @@ def _cell(context: Any, builder: Any, *call: Any) -> Any:
     return builder.load(_address(context, builder, *call))
 
 
-def _load(context: Any, builder: Any, *call: Any) -> Any:
-    address = builder.bitcast(_address(context, builder, *call), _DOUBLES.as_pointer())
-    return builder.load(address, align=8)
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, builder, signature, values)
+    vector = ir.VectorType(address.type.pointee, WIDTH)
+    return builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
+
+
+def _pick(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array, offset, chosen = values
+    run = builder.and_(builder.extract_element(chosen, _INT32(0)), _INT64(-WIDTH))
+    source = _load(context, builder, signature, [array, builder.add(offset, run)])
+    within = builder.and_(chosen, _spread(builder, _INT64(WIDTH - 1)))
+    if _has_feature(context, "avx512f"):
+        return _call(builder, "llvm.x86.avx512.permvar.df.512", _DOUBLES, source, within)
+    picked = _DOUBLES(None)
+    for lane in map(_INT32, range(WIDTH)):
+        value = builder.extract_element(source, builder.extract_element(within, lane))
+        picked = builder.insert_element(picked, value, lane)
+    return picked
 
 
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -146,6 +172,12 @@ def _load_along(axis: int) -> Callable[..., Any]:
         steps = ir.VectorType(_INT64, WIDTH)([_INT64(lane) for lane in range(WIDTH)])
         inside = builder.icmp_signed("<", steps, _spread(builder, left))
         is_adjacent = builder.icmp_signed("==", strides[axis], _INT64(8))
+        # Ask for later rows now. If the lanes lie apart, successive calls take them in turn.
+        turn = builder.select(is_adjacent, _INT64(0), builder.and_(values[2 - axis], _INT64(7)))
+        ahead = builder.mul(strides[0], _INT64(_ROWS_AHEAD))
+        ahead = builder.add(ahead, builder.mul(turn, strides[axis]))
+        hint = cgutils.pointer_add(builder, first, ahead), _INT32(0), _INT32(3), _INT32(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), *hint)
         with builder.if_else(is_adjacent) as (adjacent, apart):
             with adjacent:
                 name = f"llvm.masked.load.v{WIDTH}f64.p0"
@@ -193,6 +225,9 @@ def register() -> None:
     _native(lanes.spread, lambda value: _LANES, _lanewise(lambda _, value: value))
     _native(lanes.cell, lambda array, position: types.float64, _cell)
     _native(lanes.load, lambda array, position: _LANES, _load)
+    _native(lanes.picks, lambda positions, start: _PICKS, _load)
+    _native(lanes.pick, lambda array, offset, chosen: _LANES, _pick)
+    _native(lanes.note_crossing, lambda noted, a, b: _LANES, _lanewise(_note_crossing))
     _native(lanes.store, lambda array, position, values: types.none, _store)
     _native(lanes.load_across, lambda x, row, column: _LANES, _load_along(1))
     _native(lanes.load_down, lambda x, row, column: _LANES, _load_along(0))

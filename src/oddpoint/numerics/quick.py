@@ -16,13 +16,21 @@ from oddpoint.numerics.lanes import (
     product_error,
     same_binade,
 )
-from oddpoint.numerics.pairs import GRID, HALF_UNIT, Pair, add_pairs, multiply_pairs, two_sum
+from oddpoint.numerics.pairs import (
+    GRID,
+    HALF_UNIT,
+    Pair,
+    add_pairs,
+    multiply_pairs,
+    round_pair,
+    two_sum,
+)
 
 #: A low part passes if this many times as much stays in the high part's binade. So it is below
 #: 2^-32 of that binade, and the few roundings that made it were off by less than 2^-83 together.
 _REACH = 2.0**32
 #: Dropping less than this share of the binade rounds the same way whatever those errors were.
-_CLEAR_OF_TIE = HALF_UNIT - 2.0**-82
+CLEAR_OF_TIE = HALF_UNIT - 2.0**-82
 #: The last bits of terms of 64 bits, or of 53, still fit in such a low part if the terms are at
 #: least this share of the binade. It is then exact, and a tie is a true one.
 PAIR_FITS = 2.0**-19
@@ -35,7 +43,7 @@ def _round_low(high: Lanes, low: Lanes, power: Lanes, is_exact: Mask) -> tuple[L
     grid = power * GRID
     rounded = (low + grid) - grid
     is_small = same_binade(multiply_add(low, _REACH, high), high)
-    clear = abs(low - rounded) <= power * _CLEAR_OF_TIE
+    clear = abs(low - rounded) <= power * CLEAR_OF_TIE
     return rounded, every(is_small & (clear | is_exact))
 
 
@@ -57,23 +65,39 @@ def accumulate(total: Lanes, total_low: Lanes, high: Lanes, low: Lanes, fits: fl
 
 
 @inline_kernel
+def difference(x: Lanes, center: Lanes) -> Pair:
+    """A double minus a double, rounded to 64 bits."""
+    high, exact_low = two_sum(x, -center)
+    if every(same_binade(multiply_add(exact_low, _REACH, high), high)):
+        grid = binade(high) * GRID
+        return high, (exact_low + grid) - grid
+    return round_pair(high, exact_low, x - x)
+
+
+@inline_kernel
 def deviation(x: Lanes, center: Lanes, center_low: Lanes) -> Pair:
     """A double minus a pair, rounded to 64 bits."""
     high, carry = two_sum(x, -center)
     high, low = two_sum(high, -center_low)
     power = binade(high)
     is_exact = (abs(x) >= power * DOUBLE_FITS) & (abs(center) >= power * PAIR_FITS)
-    low, sure = _round_low(high, low + carry, power, is_exact | (center_low == 0.0))
+    low, sure = _round_low(high, low + carry, power, is_exact)
     if sure:
         return high, low
     return add_pairs(-center, -center_low, x, x - x)
 
 
 @inline_kernel
+def rough_product(a: Lanes, a_low: Lanes, b: Lanes, b_low: Lanes) -> Pair:
+    """The product of two pairs to about 100 bits, and exactly if their low parts are 0."""
+    high = a * b
+    return high, multiply_add(a, b_low, multiply_add(a_low, b, product_error(a, b, high)))
+
+
+@inline_kernel
 def product(a: Lanes, a_low: Lanes, b: Lanes, b_low: Lanes) -> Pair:
     """The product of two pairs, rounded to 64 bits."""
-    high = a * b
-    low = multiply_add(a, b_low, multiply_add(a_low, b, product_error(a, b, high)))
+    high, low = rough_product(a, a_low, b, b_low)
     low, sure = _round_low(high, low, binade(high), (a_low == 0.0) & (b_low == 0.0))
     if sure:
         return high, low

@@ -20,18 +20,17 @@ from oddpoint.numerics.extended import (
 )
 from oddpoint.numerics.kernels import inline_kernel, typed_kernel
 from oddpoint.numerics.lanes import (
-    Lanes,
-    cell,
-    every,
+    WIDTH,
     lane_count,
     load,
-    load_across,
+    pick,
+    picks,
     spread,
     store,
-    where,
 )
-from oddpoint.numerics.pairs import SMALLEST_FACTOR, two_sum
+from oddpoint.numerics.pairs import two_sum
 from oddpoint.numerics.quick import DOUBLE_FITS, PAIR_FITS, accumulate, deviation, product
+from oddpoint.numerics.tiles import ROW, TILE_ROWS, add_tile, center_column, fill_tile
 
 #: The terms: x; x - center; the square of that in double; and its products in 80 bits.
 VALUES, RESIDUALS, SQUARES, PRODUCTS = range(4)
@@ -44,74 +43,74 @@ def add_rows(
     term: int,
     first_group: int,
     last_group: int,
-    first_column: int,
-    last_column: int,
+    first: int,
+    last: int,
+    left: IntBuffer,
+    right: IntBuffer,
     centers: Buffer,
-    starts: IntBuffer,
     sums: Buffer,
     counts: IntBuffer,
-    deviations: Buffer,
-    chosen: IntBuffer,
+    tile: Buffer,
+    members: IntBuffer,
 ) -> None:
-    """Add the terms of the finite rows of a range of groups, for a range of columns.
+    """Add the terms of the finite rows of a range of groups to a range of their sums.
 
-    A group's part of ``sums`` holds ``starts[-1]`` high parts and then as many low parts, and
-    the products of column i with columns 0 to i begin at ``starts[i]``. ``centers`` and
-    ``deviations`` hold high and low parts likewise. A sum that leaves a double's range is NaN.
+    Sum k is of the columns whose places in a tile are ``left[k]`` and ``right[k]``; a repeat only
+    fills a lane. ``sums`` and ``centers`` hold each group's high parts and then its low parts. A
+    sum that leaves a double's range becomes NaN.
     """
-    p, step = x.shape[1], lane_count()
-    width, size = len(deviations) // 2, int(starts[-1])
+    p, step, size = x.shape[1], lane_count(), len(left)
+    width = len(centers) // (2 * len(counts))
     zero = spread(0.0)
-    for tile in range(0, len(x), len(chosen)):
-        # Choosing without a branch spares a misprediction per row when groups are shuffled.
-        kept = 0
-        for row in range(tile, min(tile + len(chosen), len(x))):
-            chosen[kept] = row
-            kept += (first_group <= int(codes[row])) & (int(codes[row]) < last_group)
-        for position in range(kept):
-            row = int(chosen[position])
-            group = int(codes[row])
-            probe = zero
+    for start in range(0, len(x), TILE_ROWS):
+        rows = fill_tile(tile, members, x, codes, start, first_group, last_group)
+        if rows == 0:
+            continue
+        group, mixture = int(members[0]), 0
+        for row in range(rows):
+            mixture |= int(members[row]) ^ group
+        if mixture:
+            for row in range(rows):
+                counts[members[row]] += 1
+        else:
+            counts[group] += rows
+
+        if term == PRODUCTS:
             for j in range(0, p, step):
-                values = load_across(x, row, j)
-                store(deviations, j, values)
-                probe = probe + (values - values)
-            if not every(probe == 0.0):
+                center_column(tile, j, rows, members, centers, 2 * width)
+        for k in range(first, last, step):
+            if k % WIDTH and left[k] == left[k - 1] and right[k] == right[k - 1]:
                 continue
-            counts[group] += 1
-            center, total = 2 * width * group, 2 * size * group
-            if term == VALUES:
-                for j in range(first_column, last_column, step):
-                    _add_at(sums, total + j, size, load(deviations, j), zero, DOUBLE_FITS)
-            elif term == SQUARES:
-                for j in range(first_column, last_column, step):
-                    high = load(deviations, j) - load(centers, center + j)
-                    _add_at(sums, total + j, size, high * high, zero, DOUBLE_FITS)
-            elif term == RESIDUALS:
-                for j in range(first_column, last_column, step):
-                    mean, mean_low = load(centers, center + j), load(centers, center + width + j)
-                    high, low = deviation(load(deviations, j), mean, mean_low)
-                    _add_at(sums, total + j, size, high, low, PAIR_FITS)
-            else:
-                for j in range(0, last_column, step):
-                    mean, mean_low = load(centers, center + j), load(centers, center + width + j)
-                    high, low = deviation(load(deviations, j), mean, mean_low)
-                    is_safe = (abs(high) >= SMALLEST_FACTOR) | (high == 0.0)
-                    store(deviations, j, where(is_safe, high, math.nan))
-                    store(deviations, width + j, low)
-                for j in range(0, last_column, step):
-                    b, b_low = load(deviations, j), load(deviations, width + j)
-                    for i in range(max(j, first_column), last_column):
-                        a, a_low = spread(cell(deviations, i)), spread(cell(deviations, width + i))
-                        high, low = product(a, a_low, b, b_low)
-                        _add_at(sums, total + int(starts[i]) + j, size, high, low, PAIR_FITS)
-
-
-@inline_kernel
-def _add_at(sums: Buffer, place: int, size: int, high: Lanes, low: Lanes, fits: float) -> None:
-    high, low = accumulate(load(sums, place), load(sums, place + size), high, low, fits)
-    store(sums, place, high)
-    store(sums, place + size, low)
+            place, a, b = 2 * size * group + k, picks(left, k), picks(right, k)
+            total, total_low = load(sums, place), load(sums, place + size)
+            is_done = False
+            if term == PRODUCTS and not mixture:
+                total, total_low, is_done = add_tile(total, total_low, tile, rows, a, b)
+            column = int(left[k])
+            for row in range(0 if is_done else rows):
+                offset, center = row * ROW, 2 * width * int(members[row]) + k
+                if mixture:
+                    store(sums, place, total)
+                    store(sums, place + size, total_low)
+                    place = 2 * size * int(members[row]) + k
+                    total, total_low = load(sums, place), load(sums, place + size)
+                if term == PRODUCTS:
+                    a_high, a_low = pick(tile, offset, a), pick(tile, offset + WIDTH, a)
+                    b_high, b_low = pick(tile, offset, b), pick(tile, offset + WIDTH, b)
+                    high, low = product(a_high, a_low, b_high, b_low)
+                    total, total_low = accumulate(total, total_low, high, low, PAIR_FITS)
+                elif term == RESIDUALS:
+                    mean, mean_low = load(centers, center), load(centers, center + width)
+                    high, low = deviation(load(tile, offset + column), mean, mean_low)
+                    total, total_low = accumulate(total, total_low, high, low, PAIR_FITS)
+                else:
+                    high = load(tile, offset + column)
+                    if term == SQUARES:
+                        high = high - load(centers, center)
+                        high = high * high
+                    total, total_low = accumulate(total, total_low, high, -zero, DOUBLE_FITS)
+            store(sums, place, total)
+            store(sums, place + size, total_low)
 
 
 @typed_kernel

@@ -13,8 +13,9 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.kernels import is_compiled, select
 from oddpoint.numerics.lanes import WIDTH, aligned_zeros, padded
-from oddpoint.numerics.sum_kernels import PRODUCTS, add_extreme_rows, add_rows, divide_totals
+from oddpoint.numerics.sum_kernels import VALUES, add_extreme_rows, add_rows, divide_totals
 from oddpoint.numerics.threads import split_range
+from oddpoint.numerics.tiles import TILE_ROWS, tile_place
 
 #: Each call starts a pass that yields, in row order, a matrix and its rows' group codes (or None
 #: for one group). Rows with a negative code or a value that is not finite are left out.
@@ -28,7 +29,6 @@ _STEPS_PER_THREAD = 60_000
 _DIVISIONS_PER_THREAD = 10_000
 #: From this many groups on, threads share out the groups rather than the columns.
 _MANY_GROUPS = 16
-_TILE_ROWS = 512
 
 
 def row_codes(codes: Ints | None, rows: int) -> Ints:
@@ -45,28 +45,27 @@ def widen(doubles: Floats) -> Floats:
     return numbers
 
 
-def column_pairs(p: int, first_column: int = 0) -> tuple[Ints, Ints]:
-    """The columns ``(i, j)`` of each sum of products: j up to i, for i from ``first_column``."""
-    i, j = np.nonzero(np.tri(p - first_column, p, first_column, dtype=bool))
-    return i + first_column, np.ascontiguousarray(j)
+def column_pairs(p: int) -> tuple[Ints, Ints]:
+    """The rows and the columns of a matrix's lower triangle."""
+    i, j = np.tril_indices(p)
+    return i.astype(np.int64), j.astype(np.int64)
 
 
 def sum_terms(
-    blocks: Blocks, term: int, centers: Floats, first_column: int = 0
+    blocks: Blocks, term: int, centers: Floats, pairs: tuple[Ints, Ints] | None = None
 ) -> tuple[Ints, Floats]:
     """Each group's count of rows, and its sums of ``term`` about the 80-bit ``centers``.
 
-    There is a sum per column, or one per pair of :func:`column_pairs`. It takes one pass, and a
+    There is a sum per column, or for products one per pair of columns. It takes one pass, and a
     second for any sums that leave the range of a double.
     """
     _, groups, p = centers.shape
-    left, right = column_pairs(p, first_column) if term == PRODUCTS else (np.arange(p),) * 2
-    running = _RunningSums(term, centers, first_column)
+    left, right = pairs or (np.arange(p), np.arange(p))
+    running = _RunningSums(term, centers, left, right)
     for x, codes in blocks():
         running.add(x, row_codes(codes, len(x)))
     totals = np.zeros((3, groups, len(left)))
-    places = running.starts[left] + right if term == PRODUCTS else left
-    totals[:2] = running.sums.take(places, axis=2).transpose(1, 0, 2)
+    totals[:2] = running.sums.take(running.lanes, axis=2).transpose(1, 0, 2)
 
     extreme = ~np.isfinite(totals[0] + totals[1])
     if extreme.any():
@@ -98,55 +97,63 @@ def divide_sums(totals: Floats, counts: Ints, offsets: Floats | None = None) -> 
 class _RunningSums:
     """The state of one pass, in the layout that :func:`add_rows` describes."""
 
-    def __init__(self, term: int, centers: Floats, first_column: int) -> None:
+    def __init__(self, term: int, centers: Floats, left: Ints, right: Ints) -> None:
         _, self.groups, self.p = centers.shape
-        self.term, self.first_column = term, first_column
-        # The units that threads can share out: a column's products, or a register of columns.
-        self.unit = 1 if term == PRODUCTS else WIDTH
-        if term == PRODUCTS:
-            lengths = [padded(i + 1) * (i >= first_column) for i in range(self.p)]
-        else:
-            lengths = [WIDTH] * (padded(self.p) // WIDTH)
-        self.starts = np.cumsum([0, *lengths], dtype=np.int64)
-        self.sums = aligned_zeros(self.groups, 2, int(self.starts[-1]))
+        self.term, self.terms = term, len(left)
+        self.lanes = _assign_lanes(left, right)
+        size = padded(int(self.lanes.max(initial=-1)) + 1)
+        # A lane with no sum of its own repeats the one before.
+        owners = np.argsort(self.lanes)[
+            np.searchsorted(np.sort(self.lanes), np.arange(size), "right") - 1
+        ]
+        self.places = tile_place(left[owners]), tile_place(right[owners])
+        self.sums = aligned_zeros(self.groups, 2, size)
         self.counts = np.zeros(self.groups, dtype=np.int64)
         self.centers = aligned_zeros(self.groups, 2, padded(self.p))
-        self.centers[:, 0, : self.p] = np.where(centers[2] == 0, centers[0], np.nan)
-        self.centers[:, 1, : self.p] = centers[1]
+        if term != VALUES:
+            self.centers[:, 0, : self.p] = np.where(centers[2] == 0, centers[0], np.nan)
+            self.centers[:, 1, : self.p] = centers[1]
 
     def add(self, x: Floats, codes: Ints) -> None:
         """Add a block of rows."""
-        p, steps = self.p, int(self.starts[-1]) // WIDTH
-        if x.shape != (len(codes), p):
-            raise ValueError(f"A block has shape {x.shape}, for {len(codes)} codes and p = {p}.")
-        terms = p + (p * (p + 1) - self.first_column**2) // 2 * (self.term == PRODUCTS)
-        run = select(add_rows, len(x) * terms * _TERM_SECONDS)
-        share = _STEPS_PER_THREAD / max(len(x) * steps, 1) if is_compiled(run) else 1.0
+        if x.shape != (len(codes), self.p):
+            raise ValueError(f"A block of {len(codes)} by {self.p} has shape {x.shape}.")
+        if not self.groups:
+            return
+        registers = self.sums.shape[2] // WIDTH
+        run = select(add_rows, (x.size + len(x) * self.terms) * _TERM_SECONDS)
+        share = _STEPS_PER_THREAD / max(len(x) * registers, 1) if is_compiled(run) else 1.0
 
-        def add_part(groups: range, columns: range, sums: Floats, counts: Ints) -> None:
-            bounds = groups.start, groups.stop, columns.start, columns.stop
-            state = self.centers.ravel(), self.starts, sums.ravel(), counts
-            scratch = aligned_zeros(2 * padded(p)), np.empty(_TILE_ROWS, dtype=np.int64)
-            run(x, codes, self.term, *bounds, *state, *scratch)
+        def add_part(bounds: tuple[int, int, int, int], sums: Floats, counts: Ints) -> None:
+            state = self.centers.ravel(), sums.ravel(), counts
+            tile = aligned_zeros(tile_place(padded(self.p)))
+            members = aligned_zeros(2 * TILE_ROWS).view(np.int64)
+            run(x, codes, self.term, *bounds, *self.places, *state, tile, members)
 
         def add_groups(start: int, stop: int) -> None:
-            add_part(range(start, stop), range(self.first_column, p), self.sums, self.counts)
+            add_part((start, stop, 0, registers * WIDTH), self.sums, self.counts)
 
-        def add_columns(start: int, stop: int) -> Ints:
+        def add_registers(start: int, stop: int) -> Ints:
             # A private copy keeps the threads from fighting over cache lines.
-            first, last = np.searchsorted(self.starts, [start * WIDTH, stop * WIDTH]).tolist()
-            own = slice(self.starts[first], self.starts[last])
-            sums, counts = (
-                aligned_zeros(*self.sums.shape),
-                aligned_zeros(self.groups).view(np.int64),
-            )
+            own = slice(start * WIDTH, stop * WIDTH)
+            sums = aligned_zeros(*self.sums.shape)
+            counts = aligned_zeros(self.groups).view(np.int64)
             sums[..., own] = self.sums[..., own]
-            columns = range(max(first * self.unit, self.first_column), min(last * self.unit, p))
-            add_part(range(self.groups), columns, sums, counts)
+            add_part((0, self.groups, own.start, own.stop), sums, counts)
             self.sums[..., own] = sums[..., own]
             return counts
 
         if self.groups >= _MANY_GROUPS:
             split_range(add_groups, self.groups, round(share * self.groups))
         else:
-            self.counts += split_range(add_columns, steps, round(share * steps))[0]
+            self.counts += split_range(add_registers, registers, round(share * registers))[0]
+
+
+def _assign_lanes(left: Ints, right: Ints) -> Ints:
+    """A lane for each sum, so that each register draws its left and its right columns from one."""
+    blocks = left // WIDTH * (right.max(initial=0) + 1) + right // WIDTH
+    sizes = np.bincount(blocks)
+    gaps = -sizes % WIDTH
+    lanes = np.empty_like(left)
+    lanes[np.argsort(blocks, kind="stable")] = np.arange(len(left))
+    return lanes + (gaps.cumsum() - gaps)[blocks]  # type: ignore[no-any-return]

@@ -15,6 +15,7 @@ from oddpoint.numerics.covariances import (
     correlation,
     covariance_between,
     covariance_within,
+    cross_pairs,
     pairwise,
     rounded_roots,
 )
@@ -173,9 +174,7 @@ def _by_rows(
         own = [kendall_score(a, a) for a in (*x.T, *y.T) if len(parts) == 2]
         spreads = rounded_roots(widen(np.array(own)))
     elif len(parts) == 2:
-        n, values, spreads = covariance_between(
-            x, y, drop_missing=drop_missing, with_spreads=correlate
-        )
+        n, values, spreads = covariance_between(x, y, drop_missing=drop_missing)
     else:
         n, values = covariance_within(x, drop_missing=drop_missing)
     if not correlate or n < 2:
@@ -193,8 +192,7 @@ def _by_pairs(parts: list[Floats], method: str, correlate: bool) -> tuple[Floats
     if len(parts) == 1:
         columns, (left, right) = parts[0], column_pairs(p)
     else:
-        columns, (left, right) = np.hstack(parts), np.divmod(np.arange(p * q), q)
-        right = right + p
+        columns, (left, right) = np.hstack(parts), cross_pairs(p, q)
     if method == "pearson":
         entries, is_flat = pairwise(columns, left, right, correlate=correlate)
     elif correlate:

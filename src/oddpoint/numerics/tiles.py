@@ -1,0 +1,162 @@
+"""A tile: a few rows copied out of a matrix, and the fastest way to add up their products.
+
+For each register of columns a tile holds row after row of high parts and low parts, and then
+one more row with the greatest magnitude of each.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TypeVar
+
+from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Ints, Rows
+from oddpoint.numerics.kernels import inline_kernel
+from oddpoint.numerics.lanes import (
+    WIDTH,
+    Lanes,
+    Picks,
+    binade,
+    every,
+    lane_count,
+    load,
+    load_across,
+    multiply_add,
+    note_crossing,
+    pick,
+    same_binade,
+    spread,
+    store,
+    where,
+)
+from oddpoint.numerics.pairs import GRID, HALF_UNIT, SMALLEST_FACTOR, two_sum
+from oddpoint.numerics.quick import CLEAR_OF_TIE, difference, rough_product
+
+Columns = TypeVar("Columns", int, Ints)
+
+TILE_ROWS = 64
+ROW = 2 * WIDTH
+_GREATEST = TILE_ROWS * ROW
+
+#: If this many times a low part stays in the high part's binade, ``GRID`` can round it.
+_REACH = 2.0**13
+#: In a tile the low part of a sum stays below 2^-45 of its bound. So it is exact if no sum or
+#: product is below the first of these shares of the bound, and else off by less than the second.
+_FITS = 2.0**-34
+_ERROR = 2.0**-96
+
+
+@inline_kernel
+def tile_place(column: Columns) -> Columns:
+    """Where a column's first value lies in a tile."""
+    return column // WIDTH * (_GREATEST + ROW) + column % WIDTH
+
+
+@inline_kernel
+def fill_tile(
+    tile: Buffer, groups: IntBuffer, x: Rows, codes: Codes, start: int, first: int, last: int
+) -> int:
+    """Copy the next finite rows whose codes are in a range, note their groups, and count them."""
+    p, step = x.shape[1], lane_count()
+    # Choosing without a branch spares a misprediction per row when groups are shuffled.
+    rows = 0
+    for row in range(start, min(start + TILE_ROWS, len(x))):
+        group = int(codes[row])
+        groups[rows], groups[TILE_ROWS + rows] = group, row
+        rows += (first <= group) & (group < last)
+    probe = spread(0.0)
+    for j in range(0, p, step):
+        place = tile_place(j)
+        for row in range(rows):
+            values = load_across(x, int(groups[TILE_ROWS + row]), j)
+            store(tile, place + row * ROW, values)
+            probe = probe + values
+    if every(probe - probe == 0.0):
+        return rows
+    kept = 0
+    for row in range(rows):
+        is_finite = True
+        for j in range(0, p, step):
+            values = load(tile, tile_place(j) + row * ROW)
+            store(tile, tile_place(j) + kept * ROW, values)
+            is_finite &= every(values - values == 0.0)
+        groups[kept] = groups[row]
+        kept += is_finite
+    return kept
+
+
+@inline_kernel
+def center_column(
+    tile: Buffer, column: int, rows: int, groups: IntBuffer, centers: Buffer, stride: int
+) -> None:
+    """Replace values by their deviations, or by NaN where those are too small to multiply."""
+    start = tile_place(column)
+    greatest = greatest_low = spread(0.0)
+    for row in range(rows):
+        place = start + row * ROW
+        high, low = difference(load(tile, place), load(centers, int(groups[row]) * stride + column))
+        store(tile, place, where((abs(high) >= SMALLEST_FACTOR) | (high == 0.0), high, math.nan))
+        store(tile, place + WIDTH, low)
+        greatest, greatest_low = _larger(greatest, abs(high)), _larger(greatest_low, abs(low))
+    store(tile, start + _GREATEST, greatest)
+    store(tile, start + _GREATEST + WIDTH, greatest_low)
+
+
+@inline_kernel
+def add_tile(
+    total: Lanes, total_low: Lanes, tile: Buffer, rows: int, a: Picks, b: Picks
+) -> tuple[Lanes, Lanes, bool]:
+    """Running sums plus the products of columns ``a`` and ``b``, and whether that succeeded.
+
+    These are the steps of ``quick.product`` and ``quick.accumulate``, with their checks put off to
+    the end. If one fails, the sums come back as they were.
+    """
+    total, total_low = two_sum(total, total_low)
+    reach = abs(total) + float(rows) * pick(tile, _GREATEST, a) * pick(tile, _GREATEST, b)
+    bound = 2.0 * binade(reach * 1.001)
+    # Offset like this, the coarse sum stays in one binade, and two subtractions find its error.
+    offset = 3.0 * bound
+    coarse = total + offset
+    fine = (total - (coarse - offset)) + total_low
+    crossed = product_excess = most_dropped = spread(0.0)
+    least_sum = least_product = binade(total)
+    if not every(least_sum >= bound * _FITS):
+        return total, total_low, False
+    for place in range(0, rows * ROW, ROW):
+        a_high, a_low = pick(tile, place, a), pick(tile, place + WIDTH, a)
+        high, low = rough_product(a_high, a_low, pick(tile, place, b), pick(tile, place + WIDTH, b))
+        power = binade(high)
+        rounded = multiply_add(power, -GRID, multiply_add(power, GRID, low))
+        crossed = note_crossing(crossed, multiply_add(low, _REACH, high), high)
+        excess = multiply_add(power, -CLEAR_OF_TIE, abs(low - rounded))
+        product_excess, least_product = (
+            _larger(product_excess, excess),
+            _smaller(least_product, power),
+        )
+
+        previous, coarse = coarse, coarse + high
+        low = fine + ((high - (coarse - previous)) + rounded)
+        high = coarse - offset
+        power = binade(high)
+        grid = power * GRID
+        fine = (low + grid) - grid
+        crossed = note_crossing(crossed, multiply_add(low, _REACH, high), high)
+        most_dropped, least_sum = _larger(most_dropped, abs(low - fine)), _smaller(least_sum, power)
+
+    lows = pick(tile, _GREATEST + WIDTH, a) + pick(tile, _GREATEST + WIDTH, b)
+    products_hold = (product_excess <= 0.0) | (lows == 0.0)
+    is_exact = _smaller(least_sum, least_product) >= bound * _FITS
+    sums_hold = is_exact | (most_dropped < least_sum * HALF_UNIT - bound * _ERROR)
+    if every(products_hold & sums_hold & same_binade(crossed, spread(0.0))):
+        total, total_low = two_sum(coarse - offset, fine)
+        return total, total_low, True
+    return total, total_low, False
+
+
+@inline_kernel
+def _larger(a: Lanes, b: Lanes) -> Lanes:
+    return where(a > b, a, b)
+
+
+@inline_kernel
+def _smaller(a: Lanes, b: Lanes) -> Lanes:
+    return where(a < b, a, b)
