@@ -142,13 +142,13 @@ def _count(value: Any, name: str, alternatives: str = "") -> int:
         raise OddpointError(
             f"`{name}` is {value!r}; use a number from 1 to {_MOST_STARTS:,}{alternatives}."
         )
-    return math.floor(value)
+    return int(float(value))
 
 
 def _complete_columns(x: Any) -> tuple[Floats, Bools]:
     """A copy of the complete rows, p by n, and which rows those are."""
     columns = np.array(as_matrix(x).T, order="C")
-    complete = np.isfinite(columns).all(axis=0)
+    complete = np.asarray(np.isfinite(columns).all(axis=0))
     if not complete.all():
         columns = columns.compress(complete, axis=1)
     p, n = columns.shape

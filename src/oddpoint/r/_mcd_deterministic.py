@@ -40,15 +40,13 @@ def deterministic_mcd(
 ) -> RawFit:
     """The best of the six subsets that the starts converge to."""
     scaling = standardise(columns, h)
-    if scaling.ties:
-        return exact_fit(columns, scaling, None)
     scale_of: _Scale = qn if columns.shape[1] < TAU_FROM[scalefn] else _tau_scale
     center, scale = np.median(columns, axis=1), _positive_scales(columns, scale_of)
     z = (columns - center[:, None]) / scale[:, None]
     ends, steps = [], []
     for done, shape in enumerate(_starting_shapes(z, scale_of), start=1):
         ellipsoid, rows, step = _start(z, shape, scale_of), np.empty(0, dtype=np.int64), 0
-        while step < most_steps:
+        while step <= most_steps:  # R's first step is part of the start.
             step += 1
             previous, rows = rows, _nearest(z, ellipsoid, h)
             if np.array_equal(previous, rows):
@@ -59,7 +57,7 @@ def deterministic_mcd(
                 if plane := plane_through(chosen, scaling.columns):
                     return exact_fit(columns, scaling, plane)
         ends.append((2 * math.fsum(map(math.log, ellipsoid.radii)), rows, ellipsoid))
-        steps.append(step)
+        steps.append(min(step, most_steps))
         progress(done, _STARTS)
     crit, best, (mean, axes, radii) = min(ends, key=lambda end: end[0])
     return RawFit(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddpoint.errors import SingularError
+from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.mcd.scaling import standardise, tie_tolerance
 from oddpoint.numerics.mcd.search import ExactFit, Search, draw_groups
@@ -29,8 +29,14 @@ def fast_mcd(
     columns: Floats, h: int, starts: Starts, state: Ints, progress: Callable[[int, int], object]
 ) -> RawFit:
     """Search two or more columns, advancing the random ``state`` as R would."""
+    p, n = columns.shape
     scaling = standardise(columns, h)
-    groups = draw_groups(columns.shape[1], len(columns), starts.count, state)
+    groups = draw_groups(n, p, starts.count, state)
+    if groups and int(h / n * len(groups[0])) <= p:
+        raise OddpointError(
+            f"{p} columns are too many for the search, which starts in groups of {len(groups[0])} "
+            "rows; use fewer columns or `nsamp='deterministic'`."
+        )
     if scaling.ties:
         return exact_fit(columns, scaling, None)
     before = state.copy()

@@ -17,9 +17,10 @@ class Singularity:
     kind : str
         R's name for the case. "on.hyperplane" and, for one column, "identicalObs" are exact fits:
         at least h rows lie on the plane. "classical" is the same with h = n. "reweighted.MCD"
-        means that fewer do, but that they are all the rows that the reweighting kept.
+        is no exact fit: fewer rows lie on the plane, but they include all that the reweighting
+        kept. Only ``cov`` is singular then, and ``mah`` and ``mcd_wt`` repeat the raw ones.
     count : int
-        The rows on the plane. ``mcd_wt`` is 1 for these and 0 for the other complete rows.
+        The rows on the plane. In an exact fit, ``mcd_wt`` is 1 for these and 0 for the others.
     coeff : ndarray or Series, shape (p,)
         The unit normal in the data's own units. Its first non-zero entry is positive, and it is
         exactly 0 for columns that take no part.
@@ -45,7 +46,7 @@ class CovMcd:
     ----------
     center, cov : shapes (p,) and (p, p)
         The reweighted estimates.
-    mah : shape (n_obs,), or None if there is a ``singularity``
+    mah : shape (n_obs,), or None for an exact fit
         Squared distances from ``center`` and ``cov``.
     mcd_wt : shape (n,)
         0 where ``mah`` reaches the 0.975 chi-square quantile, NaN for incomplete rows, else 1.

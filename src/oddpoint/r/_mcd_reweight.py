@@ -11,6 +11,7 @@ import numpy as np
 from oddpoint.errors import OddpointError
 from oddpoint.numerics import libm
 from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.distances import squared_distances
 from oddpoint.numerics.kernels import select
 from oddpoint.numerics.lu import invert_each, solve_each
 from oddpoint.numerics.mcd.estimates import cross_products
@@ -19,7 +20,6 @@ from oddpoint.numerics.mcd.scaling import standardise
 from oddpoint.numerics.moments import column_means, covariance, one_block
 from oddpoint.numerics.sum_kernels import VALUES
 from oddpoint.numerics.sums import divide_sums, sum_terms
-from oddpoint.r._mahalanobis import mahalanobis
 from oddpoint.r._mcd_exact import RawFit, exact_fit, singularity
 from oddpoint.r._mcd_factors import (
     LEVEL,
@@ -88,13 +88,14 @@ class Reweighting:
         cov = cov * math.prod(cnp2)
         varies = (np.ptp(chosen, axis=1) > 4 * np.spacing(np.abs(center))).all()
         mah = self._distances(center, cov) if varies else None
-        fields = {"center": center, "cov": cov, "cnp2": cnp2, "mah": mah, "raw_mah": raw_mah}
+        found = None
         if mah is None:
-            found, inside = self._singularity("reweighted.MCD", kept)
-        else:
-            found, inside = None, mah < cutoff(p)
-        weights = {"raw_weights": kept.astype(float), "mcd_wt": inside.astype(float)}
-        return {**fields, **weights, "singularity": found}
+            found, mah = self._singularity("reweighted.MCD", kept)[0], raw_mah.copy()
+        return {
+            **{"center": center, "cov": cov, "cnp2": cnp2, "singularity": found},
+            **{"mah": mah, "mcd_wt": (mah < cutoff(p)).astype(float)},
+            **{"raw_mah": raw_mah, "raw_weights": kept.astype(float)},
+        }
 
     def _factors(self, share: float, *, reweighted: bool) -> tuple[float, float]:
         p, n = self.columns.shape
@@ -116,11 +117,11 @@ class Reweighting:
         condition = np.abs(cov / units).sum(0).max() * np.abs(inverse * units).sum(0).max()
         if not condition * _LEAST_RECIPROCAL_CONDITION < 1:
             return None
-        return np.asarray(mahalanobis(self.columns.T, center, inverse, inverted=True))
+        return squared_distances(self.columns.T, None, center[None], inverse[None])
 
     def _overlooked_exact_fit(self, raw: RawFit) -> RawFit:
         """The fit for a subset that passed for regular, though it cannot be inverted."""
-        p, n = self.columns.shape
+        n = self.columns.shape[1]
         subset = np.zeros(n, dtype=bool)
         subset[raw.best] = True
         if self.h == n:

@@ -29,10 +29,21 @@ def measure(
         for row in range(count):
             distances[first + row] = 0.0
         for i in range(p):
-            for j in range(p):
-                weight = swept[i + 1, j]
+            # Four terms a pass save loads and stores. Those past the last column add zero.
+            for a in range(0, p, 4):
+                b, weight_b = (a + 1, swept[i + 1, a + 1]) if a + 1 < p else (a, 0.0)
+                c, weight_c = (a + 2, swept[i + 1, a + 2]) if a + 2 < p else (a, 0.0)
+                d, weight_d = (a + 3, swept[i + 1, a + 3]) if a + 3 < p else (a, 0.0)
+                weight_a = swept[i + 1, a]
                 for row in range(count):
-                    distances[first + row] += (deviations[i, row] * deviations[j, row]) * weight
+                    deviation = deviations[i, row]
+                    distances[first + row] = (
+                        distances[first + row]
+                        + (deviation * deviations[a, row]) * weight_a
+                        + (deviation * deviations[b, row]) * weight_b
+                        + (deviation * deviations[c, row]) * weight_c
+                        + (deviation * deviations[d, row]) * weight_d
+                    )
 
 
 @kernel

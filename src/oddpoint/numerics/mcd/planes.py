@@ -57,8 +57,10 @@ def plane_through(rows: Bools, columns: Floats) -> Plane | None:
 
 
 def _plane(point: Floats, normal: Floats, columns: Floats, needed: int) -> Plane | None:
-    terms = (columns - point[:, None]) * normal[:, None]
-    heights = np.abs(terms.sum(axis=0)) - _ROUNDING * np.abs(terms).sum(axis=0)
+    terms, offsets = columns * normal[:, None], point * normal
+    heights = np.abs(terms.sum(axis=0) - offsets.sum())
+    # A far row gets the benefit of its rounding, but a plane through a far point proves nothing.
+    heights += _ROUNDING * (np.abs(offsets).sum() - np.abs(terms).sum(axis=0))
     thickness = np.partition(heights, needed - 1)[needed - 1]
     if not thickness < _THICKEST:
         return None

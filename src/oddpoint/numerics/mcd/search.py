@@ -10,6 +10,7 @@ import bisect
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from oddpoint.numerics.kernels import is_compiled, select
 from oddpoint.numerics.mcd.estimates import smallest_pivot
 from oddpoint.numerics.mcd.planes import Plane, plane_of
 from oddpoint.numerics.mcd.starts import draw_rows, draw_starts
-from oddpoint.numerics.mcd.steps import concentrate, workspace
+from oddpoint.numerics.mcd.steps import concentrate, estimate_rows, workspace
 from oddpoint.numerics.threads import split_range
 
 _GROUP_ROWS = 300
@@ -35,7 +36,7 @@ _MANY_VALUES = 100_000
 #: goes between two reports of progress.
 _THREAD_WORK = 4_000_000
 _BATCH_WORK = 400_000_000
-_SECONDS_PER_TERM_INTERPRETED = 0.5e-6
+_SECONDS_PER_TERM_INTERPRETED = 0.25e-6
 
 
 class Candidate(NamedTuple):
@@ -139,7 +140,24 @@ class Search:
             candidates += self._from_starts(self._columns.take(rows, axis=1), k, at_random)
         union = self._columns.take(np.sort(np.concatenate(groups)), axis=1)
         k = int(share * union.shape[1])
-        return _ranked([], self._refine(candidates, union, k, _FIRST_STEPS))
+        stepped = []
+        for are_planes, run in groupby(candidates, lambda c: c.log_determinant == -math.inf):
+            if are_planes:
+                stepped += [end for plane in run for end in self._carry(plane, union, k)]
+            else:
+                stepped += self._refine(list(run), union, k, _FIRST_STEPS)
+        return _ranked([], stepped)
+
+    def _carry(self, plane: Candidate, union: Floats, k: int) -> list[Candidate]:
+        """What becomes of a group's hyperplane in the union.
+
+        It stays if it holds k rows there too. If not, R forgets it: the first step takes the
+        first k rows, wherever they lie.
+        """
+        if plane_of(plane.estimate, union, k):
+            return [plane]
+        restart = Candidate(math.nan, estimate_rows(union, np.arange(k)))
+        return self._refine([restart], union, k, _FIRST_STEPS - 1)
 
     def _from_starts(self, columns: Floats, k: int, combination: Ints) -> list[Candidate]:
         """The best candidates from this group's share of the starts."""
@@ -227,7 +245,7 @@ def _ranked(kept: list[Candidate], newcomers: Iterable[tuple[float, Floats]]) ->
     """The best few. A newcomer goes ahead of its equals, unless it is a copy of them all."""
     order = [candidate.log_determinant for candidate in kept]
     for log_determinant, estimate in newcomers:
-        if len(order) == _KEPT and log_determinant >= order[-1]:
+        if len(order) == _KEPT and log_determinant > order[-1]:
             continue
         place = bisect.bisect_left(order, log_determinant)
         equals = kept[place : bisect.bisect_right(order, log_determinant)]
