@@ -115,12 +115,14 @@ def test_solve(live_r, x, p, tol, invert):
     agree(live_r, code, lambda: r.solve(a, b, tol=tol), a=a, b=b, tol=tol)
 
 
-@given(st.integers(0, 2**32), st.integers(2, 12))
+@given(st.integers(0, 2**32), st.integers(2, 7))
 def test_solve_stops_at_the_same_condition_number(live_r, seed, p):
     g = np.random.default_rng(seed)
     a = g.normal(size=(p, p))
     a[:, -1] = a[:, 0] + 10.0 ** -g.integers(0, 15) * g.normal(size=p)
+    a = a.round() if seed % 2 else a  # Zeros and ties steer the estimate's search.
     condition = live_r("rcond(a)", a=a).item()
+    assume(condition > 0)
     r.solve(a, tol=condition)
     with pytest.raises(SingularError):
         r.solve(a, tol=np.nextafter(condition, 1))

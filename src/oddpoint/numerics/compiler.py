@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import threading
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from oddpoint.numerics import kernels
@@ -24,14 +27,30 @@ _ANNOTATED = {
     "IntBuffer": numba.int64[::1],
 }
 
-register()
-_lock = threading.Lock()
 _registered: set[Callable[..., Any]] = set()
+
+register()
+if hasattr(os, "register_at_fork"):
+    # A worker forked while another thread compiles would otherwise wait for the lock for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without readying the compiler, which takes most of numba's start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def compile_kernel(function: Callable[..., Any], folder: Path) -> Callable[..., Any]:
     """``function`` as machine code that releases the GIL, cached in ``folder`` if it can be."""
-    with _lock:
+    with global_compiler_lock:
         for callee in kernels.declared.keys() - _registered:
             register_jitable(error_model="numpy", **kernels.declared[callee])(callee)
             _registered.add(callee)
@@ -39,7 +58,7 @@ def compile_kernel(function: Callable[..., Any], folder: Path) -> Callable[..., 
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         # With nowhere to write, the kernel is compiled again in each process.
         with contextlib.suppress(RuntimeError):
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
         numba.config.CACHE_DIR = users_folder
         if function in kernels.typed:
             *arguments, _ = function.__annotations__.values()

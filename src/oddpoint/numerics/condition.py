@@ -18,7 +18,7 @@ _LARGEST_NORM = 1 / sys.float_info.min
 
 def one_norm(a: Floats) -> float:
     """The greatest sum of magnitudes in a column."""
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         return float(np.abs(a).cumsum(axis=0)[-1].max())
 
 
@@ -38,7 +38,7 @@ def _inverse_norm(factors: Floats) -> float:
         return estimate
     column = None
     for _ in range(_ROUNDS):
-        signs = image > 0
+        signs = image >= 0
         gradient = _solve_transposed(factors, np.where(signs, 1.0, -1.0))
         steepest = int(np.argmax(np.abs(gradient)))
         if column is not None and gradient[column] == abs(gradient[steepest]):
@@ -46,7 +46,7 @@ def _inverse_norm(factors: Floats) -> float:
         column = steepest
         image = _solve(factors, np.eye(1, p, column)[0])
         previous, estimate = estimate, one_norm(image)
-        if estimate <= previous or np.array_equal(image > 0, signs):
+        if estimate <= previous or np.array_equal(image >= 0, signs):
             break
     # This vector catches the matrices that mislead the search.
     alternating = (1 + np.arange(p) / (p - 1)) * np.resize([1, -1], p)

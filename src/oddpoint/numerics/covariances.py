@@ -70,7 +70,7 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
             yield columns, np.broadcast_to(np.int64(pair), len(x))
 
     doubles, unrounded = covariances_about(blocks, plain_means(blocks, len(left), 2)[2])
-    has_inf = np.isinf(x).any(axis=0)
+    has_inf = np.asarray(np.isinf(x).any(axis=0))
     for pair in np.flatnonzero(has_inf[left] | has_inf[right]):
         columns = x[:, [left[pair], right[pair]]]
         if np.isinf(columns[~np.isnan(columns).any(axis=1)]).any():
@@ -94,7 +94,7 @@ def _centered(x: Floats, drop_missing: bool) -> tuple[int, Floats, Floats, Float
     is_finite = np.ones(p, dtype=bool)
     if n[0] < len(x) and (not drop_missing or np.isinf(x).any()):
         x = x[~np.isnan(x).any(axis=1)] if drop_missing else x
-        is_finite = np.isfinite(x).all(axis=0)
+        is_finite = np.asarray(np.isfinite(x).all(axis=0))
         x = np.where(is_finite, x, 0.0)
         n, _, means = plain_means(one_block(x), 1, p)
     centers = widen(refined_means(one_block(x), means))

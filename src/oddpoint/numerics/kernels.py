@@ -26,9 +26,9 @@ R = TypeVar("R")
 
 #: Rough seconds to get a compiled kernel: from the disk cache into a process that has numba
 #: running, into one that has not, and from source.
-_LOAD_SECONDS = 0.01
-_START_SECONDS = 0.4
-_COMPILE_SECONDS = 2.0
+_LOAD_SECONDS = 0.005
+_START_SECONDS = 0.15
+_COMPILE_SECONDS = 1.5
 
 #: Every kernel, with the options that it was declared with.
 declared: dict[Callable[..., Any], dict[str, Any]] = {}
@@ -88,8 +88,28 @@ def _worth_compiling(function: Callable[..., Any], seconds: float) -> bool:
     if function in _compiled:
         return True
     spent = _interpreted_seconds[function] = _interpreted_seconds.get(function, 0.0) + seconds
-    load = _LOAD_SECONDS if "oddpoint.numerics.compiler" in sys.modules else _START_SECONDS
-    return spent > _COMPILE_SECONDS or (spent > load and _cache_folder(function).exists())
+    # Starting numba is paid for once, by all kernels together.
+    is_started = "oddpoint.numerics.compiler" in sys.modules
+    if spent < _LOAD_SECONDS or not (
+        is_started or sum(list(_interpreted_seconds.values())) > _START_SECONDS
+    ):
+        return False
+    folder = _cache_folder(function)
+    return spent > _COMPILE_SECONDS or folder.exists() or _tally(folder, seconds) > _COMPILE_SECONDS
+
+
+def _tally(folder: Path, seconds: float) -> float:
+    """The seconds that all processes have spent for want of a cached kernel, with these added.
+
+    So a middling job that is run again and again comes to be compiled, and is quick from then on.
+    """
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with folder.with_suffix(".tally").open("ab") as marks:
+            marks.write(b"|" * round(seconds / _LOAD_SECONDS))
+            return marks.tell() * _LOAD_SECONDS
+    except OSError:
+        return 0.0
 
 
 @functools.cache

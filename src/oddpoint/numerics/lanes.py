@@ -9,6 +9,7 @@ The arithmetic functions also take plain floats in compiled code.
 from __future__ import annotations
 
 import math
+import struct
 from typing import TypeAlias
 
 import numpy as np
@@ -110,6 +111,18 @@ def same_binade(a: Lanes, b: Lanes) -> Mask:
 def note_crossing(noted: Lanes, a: Lanes, b: Lanes) -> Lanes:
     """Gathers :func:`same_binade` cheaply: from 0, it leaves 0's binade once that is false."""
     return noted if same_binade(a, b) else -1.0
+
+
+def lesser_halves(a: Lanes, b: Lanes) -> Lanes:
+    """The double made of the lesser of the first 32 bits and the lesser of the last 32."""
+    a_last, a_first, b_last, b_first = struct.unpack("<4I", struct.pack("<2d", a, b))
+    halves = struct.pack("<2I", min(a_last, b_last), min(a_first, b_first))
+    return float(struct.unpack("<d", halves)[0])
+
+
+def last_half(x: Lanes) -> Lanes:
+    """The last 32 bits, as a whole number."""
+    return float(struct.unpack("<2I", struct.pack("<d", x))[0])
 
 
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:

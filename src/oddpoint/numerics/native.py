@@ -7,8 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils
 from numba.core.datamodel import models, register_default
+from numba.core.types import Any as AnyType
+from numba.core.types import Type, boolean, float64, int64, none
+from numba.core.types.misc import VarArg
 from numba.extending import lower_builtin, type_callable
 
 from oddpoint.numerics import lanes
@@ -22,7 +25,7 @@ _SIGN_AND_EXPONENT = -1 << 52
 _ROWS_AHEAD = 128
 
 
-class _Vector(types.Type):  # type: ignore[misc]
+class _Vector(Type):
     pass
 
 
@@ -42,7 +45,7 @@ def _native(function: Any, result: Callable[..., Any], emit: Callable[..., Any])
     ``result`` maps the arguments' types to the result's, or to None to decline.
     """
     type_callable(function)(lambda _: result)
-    lower_builtin(function, types.VarArg(types.Any))(emit)
+    lower_builtin(function, VarArg(AnyType))(emit)
 
 
 def _has_feature(context: Any, name: str) -> bool:
@@ -80,11 +83,11 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _widest(*kinds: Any) -> Any:
-    return _LANES if _LANES in kinds else types.float64
+    return _LANES if _LANES in kinds else float64
 
 
 def _operator(function: Any, operand: Any, result: Any, emit: Callable[..., Any]) -> None:
-    scalar = types.float64 if operand == _LANES else types.boolean
+    scalar = float64 if operand == _LANES else boolean
     pairs = [(operand, operand), (operand, scalar), (scalar, operand)]
     type_callable(function)(lambda _: lambda a, b: result if (a, b) in pairs else None)
     for pair in pairs:
@@ -111,6 +114,15 @@ def _same_binade(builder: Any, a: Any, b: Any) -> Any:
 def _note_crossing(builder: Any, *values: Any) -> Any:
     noted, a, b = (_bits(builder, x, -1) for x in values)
     return builder.bitcast(builder.or_(noted, builder.xor(a, b)), _DOUBLES)
+
+
+def _lesser_halves(builder: Any, *values: Any) -> Any:
+    a, b = (builder.bitcast(x, ir.VectorType(_INT32, 2 * WIDTH)) for x in values)
+    return builder.bitcast(builder.select(builder.icmp_unsigned("<", a, b), a, b), _DOUBLES)
+
+
+def _last_half(builder: Any, x: Any) -> Any:
+    return builder.uitofp(_bits(builder, x, 2**32 - 1), _DOUBLES)
 
 
 def _product_error(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -221,17 +233,19 @@ def register() -> None:
         type_callable(unary)(lambda _: lambda x: _LANES if x == _LANES else None)
         lower_builtin(unary, _LANES)(_lanewise(emit))
 
-    _native(lanes.lane_count, lambda: types.int64, lambda *_: _INT64(WIDTH))
+    _native(lanes.lane_count, lambda: int64, lambda *_: _INT64(WIDTH))
     _native(lanes.spread, lambda value: _LANES, _lanewise(lambda _, value: value))
-    _native(lanes.cell, lambda array, position: types.float64, _cell)
+    _native(lanes.cell, lambda array, position: float64, _cell)
     _native(lanes.load, lambda array, position: _LANES, _load)
     _native(lanes.picks, lambda positions, start: _PICKS, _load)
     _native(lanes.pick, lambda array, offset, chosen: _LANES, _pick)
     _native(lanes.note_crossing, lambda noted, a, b: _LANES, _lanewise(_note_crossing))
-    _native(lanes.store, lambda array, position, values: types.none, _store)
+    _native(lanes.lesser_halves, lambda a, b: _LANES, _lanewise(_lesser_halves))
+    _native(lanes.last_half, lambda x: _LANES, _lanewise(_last_half))
+    _native(lanes.store, lambda array, position, values: none, _store)
     _native(lanes.load_across, lambda x, row, column: _LANES, _load_along(1))
     _native(lanes.load_down, lambda x, row, column: _LANES, _load_along(0))
-    _native(lanes.every, lambda mask: types.boolean, _every)
+    _native(lanes.every, lambda mask: boolean, _every)
     _native(lanes.where, lambda mask, a, b: _widest(a, b), _lanewise(build.select))
     _native(lanes.binade, lambda x: x, _lanewise(_binade))
     _native(lanes.same_binade, lambda a, b: _MASK, _lanewise(_same_binade))

@@ -22,7 +22,6 @@ from oddpoint.numerics.pairs import (
     Pair,
     add_pairs,
     multiply_pairs,
-    round_pair,
     two_sum,
 )
 
@@ -30,7 +29,7 @@ from oddpoint.numerics.pairs import (
 #: 2^-32 of that binade, and the few roundings that made it were off by less than 2^-83 together.
 _REACH = 2.0**32
 #: Dropping less than this share of the binade rounds the same way whatever those errors were.
-CLEAR_OF_TIE = HALF_UNIT - 2.0**-82
+_CLEAR_OF_TIE = HALF_UNIT - 2.0**-82
 #: The last bits of terms of 64 bits, or of 53, still fit in such a low part if the terms are at
 #: least this share of the binade. It is then exact, and a tie is a true one.
 PAIR_FITS = 2.0**-19
@@ -43,7 +42,7 @@ def _round_low(high: Lanes, low: Lanes, power: Lanes, is_exact: Mask) -> tuple[L
     grid = power * GRID
     rounded = (low + grid) - grid
     is_small = same_binade(multiply_add(low, _REACH, high), high)
-    clear = abs(low - rounded) <= power * CLEAR_OF_TIE
+    clear = abs(low - rounded) <= power * _CLEAR_OF_TIE
     return rounded, every(is_small & (clear | is_exact))
 
 
@@ -65,23 +64,16 @@ def accumulate(total: Lanes, total_low: Lanes, high: Lanes, low: Lanes, fits: fl
 
 
 @inline_kernel
-def difference(x: Lanes, center: Lanes) -> Pair:
-    """A double minus a double, rounded to 64 bits."""
-    high, exact_low = two_sum(x, -center)
-    if every(same_binade(multiply_add(exact_low, _REACH, high), high)):
-        grid = binade(high) * GRID
-        return high, (exact_low + grid) - grid
-    return round_pair(high, exact_low, x - x)
-
-
-@inline_kernel
 def deviation(x: Lanes, center: Lanes, center_low: Lanes) -> Pair:
     """A double minus a pair, rounded to 64 bits."""
-    high, carry = two_sum(x, -center)
-    high, low = two_sum(high, -center_low)
-    power = binade(high)
-    is_exact = (abs(x) >= power * DOUBLE_FITS) & (abs(center) >= power * PAIR_FITS)
-    low, sure = _round_low(high, low + carry, power, is_exact)
+    high, low = two_sum(x, -center)
+    if every(center_low == 0.0):
+        low, sure = _round_low(high, low, binade(high), True)
+    else:
+        high, carry = two_sum(high, -center_low)
+        power = binade(high)
+        is_exact = (abs(x) >= power * DOUBLE_FITS) & (abs(center) >= power * PAIR_FITS)
+        low, sure = _round_low(high, low + carry, power, is_exact)
     if sure:
         return high, low
     return add_pairs(-center, -center_low, x, x - x)

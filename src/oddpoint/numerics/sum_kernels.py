@@ -77,7 +77,7 @@ def add_rows(
 
         if term == PRODUCTS:
             for j in range(0, p, step):
-                center_column(tile, j, rows, members, centers, 2 * width)
+                center_column(tile, j, rows, members, centers, width)
         for k in range(first, last, step):
             if k % WIDTH and left[k] == left[k - 1] and right[k] == right[k - 1]:
                 continue
@@ -85,7 +85,7 @@ def add_rows(
             total, total_low = load(sums, place), load(sums, place + size)
             is_done = False
             if term == PRODUCTS and not mixture:
-                total, total_low, is_done = add_tile(total, total_low, tile, rows, a, b)
+                total, total_low, is_done = add_tile(total, total_low, tile, rows, left, right, k)
             column = int(left[k])
             for row in range(0 if is_done else rows):
                 offset, center = row * ROW, 2 * width * int(members[row]) + k

@@ -67,7 +67,7 @@ def sum_terms(
     totals = np.zeros((3, groups, len(left)))
     totals[:2] = running.sums.take(running.lanes, axis=2).transpose(1, 0, 2)
 
-    extreme = ~np.isfinite(totals[0] + totals[1])
+    extreme = ~(np.isfinite(totals[0]) & np.isfinite(totals[1]))
     if extreme.any():
         totals[:, extreme] = 0
         wanted = extreme.ravel().astype(np.int64)
@@ -103,10 +103,9 @@ class _RunningSums:
         self.lanes = _assign_lanes(left, right)
         size = padded(int(self.lanes.max(initial=-1)) + 1)
         # A lane with no sum of its own repeats the one before.
-        owners = np.argsort(self.lanes)[
-            np.searchsorted(np.sort(self.lanes), np.arange(size), "right") - 1
-        ]
-        self.places = tile_place(left[owners]), tile_place(right[owners])
+        order = np.argsort(self.lanes)
+        owners = order[np.searchsorted(self.lanes[order], np.arange(size), "right") - 1]
+        self.places: tuple[Ints, Ints] = tile_place(left[owners]), tile_place(right[owners])
         self.sums = aligned_zeros(self.groups, 2, size)
         self.counts = np.zeros(self.groups, dtype=np.int64)
         self.centers = aligned_zeros(self.groups, 2, padded(self.p))
@@ -125,10 +124,10 @@ class _RunningSums:
         share = _STEPS_PER_THREAD / max(len(x) * registers, 1) if is_compiled(run) else 1.0
 
         def add_part(bounds: tuple[int, int, int, int], sums: Floats, counts: Ints) -> None:
-            state = self.centers.ravel(), sums.ravel(), counts
+            state = self.centers.ravel(), sums.ravel()
             tile = aligned_zeros(tile_place(padded(self.p)))
             members = aligned_zeros(2 * TILE_ROWS).view(np.int64)
-            run(x, codes, self.term, *bounds, *self.places, *state, tile, members)
+            run(x, codes, self.term, *bounds, *self.places, *state, counts, tile, members)
 
         def add_groups(start: int, stop: int) -> None:
             add_part((start, stop, 0, registers * WIDTH), self.sums, self.counts)

@@ -7,6 +7,7 @@ one more row with the greatest magnitude of each.
 from __future__ import annotations
 
 import math
+import sys
 from typing import TypeVar
 
 from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Ints, Rows
@@ -14,22 +15,25 @@ from oddpoint.numerics.kernels import inline_kernel
 from oddpoint.numerics.lanes import (
     WIDTH,
     Lanes,
-    Picks,
     binade,
+    cell,
     every,
     lane_count,
+    last_half,
+    lesser_halves,
     load,
     load_across,
     multiply_add,
     note_crossing,
     pick,
+    picks,
     same_binade,
     spread,
     store,
     where,
 )
 from oddpoint.numerics.pairs import GRID, HALF_UNIT, SMALLEST_FACTOR, two_sum
-from oddpoint.numerics.quick import CLEAR_OF_TIE, difference, rough_product
+from oddpoint.numerics.quick import deviation, rough_product
 
 Columns = TypeVar("Columns", int, Ints)
 
@@ -39,10 +43,14 @@ _GREATEST = TILE_ROWS * ROW
 
 #: If this many times a low part stays in the high part's binade, ``GRID`` can round it.
 _REACH = 2.0**13
-#: In a tile the low part of a sum stays below 2^-45 of its bound. So it is exact if no sum or
-#: product is below the first of these shares of the bound, and else off by less than the second.
+#: In a tile the low part of a sum stays below 2^-45.9 of the bound on that sum. So it is exact if
+#: no sum or product is below this share of the bound.
 _FITS = 2.0**-34
-_ERROR = 2.0**-96
+#: A gauge is this many times a binade, plus a low part below 2^-44 of it. Its first 32 bits tell
+#: the binade. Its last 32 are those that rounding drops, shifted to read 0 to 16 near a tie.
+_NEAR_TIE = 16.0
+_GAUGE = 1.5 * 2.0**-43 + HALF_UNIT + _NEAR_TIE / 2 * 2.0**-95
+_LARGEST = sys.float_info.max
 
 
 @inline_kernel
@@ -86,14 +94,17 @@ def fill_tile(
 
 @inline_kernel
 def center_column(
-    tile: Buffer, column: int, rows: int, groups: IntBuffer, centers: Buffer, stride: int
+    tile: Buffer, column: int, rows: int, groups: IntBuffer, centers: Buffer, width: int
 ) -> None:
     """Replace values by their deviations, or by NaN where those are too small to multiply."""
     start = tile_place(column)
     greatest = greatest_low = spread(0.0)
     for row in range(rows):
         place = start + row * ROW
-        high, low = difference(load(tile, place), load(centers, int(groups[row]) * stride + column))
+        center = 2 * width * int(groups[row]) + column
+        high, low = deviation(
+            load(tile, place), load(centers, center), load(centers, center + width)
+        )
         store(tile, place, where((abs(high) >= SMALLEST_FACTOR) | (high == 0.0), high, math.nan))
         store(tile, place + WIDTH, low)
         greatest, greatest_low = _larger(greatest, abs(high)), _larger(greatest_low, abs(low))
@@ -103,35 +114,40 @@ def center_column(
 
 @inline_kernel
 def add_tile(
-    total: Lanes, total_low: Lanes, tile: Buffer, rows: int, a: Picks, b: Picks
+    total: Lanes, total_low: Lanes, tile: Buffer, rows: int, left: Ints, right: Ints, k: int
 ) -> tuple[Lanes, Lanes, bool]:
-    """Running sums plus the products of columns ``a`` and ``b``, and whether that succeeded.
+    """Running sums plus the products of the pairs of columns from k on, and whether that worked.
 
     These are the steps of ``quick.product`` and ``quick.accumulate``, with their checks put off to
     the end. If one fails, the sums come back as they were.
     """
+    a, b, i, j = picks(left, k), picks(right, k), int(left[k]), int(right[k])
     total, total_low = two_sum(total, total_low)
     reach = abs(total) + float(rows) * pick(tile, _GREATEST, a) * pick(tile, _GREATEST, b)
     bound = 2.0 * binade(reach * 1.001)
+    if not every(abs(total) >= bound * _FITS):
+        return total, total_low, False
+    is_plain = True
+    for lane in range(lane_count()):
+        is_plain &= (left[k + lane] == i) & (right[k + lane] == j + lane)
     # Offset like this, the coarse sum stays in one binade, and two subtractions find its error.
     offset = 3.0 * bound
     coarse = total + offset
     fine = (total - (coarse - offset)) + total_low
-    crossed = product_excess = most_dropped = spread(0.0)
-    least_sum = least_product = binade(total)
-    if not every(least_sum >= bound * _FITS):
-        return total, total_low, False
+    crossed = spread(0.0)
+    products = sums = least_sum = spread(_LARGEST)
     for place in range(0, rows * ROW, ROW):
-        a_high, a_low = pick(tile, place, a), pick(tile, place + WIDTH, a)
-        high, low = rough_product(a_high, a_low, pick(tile, place, b), pick(tile, place + WIDTH, b))
+        if is_plain:
+            a_high, a_low = spread(cell(tile, place + i)), spread(cell(tile, place + WIDTH + i))
+            b_high, b_low = load(tile, place + j), load(tile, place + WIDTH + j)
+        else:
+            a_high, a_low = pick(tile, place, a), pick(tile, place + WIDTH, a)
+            b_high, b_low = pick(tile, place, b), pick(tile, place + WIDTH, b)
+        high, low = rough_product(a_high, a_low, b_high, b_low)
         power = binade(high)
         rounded = multiply_add(power, -GRID, multiply_add(power, GRID, low))
         crossed = note_crossing(crossed, multiply_add(low, _REACH, high), high)
-        excess = multiply_add(power, -CLEAR_OF_TIE, abs(low - rounded))
-        product_excess, least_product = (
-            _larger(product_excess, excess),
-            _smaller(least_product, power),
-        )
+        products = lesser_halves(products, multiply_add(power, _GAUGE, low))
 
         previous, coarse = coarse, coarse + high
         low = fine + ((high - (coarse - previous)) + rounded)
@@ -140,12 +156,13 @@ def add_tile(
         grid = power * GRID
         fine = (low + grid) - grid
         crossed = note_crossing(crossed, multiply_add(low, _REACH, high), high)
-        most_dropped, least_sum = _larger(most_dropped, abs(low - fine)), _smaller(least_sum, power)
+        sums = lesser_halves(sums, multiply_add(power, _GAUGE, low))
+        least_sum = where(least_sum < power, least_sum, power)
 
     lows = pick(tile, _GREATEST + WIDTH, a) + pick(tile, _GREATEST + WIDTH, b)
-    products_hold = (product_excess <= 0.0) | (lows == 0.0)
-    is_exact = _smaller(least_sum, least_product) >= bound * _FITS
-    sums_hold = is_exact | (most_dropped < least_sum * HALF_UNIT - bound * _ERROR)
+    products_hold = (last_half(products) > _NEAR_TIE) | (lows == 0.0)
+    is_exact = (products >= bound * (_FITS * _GAUGE)) & (least_sum >= bound * _FITS)
+    sums_hold = is_exact | ((last_half(sums) > _NEAR_TIE) & (least_sum >= 0.5 * bound))
     if every(products_hold & sums_hold & same_binade(crossed, spread(0.0))):
         total, total_low = two_sum(coarse - offset, fine)
         return total, total_low, True
@@ -155,8 +172,3 @@ def add_tile(
 @inline_kernel
 def _larger(a: Lanes, b: Lanes) -> Lanes:
     return where(a > b, a, b)
-
-
-@inline_kernel
-def _smaller(a: Lanes, b: Lanes) -> Lanes:
-    return where(a < b, a, b)

@@ -19,7 +19,7 @@ def vector_mean(x: Floats, *, whole_numbers: bool = False) -> float:
     blocks = one_block(x[:, None])
     n, totals = sum_terms(blocks, VALUES, np.zeros((3, 1, 1)))
     if n[0] < len(x):
-        return sum(np.unique(x[~np.isfinite(x)]).tolist())  # type: ignore[no-any-return]
+        return sum(np.unique(x[~np.isfinite(x)]).tolist())
     high, low, exponent = totals.ravel().tolist()
     if math.isinf(to_double(add((high, 0.0, int(exponent)), (low, 0.0, int(exponent))))):
         return select(_mean_of_huge, len(x) * 1.5e-5)(np.array(x))

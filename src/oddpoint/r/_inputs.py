@@ -97,7 +97,7 @@ def in_order(values: Floats, axis: int, labels: Any, wanted: Any, name: str) -> 
             f"`{name}` is labelled {_some(labels)}, where {_some(wanted)} is expected; make the "
             "labels agree, or pass a plain array to match by position."
         )
-    return values.take(labels.get_indexer(wanted), axis=axis)
+    return values.take(np.asarray(labels.get_indexer(wanted)), axis=axis)
 
 
 def _some(labels: Any, most: int = 8) -> str:

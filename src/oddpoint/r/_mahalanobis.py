@@ -118,7 +118,7 @@ def mahalanobis(
     cov_rows = row_labels(cov) if are_names(row_labels(cov)) else column_labels(cov)
     matrix = in_order(matrix, 0, cov_rows, names, "cov")
 
-    inverse = matrix if inverted else _solve(matrix, None, tol, "cov")
+    inverse = matrix if inverted else _solve(matrix, None, tol, "cov", names)
     _refuse_indefinite(matrix, math.sqrt(_EPSILON) if inverted else 4 * p * _EPSILON)
     distances = squared_distances(rows, None, middle[None], inverse[None], finite_only=False)
     return distances.item() if is_one_row else labelled(distances, row_labels(x))
@@ -144,13 +144,14 @@ def _center(center: Any, p: int) -> Floats:
     return values
 
 
-def _solve(a: Floats, b: Floats | None, tol: float, name: str) -> Floats:
+def _solve(a: Floats, b: Floats | None, tol: float, name: str, labels: Any = None) -> Floats:
     if not isinstance(tol, Real):
         raise OddpointError(f"`tol` is {tol!r}; pass one number, or 0 to skip the test.")
     (solution,), (factors,), (zero_pivot,) = solve_each(a[None], np.eye(len(a)) if b is None else b)
     if zero_pivot >= 0:
+        column = f"{zero_pivot} (from 0)" if labels is None else repr(list(labels)[zero_pivot])
         raise SingularError(
-            f"`{name}` is exactly singular: column {zero_pivot} (from 0) is zero or depends on "
+            f"`{name}` is exactly singular: column {column} is constant or depends on "
             "those before it; leave that variable out."
         )
     norm = one_norm(a)
@@ -164,7 +165,7 @@ def _solve(a: Floats, b: Floats | None, tol: float, name: str) -> Floats:
                 f"{condition:g}. Leave out a variable that depends on the others; if only their "
                 "units differ widely, rescale them or pass `tol=0`."
             )
-    return solution  # type: ignore[no-any-return]
+    return solution
 
 
 def _refuse_indefinite(matrix: Floats, rounding: float) -> None:

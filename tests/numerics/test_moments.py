@@ -1,0 +1,115 @@
+"""The grouped engine: R's bits per group, however the rows arrive and whatever runs them."""
+
+import os
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from oddpoint.numerics.distances import squared_distances
+from oddpoint.numerics.lu import invert_each
+from oddpoint.numerics.moments import fit_groups, scale_groups
+
+
+def table(n, p, groups, seed=0):
+    g = np.random.default_rng(seed)
+    x, codes = g.normal(size=(n, p)) + g.normal(size=(n, 1)), g.integers(-1, groups, n)
+    x[g.integers(n, size=6), g.integers(p, size=6)] = [np.nan, np.inf, -np.inf] * 2
+    return x, codes
+
+
+def everything(x, codes, groups, cuts=()):
+    def blocks():
+        return zip(np.split(x, cuts), np.split(codes, cuts), strict=True)
+
+    fit = fit_groups(blocks, groups, x.shape[1])
+    distances = squared_distances(x, codes, fit.center, invert_each(fit.cov))
+    return fit.n, fit.center, fit.cov, scale_groups(blocks, groups, x.shape[1])[2], distances
+
+
+def assert_same(ours, theirs):
+    for our_part, their_part in zip(ours, theirs, strict=True):
+        assert_array_equal(our_part, their_part)
+
+
+@pytest.mark.usefixtures("kernel_form")
+@pytest.mark.parametrize(("p", "groups", "is_sorted"), [(1, 1, 0), (4, 17, 0), (9, 2, 1)])
+def test_each_group_has_rs_bits(live_r, p, groups, is_sorted):
+    x, codes = table(400, p, groups)
+    codes = np.sort(codes) if is_sorted else codes
+    x[codes == 1] *= 1e-130
+    n, center, cov, scale, distances = everything(x, codes, groups)
+    is_used = np.isfinite(x).all(axis=1) & (codes >= 0)
+    assert np.isnan(distances[~is_used]).all()
+    for group in range(groups):
+        rows = is_used & (codes == group)
+        code = """list(nrow(x), colMeans(x), cov(x), attr(scale(x), "scaled:scale"),
+                       mahalanobis(x, colMeans(x), cov(x), tol = 0))"""
+        ours = n[group], center[group], cov[group], scale[group], distances[rows]
+        assert_same(ours, live_r(code, x=x[rows]))
+
+
+@pytest.mark.usefixtures("kernel_form")
+def test_undefined_groups_are_nan_and_spare_the_others():
+    x = np.array([[1.0, 2], [1, 5], [2, 5], [3, 5], [0, 1], [1, 0], [2, 2]])
+    n, center, cov, _, distances = everything(x, np.array([1, 2, 2, 2, 3, 3, 3]), 4)
+    assert n.tolist() == [0, 1, 3, 3]
+    assert np.isnan(center[0]).all()
+    assert np.isnan(cov[:2]).all()
+    assert np.isnan(distances[:4]).all()
+    assert distances[4:] == pytest.approx(4 / 3)
+
+
+@pytest.mark.parametrize(("p", "groups"), [(2, 1), (11, 1), (20, 3), (4, 3000)])
+def test_blocks_layouts_and_threads_leave_the_bits_alone(monkeypatch, p, groups):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
+    monkeypatch.setenv("ODDPOINT_THREADS", "1")
+    x, codes = table(200_000, p, groups)
+    expected = everything(x, codes, groups)
+    x.flags.writeable = False
+    for threads, rows, cuts in [
+        (2, np.asfortranarray(x), []),
+        (3, x, [0, 1, 70, 70, 150_001]),
+        (7, np.repeat(x[::-1], 2, axis=1)[::-1, ::2], []),
+    ]:
+        monkeypatch.setenv("ODDPOINT_THREADS", str(threads))
+        assert_same(everything(rows, codes, groups, cuts), expected)
+
+
+def test_a_pass_may_change_form_between_blocks(monkeypatch):
+    x, codes = table(300, 10, 1)
+
+    def blocks():
+        for part, form in enumerate(["interpret", "compile", "interpret"]):
+            monkeypatch.setenv("ODDPOINT_KERNELS", form)
+            yield x[100 * part : 100 * (part + 1)], codes[100 * part : 100 * (part + 1)]
+
+    assert_array_equal(fit_groups(blocks, 1, 10).cov, everything(x, codes, 1)[2])
+
+
+def test_the_data_is_not_copied(monkeypatch):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
+    x, codes = table(200_000, 10, 3)
+    everything(x[:99], codes[:99], 3)
+    tracemalloc.start()
+    everything(x, codes, 3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 5
+
+
+def test_a_processor_without_fma_gives_the_same_bits(tmp_path):
+    script = f"""
+import runpy, numpy as np
+tests = runpy.run_path({__file__!r})
+results = [tests["everything"](*tests["table"](5000, 11, groups), groups) for groups in (1, 5)]
+np.savez({str(tmp_path / "generic")!r}, *results[0], *results[1])
+"""
+    variables = {"NUMBA_CPU_NAME": "generic", "ODDPOINT_KERNELS": "compile"}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | variables, check=True)
+    expected = [part for k in (1, 5) for part in everything(*table(5000, 11, k), k)]
+    with np.load(tmp_path / "generic.npz") as generic:
+        assert_same(generic.values(), expected)
