@@ -1,0 +1,168 @@
+"""The body of a delimited file as Arrow tables of strings, a block of whole records at a time."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from oddpoint.files import spelling
+from oddpoint.files.dialect import Dialect
+from oddpoint.files.layout import TAIL_ROWS, check_no_summary, count_notes
+from oddpoint.files.records import as_row, open_quote, split_records
+from oddpoint.files.request import Request, Unreadable
+
+#: Held back from each block, so that the last one has all the notes below the table.
+_TAIL_BYTES = 2**16
+_MAX_RECORD_BYTES = 2**26
+
+
+class Body:
+    """One pass over the rows below the header. It lists what it skips."""
+
+    def __init__(self, dialect: Dialect, request: Request) -> None:
+        self._dialect = dialect
+        self._request = request
+        self.skipped: list[str] = []
+        self.empty_rows = 0
+
+    def tables(self, chunks: Iterable[bytes]) -> Iterator[pa.Table]:
+        """Parse the whole file, given as UTF-8 with "\\n" line ends. Yields at least one table."""
+        line, block = 1, b""
+        for chunk in chunks:
+            cut = block.rfind(b"\n", 0, max(0, len(block) - _TAIL_BYTES)) + 1
+            if line <= self._dialect.offset:
+                line, block = self._skip_header(line, block + chunk)
+                continue
+            whole = self._unescaped(block[:cut])
+            if (quote := open_quote(whole, self._dialect.sep)) is not None:
+                whole = whole[: whole.rfind(b"\n", 0, quote) + 1]
+            if whole:
+                yield self._parse(whole, line)
+                line += _count_lines(whole)
+            elif len(block) > _MAX_RECORD_BYTES:
+                raise _unclosed(line)
+            block = block[len(whole) :] + chunk
+        block = self._unescaped(block)
+        if (quote := open_quote(block, self._dialect.sep)) is not None:
+            raise _unclosed(line + block.count(b"\n", 0, quote))
+        yield self._parse(self._without_notes(block, line), line)
+
+    def _skip_header(self, line: int, block: bytes) -> tuple[int, bytes]:
+        start = 0
+        while line <= self._dialect.offset and (end := block.find(b"\n", start)) >= 0:
+            line, start = line + 1, end + 1
+        return line, block[start:]
+
+    def _unescaped(self, block: bytes) -> bytes:
+        return block.replace(b'\\"', b'""') if self._dialect.backslashes else block
+
+    def _without_notes(self, block: bytes, line: int) -> bytes:
+        dialect = self._dialect
+        end = len(block.rstrip(b"\n \t\x1a" + dialect.sep.encode()))
+        block = block[: block.find(b"\n", end) + 1] if end else b""
+        above, *tail = block.rsplit(b"\n", TAIL_ROWS + 1)
+        tail = [above, *tail][len(tail) > TAIL_ROWS : -1]
+        first = line + _count_lines(block) - len(tail)
+        # A line with an odd quote may be a part of a longer cell, so nothing above it is a note.
+        start = max((i + 1 for i, text in enumerate(tail) if text.count(b'"') % 2), default=0)
+        text = b"".join(text + b"\n" for text in tail[start:]).decode()
+        rows = [as_row(*record) for record in split_records(text, dialect.sep, first + start)]
+        kept = len(rows) - count_notes(rows, len(dialect.names))
+        check_no_summary(rows[:kept], dialect.names, self._request)
+        self.skipped += [row.note() for row in rows[kept:] if any(row.cells)]
+        return block[: len(block) - sum(len(text) + 1 for text in tail[start + kept :])]
+
+    def _parse(self, block: bytes, line: int) -> pa.Table:
+        try:
+            table = self._arrow(self._tidied(block, line) if self._dialect.aligned else block)
+        except pa.ArrowInvalid:
+            table = self._arrow(self._tidied(block, line))
+        if b'"' in block and _count_lines(block) > table.num_rows:
+            self._check_no_rows_in_cells(table, block, line)
+        return self._without_empty_rows(table)
+
+    def _arrow(self, block: bytes) -> pa.Table:
+        names = [str(position) for position in range(len(self._dialect.names))]
+        return csv.read_csv(
+            pa.BufferReader(block or b"\n"),
+            csv.ReadOptions(column_names=names, block_size=max(2**20, 256 * len(names))),
+            csv.ParseOptions(delimiter=self._dialect.sep, newlines_in_values=b'"' in block),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[pad + word for word in spelling.MISSING for pad in ("", " ")],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=self._dialect.quotes_all,
+            ),
+        )
+
+    def _tidied(self, block: bytes, line: int) -> bytes:
+        """The block with one field per column in each record, where that takes no guess."""
+        sep, width = self._dialect.sep, len(self._dialect.names)
+        needed = max((j + 1 for j, name in enumerate(self._dialect.names) if name), default=width)
+        records = []
+        for number, fields in split_records(block.decode(), sep, line):
+            if len(fields) != width:
+                row = as_row(number, fields)
+                if not any(row.cells):
+                    continue
+                if row.cells[0].startswith("#"):
+                    self.skipped.append(row.note())
+                    continue
+                if len(fields) < needed or any(row.cells[width:]):
+                    raise _ragged(number, fields, sep, width)
+                fields = (fields + [""] * width)[:width]
+            records.append(sep.join(fields) + "\n")
+        return "".join(records).encode()
+
+    def _check_no_rows_in_cells(self, table: pa.Table, block: bytes, line: int) -> None:
+        """Two stray quotes, such as ditto marks, make one cell of the rows between them."""
+        sep = self._dialect.sep
+        if sep == " ":
+            return
+        for column in table.columns:
+            for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
+                parts = re.split(f"[\n{re.escape(sep)}]", cell)
+                if cell.count(sep) >= table.num_columns - 1 and any(
+                    map(spelling.looks_numeric, parts)
+                ):
+                    start = block.find(cell.partition('"')[0].encode())
+                    raise _unclosed(line + block.count(b"\n", 0, start))
+
+    def _without_empty_rows(self, table: pa.Table) -> pa.Table:
+        empty = None
+        for column in table.columns:
+            blank = pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column))
+            empty = blank if empty is None else pc.and_(empty, blank)
+            if not pc.any(empty).as_py():
+                return table
+        if table.num_columns == 1:  # Here "" is how programs write a missing value.
+            empty = pc.ascii_is_space(table.column(0))
+        kept = table.filter(pc.invert(pc.fill_null(empty, False)))
+        self.empty_rows += table.num_rows - kept.num_rows
+        return kept
+
+
+def _count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
+def _unclosed(line: int) -> Unreadable:
+    return Unreadable(
+        f'a quote (") opened on line {line} is not closed there, and swallows the rows below. '
+        "Close it or remove it."
+    )
+
+
+def _ragged(line: int, fields: list[str], sep: str, width: int) -> Unreadable:
+    advice = (
+        f"Put quotes around values that contain {sep!r}, or name the extra column"
+        if len(fields) > width
+        else f"Add a {sep!r} for each empty cell, or delete the line if it is not data"
+    )
+    return Unreadable(
+        f"line {line} has {len(fields)} field{'s' * (len(fields) != 1)} where the header has "
+        f"{width}: {sep.join(fields)[:80]!r}. {advice}. If the separator is not {sep!r}, set `sep`."
+    )

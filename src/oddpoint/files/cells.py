@@ -1,0 +1,220 @@
+"""One column of text cells: what it could be read as, and reading it so, at Arrow's speed."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oddpoint.files import spelling
+
+#: A reading is tried on this many cells first, because a failing cast is slow.
+_TRIAL = 64
+_BOTH = frozenset(".,")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the cells of a column allow. The default describes a column with no values."""
+
+    filled: bool = False
+    missing: bool = False
+    logical: bool = True
+    #: The decimal marks under which every cell is a number, and those under which it is whole.
+    marks: frozenset[str] = _BOTH
+    whole: frozenset[str] = _BOTH
+    #: A whole number has leading zeros or exceeds 64 bits, so it would not survive as a number.
+    code: bool = False
+    #: A cell such as 1.234, which is a different number under each mark, and its row.
+    doubt: tuple[str, int] | None = None
+    #: Three-digit numbers stand beside the doubtful ones, as they would beside thousands.
+    hundreds: bool = False
+    #: In a column that is not all numbers, the mark that its numbers use.
+    leaning: str | None = None
+    #: For a column named in `text`: its labels, if they are all numbers.
+    labels: frozenset[str] = frozenset()
+
+    def __and__(self, later: "Evidence") -> "Evidence":
+        return Evidence(
+            filled=self.filled or later.filled,
+            missing=self.missing or later.missing,
+            logical=self.logical and later.logical,
+            marks=self.marks & later.marks,
+            whole=self.whole & later.whole,
+            code=self.code or later.code,
+            doubt=self.doubt or later.doubt,
+            hundreds=self.hundreds or later.hundreds,
+            leaning=self.leaning or later.leaning,
+            labels=self.labels | later.labels,
+        )
+
+
+class Cells:
+    """A column of strings, in which null stands for a cell that the file marks as missing."""
+
+    def __init__(self, raw: pa.ChunkedArray, na: tuple[str, ...] = ()) -> None:
+        self._raw = raw
+        self._na = na
+        self._numbers: dict[str, pa.ChunkedArray | None] = {}
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        """The cells as labels: trimmed, with one spelling of each accent, and empty as null."""
+        cells = self._trimmed
+        if _any(pc.starts_with(cells, "'")):
+            cells = pc.replace_substring_regex(cells, f"^'({spelling.FORMULA_START})", r"\1")
+        if _any(pc.invert(pc.string_is_ascii(cells))):
+            distinct = pc.unique(cells).drop_null()
+            composed = [unicodedata.normalize("NFC", cell) for cell in distinct.to_pylist()]
+            cells = pa.chunked_array([composed]).take(pc.index_in(cells, distinct))
+        return cells
+
+    @cached_property
+    def logical(self) -> pa.ChunkedArray | None:
+        """The cells as booleans, if each is TRUE or FALSE."""
+        words = pa.array(["true", "false"])
+        for cells in (self._trimmed[:_TRIAL], self._trimmed):
+            place = pc.index_in(pc.ascii_lower(cells), words)
+            if place.null_count > cells.null_count:
+                return None
+        return pc.equal(place, 0)
+
+    def numbers(self, mark: str) -> pa.ChunkedArray | None:
+        """The cells as int64 or else float64, if each is a number with this decimal mark."""
+        if mark not in self._numbers:
+            fits = len(self._raw) <= _TRIAL or self._trial.numbers(mark) is not None
+            self._numbers[mark] = self._parse(mark) if fits else None
+        return self._numbers[mark]
+
+    def survey(self, first_row: int, *, is_label: bool) -> Evidence:
+        """The readings that these cells allow."""
+        point = self.numbers(".")
+        if point is None or is_label or point.null_count == len(point):
+            missing = self._trimmed.null_count
+            if missing == len(self._raw):
+                return Evidence(missing=missing > 0)
+        if point is not None and point.type == pa.int64() and not self._has(","):
+            self._numbers[","] = point
+        readings = {mark: found for mark in ".," if (found := self.numbers(mark)) is not None}
+        if is_label and any(found.null_count > missing for found in readings.values()):
+            readings = {}  # "-" or "None" among numeric labels is a label.
+        if not readings:
+            return Evidence(
+                filled=True,
+                missing=self._trimmed.null_count > 0,
+                logical=self.logical is not None,
+                marks=frozenset(),
+                whole=frozenset(),
+                leaning=self._leaning(),
+            )
+        values = next(iter(readings.values()))
+        overflows = self._overflows(values)
+        whole = {mark for mark, found in readings.items() if found.type == pa.int64() or overflows}
+        evidence = Evidence(
+            filled=True,
+            missing=values.null_count > 0,
+            logical=False,
+            marks=frozenset(readings),
+            whole=frozenset(whole),
+            code=overflows or (bool(whole) and self._has_leading_zeros()),
+            labels=frozenset(pc.unique(self.text).drop_null().to_pylist() if is_label else ()),
+        )
+        if len(readings) == 2 and readings["."] is not readings[","]:
+            row = pc.index(pc.match_substring_regex(self._trimmed, "[.,]"), True).as_py()
+            if row >= 0:
+                doubt = self._trimmed[row].as_py(), first_row + row
+                hundreds = _any(pc.match_substring_regex(self._trimmed, "^-?[0-9]{3}$"))
+                return replace(evidence, doubt=doubt, hundreds=hundreds)
+        return evidence
+
+    @cached_property
+    def _trial(self) -> "Cells":
+        return Cells(self._raw[:_TRIAL], self._na)
+
+    @cached_property
+    def _trimmed(self) -> pa.ChunkedArray:
+        cells = pc.utf8_trim(self._raw, spelling.PADDING)
+        return _without(cells, pc.is_in(cells, pa.array(["", *self._na])))
+
+    def _has(self, *marks: str) -> bool:
+        """Whether a mark may occur in a cell. Searching the bytes is far quicker than a kernel."""
+        buffers = (chunk.buffers()[2] for chunk in self._raw.chunks)
+        contents = (buffer.to_pybytes() for buffer in buffers if buffer)
+        return any(mark.encode() in content for content in contents for mark in marks)
+
+    def _parse(self, mark: str) -> pa.ChunkedArray | None:
+        other = spelling.OTHER_MARK[mark]
+        if not self._na and not self._has(other, "x", "X", "(", " "):  # Arrow would take 0x1A.
+            cells = _without(self._raw, pc.equal(pc.binary_length(self._raw), 0))
+            plain = _cast(cells if mark == "." else pc.replace_substring(cells, ",", "."))
+            if plain is not None and not self._has("n", "N", "+"):
+                return plain
+            if plain is not None and plain.type == pa.float64() and _has_fraction(plain):
+                return plain
+        cells = self._trimmed
+        cells = _without(cells, pc.is_in(pc.ascii_lower(cells), _MISSING_NUMBER))
+        if _any(pc.invert(pc.match_substring_regex(cells, f"^{spelling.number_pattern(mark)}$"))):
+            return None
+        for sign in spelling.MINUS_SIGNS:
+            cells = pc.replace_substring(cells, sign, "-") if self._has(sign) else cells
+        for group in other + spelling.GROUP_MARKS + "+":
+            cells = pc.replace_substring(cells, group, "") if self._has(group) else cells
+        numbers = _cast(cells if mark == "." else pc.replace_substring(cells, ",", "."))
+        codes = [float(code.replace(",", ".")) for code in self._na if _is_plain_number(code)]
+        if numbers is not None and codes:
+            as_float = numbers.cast(pa.float64(), safe=False)
+            return _without(numbers, pc.is_in(as_float, pa.array(codes)))
+        return numbers
+
+    def _has_leading_zeros(self) -> bool:
+        cells = self._trimmed if self._has(" ") else self._raw
+        zeros = cells.filter(pc.starts_with(cells, "0"))
+        return _any(pc.greater(pc.binary_length(zeros), 1))
+
+    def _overflows(self, values: pa.ChunkedArray) -> bool:
+        if values.type != pa.float64() or self._has("."):
+            return False
+        large = _any(pc.greater_equal(pc.abs(values), 2.0**63))
+        return large and not _any(pc.match_substring_regex(self._trimmed, "[^-0-9]"))
+
+    def _leaning(self) -> str | None:
+        if not self._has(".", ","):
+            return None
+        cells = self._trimmed[:1000]
+        point, comma = (
+            pc.sum(pc.match_substring_regex(cells, f"^-?[0-9]+[{mark}][0-9]+$")).as_py() or 0
+            for mark in ".,"
+        )
+        return None if point == comma else "." if point > comma else ","
+
+
+_MISSING_NUMBER = pa.array(sorted(spelling.MISSING_NUMBER))
+
+
+def _any(mask: pa.ChunkedArray) -> bool:
+    return bool(pc.any(mask).as_py())
+
+
+def _without(cells: pa.ChunkedArray, mask: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(mask, pa.scalar(None, cells.type), cells) if _any(mask) else cells
+
+
+def _has_fraction(values: pa.ChunkedArray) -> bool:
+    first = values[:1000]
+    return _any(pc.greater(first, pc.floor(first)))
+
+
+def _is_plain_number(cell: str) -> bool:
+    return cell.removeprefix("-").replace(",", ".").replace(".", "", 1).isdecimal()
+
+
+def _cast(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """Arrow's casts round correctly, and fail on any cell that is not wholly a number."""
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            cells[:_TRIAL].cast(kind)
+            return cells.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    return None

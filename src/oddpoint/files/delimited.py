@@ -1,0 +1,235 @@
+"""Reading CSV and its relatives, whole or in batches."""
+
+import codecs
+import gzip
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import IO, Any
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+
+from oddpoint.files.blocks import Body
+from oddpoint.files.cells import Cells, Evidence
+from oddpoint.files.columns import (
+    Reading,
+    assemble,
+    choose_reading,
+    file_mark,
+    kept_columns,
+    map_columns,
+)
+from oddpoint.files.dialect import Dialect, sniff
+from oddpoint.files.request import (
+    Progress,
+    Request,
+    Unreadable,
+    check_size,
+    find_names,
+    read_within_limit,
+)
+
+BLOCK_BYTES = 2**24
+_HEAD_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """Everything that must be known of the whole file before any row of it can be typed."""
+
+    #: By position: the name and reading of each column to return.
+    columns: dict[int, tuple[str, Reading]]
+    source: dict[str, Any]
+
+    def frame(self, cells: dict[int, Cells], rows: int, first_row: int = 1) -> pd.DataFrame:
+        values = map_columns(lambda j: self.columns[j][1].apply(cells[j]), self.columns, rows)
+        names = [name for name, _ in self.columns.values()]
+        frame = assemble(dict(zip(names, values, strict=True)), rows, first_row)
+        frame.attrs = {"source": dict(self.source), "decimal": self.source["decimal"]}
+        return frame
+
+
+def read(request: Request) -> pd.DataFrame:
+    """The whole table."""
+    content = _content(request)
+    encoding = request.encoding or _encoding(content)
+    dialect = _dialect(content[: _HEAD_BYTES + 1], encoding, request)
+    body = Body(dialect, request)
+    table = pa.concat_tables(body.tables(_utf8_chunks(io.BytesIO(content), encoding)))
+    del content
+    cells = _cells(table, range(table.num_columns), request)
+    evidence = _survey(cells, table.num_rows, 1, dialect, request)
+    return _plan(evidence, dialect, encoding, body, request).frame(cells, table.num_rows)
+
+
+def batches(
+    request: Request, columns: Sequence[str] | None, progress: Progress | None
+) -> Iterator[pd.DataFrame]:
+    """The table a block at a time, after a pass that settles the column types."""
+    status = request.path.stat()
+    stream = _stream(request, request.path.resolve(), status.st_size, status.st_mtime_ns)
+    return stream.batches(columns, progress)
+
+
+class _Stream:
+    """A file that is read in passes. It remembers the first, which surveys every cell."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        with request.path.open("rb") as file:
+            head = _decompressed(file).read(_HEAD_BYTES + 1)
+        self._encoding = request.encoding or _encoding(_whole_characters(head))
+        self._dialect = _dialect(head, self._encoding, request)
+        self._plan: _Plan | None = None
+
+    def batches(
+        self, columns: Sequence[str] | None, progress: Progress | None
+    ) -> Iterator[pd.DataFrame]:
+        size = self._request.path.stat().st_size
+        before = 0 if self._plan else size
+
+        def report(done: int) -> None:
+            if progress:
+                progress(done, before + size)
+
+        plan = self._plan = self._plan or self._settle(report)
+        if columns is not None:
+            places = {name: j for j, (name, _) in plan.columns.items()}
+            names = find_names(columns, [name for name in places if name], "column")
+            chosen = [places[name] for name in ["", *names] if name in places]
+            plan = _Plan({j: plan.columns[j] for j in chosen}, plan.source)
+        for table, first_row, done in self._pass(Body(self._dialect, self._request)):
+            yield plan.frame(_cells(table, plan.columns, self._request), table.num_rows, first_row)
+            report(before + done)
+
+    def _settle(self, report: Callable[[int], None]) -> _Plan:
+        body = Body(self._dialect, self._request)
+        evidence = [Evidence()] * len(self._dialect.names)
+        for table, first_row, done in self._pass(body):
+            cells = _cells(table, range(table.num_columns), self._request)
+            found = _survey(cells, table.num_rows, first_row, self._dialect, self._request)
+            evidence = [earlier & later for earlier, later in zip(evidence, found, strict=True)]
+            report(done)
+        return _plan(evidence, self._dialect, self._encoding, body, self._request)
+
+    def _pass(self, body: Body) -> Iterator[tuple[pa.Table, int, int]]:
+        """Each block's cells, the number of its first row, and the bytes read so far."""
+        first_row = 1
+        with self._request.path.open("rb") as file:
+            for table in body.tables(_utf8_chunks(_decompressed(file), self._encoding)):
+                yield table, first_row, file.tell()
+                first_row += table.num_rows
+
+
+@lru_cache(maxsize=8)
+def _stream(request: Request, *_version: object) -> _Stream:
+    return _Stream(request)
+
+
+def _decompressed(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
+    return gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+
+
+def _content(request: Request) -> bytes:
+    check_size(request.path.stat().st_size)
+    with request.path.open("rb") as file:
+        stream = _decompressed(file)
+        return file.read() if stream is file else read_within_limit(stream)
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """The start of a file, cut where no UTF-8 or UTF-16 character is split."""
+    end = len(head)
+    while len(head) > _HEAD_BYTES and end and (end % 2 or head[end - 1] >= 0x80):
+        end -= 1
+    return head[:end]
+
+
+def _encoding(content: bytes) -> str:
+    # Judging by one character leaves validity to decide, in the order UTF-8, Windows-1252.
+    # Statistics over a few accented labels pick wrongly.
+    match = charset_normalizer.from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise Unreadable(
+            "it is not text in UTF-8, UTF-16 or Windows-1252. Name its `encoding`, such as "
+            "'cp1250' or 'shift_jis', or check that it is not damaged."
+        )
+    return codecs.lookup(match.encoding).name
+
+
+def _dialect(head: bytes, encoding: str, request: Request) -> Dialect:
+    text = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if len(head) > _HEAD_BYTES and "\n" in text:
+        text = text[: text.rfind("\n") + 1]
+    return sniff(text, request)
+
+
+def _utf8_chunks(stream: IO[bytes] | gzip.GzipFile, encoding: str) -> Iterator[bytes]:
+    """The file as UTF-8 with "\\n" after every line."""
+    chunks: Iterator[bytes] = iter(lambda: stream.read(BLOCK_BYTES), b"")
+    if codecs.lookup(encoding).name != "utf-8":
+        chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
+    previous = b""
+    for chunk in chunks:
+        ending = chunk[-1:]
+        if previous in (b"", b"\r"):
+            chunk = chunk.removeprefix(b"\n" if previous else codecs.BOM_UTF8)
+        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
+        previous = ending
+    if previous not in (b"\n", b"\r"):
+        yield b"\n"
+
+
+def _cells(table: pa.Table, positions: Iterable[int], request: Request) -> dict[int, Cells]:
+    return {j: Cells(table.column(j), request.na) for j in positions}
+
+
+def _survey(
+    cells: dict[int, Cells], rows: int, first_row: int, dialect: Dialect, request: Request
+) -> list[Evidence]:
+    def survey(j: int) -> Evidence:
+        return cells[j].survey(first_row, is_label=request.is_label(dialect.names[j]))
+
+    return map_columns(survey, cells, rows)
+
+
+def _plan(
+    evidence: list[Evidence], dialect: Dialect, encoding: str, body: Body, request: Request
+) -> _Plan:
+    names = kept_columns(dialect.names, [column.filled for column in evidence])
+    measured = [j for j, name in names.items() if name and not request.is_label(name)]
+    agreed = file_mark(evidence[j] for j in measured)
+    columns = {}
+    for j, name in names.items():
+        reading = choose_reading(
+            name,
+            evidence[j],
+            is_label=request.is_label(dialect.names[j]),
+            decimal=request.decimal,
+            agreed=agreed,
+            sep=dialect.sep,
+        )
+        # Row names such as "1.1" and "1.10" are different labels.
+        columns[j] = name, Reading("text") if not name and reading.kind == "real" else reading
+    used = [reading.mark for j, (_, reading) in columns.items() if evidence[j].doubt]
+    source = {
+        "sep": dialect.sep,
+        "decimal": request.decimal or agreed or next(iter(used), "."),
+        "encoding": encoding,
+        "header": dialect.header_line,
+        "skipped": dialect.skipped + body.skipped,
+        "empty_rows": body.empty_rows,
+    }
+    return _Plan(columns, source)

@@ -1,0 +1,244 @@
+"""The entry points for reading: check the arguments, pick the format, and word any failure."""
+
+import codecs
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+from oddpoint.atomic import FilePath
+from oddpoint.errors import OddpointError
+from oddpoint.files.request import Progress, Request, Unreadable
+
+#: The module that reads each extension. It is imported only when it is needed.
+_READERS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat"], "delimited"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "sheets"),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], "r_data"),
+    **dict.fromkeys([".sav", ".zsav", ".dta"], "labelled"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+}
+#: The options, beyond `na` and `text`, that mean something to each reader.
+_OPTIONS = {
+    "delimited": {"sep", "decimal", "encoding", "header"},
+    "sheets": {"sheet", "decimal", "header"},
+    "r_data": {"sheet", "encoding"},
+    "labelled": {"encoding"},
+    "parquet": set(),
+}
+_SIGNATURES = {
+    b"PK\x03\x04": ".xlsx",
+    b"\xd0\xcf\x11\xe0": ".xls",
+    b"PAR1\x15": ".parquet",
+    b"$FL2": ".sav",
+    b"<stata_dta>": ".dta",
+}
+
+
+def read_table(
+    path: FilePath,
+    *,
+    sheet: str | int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
+    na: Iterable[str | float] = (),
+    text: Iterable[str] = (),
+) -> pd.DataFrame:
+    """Read a table as R, a spreadsheet, SPSS, Stata or a person saved it.
+
+    The options are needed only where the file is ambiguous, and the error then says which.
+
+    Parameters
+    ----------
+    path : str or path
+        A CSV, TSV or text file (also gzipped), an xlsx, xls or ods workbook, or an RDS, RData,
+        SPSS, Stata or Parquet file. The extension gives the format.
+    sheet : str or int, optional
+        The sheet of a workbook or the object in an RData file, by name or counted from 1.
+    sep : str, optional
+        The character between fields. A space stands for any run of spaces.
+    decimal : {".", ","}, optional
+        The decimal mark. The other may separate thousands.
+    encoding : str, optional
+        Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+    header : int, optional
+        The line that holds the column names, counted from 1, or 0 if there is none.
+    na : iterable of str or float
+        Further values that mean "missing", such as -999.
+    text : iterable of str
+        Columns whose cells are labels, to be kept as written: 1.10 is then not 1.1.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by the file's row names, or else by row numbers from 1, as in R.
+        ``attrs["source"]`` holds the path, the options used and the lines that were skipped.
+
+    Raises
+    ------
+    OddpointError
+        If the file is missing, damaged, ambiguous or past a limit.
+
+    Examples
+    --------
+    >>> from oddpoint.locations import SAMPLES
+    >>> penguins = read_table(SAMPLES / "penguins.csv")
+    >>> penguins.shape, penguins.attrs["source"]["sep"]
+    ((344, 8), ',')
+    >>> print(penguins.loc[1, "body_mass_g"])
+    3750
+    """
+    request = _request(path, sheet, sep, decimal, encoding, header, na, text)
+    with _worded(request):
+        frame: pd.DataFrame = import_module(f"{__package__}.{_reader(request)}").read(request)
+    return _with_source(frame, request)
+
+
+def read_batches(
+    path: FilePath,
+    *,
+    columns: Sequence[str] | None = None,
+    progress: Progress | None = None,
+    sheet: str | int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
+    na: Iterable[str | float] = (),
+    text: Iterable[str] = (),
+) -> Iterator[pd.DataFrame]:
+    """Read a text or Parquet file of any length in bounded memory.
+
+    Put together, the batches equal `read_table`'s result, and each has its column types. For that,
+    the first call on a text file surveys it in a pass of its own, which later calls reuse.
+
+    Parameters
+    ----------
+    path, sheet, sep, decimal, encoding, header, na, text
+        As for `read_table`.
+    columns : sequence of str, optional
+        The columns to return, in this order. The default is all.
+    progress : callable, optional
+        Called as ``progress(done, total)`` after each block, in bytes or rows.
+
+    Yields
+    ------
+    pandas.DataFrame
+        At least one, with an index that runs on from the batch before.
+
+    Examples
+    --------
+    >>> from oddpoint.locations import SAMPLES
+    >>> sum(len(batch) for batch in read_batches(SAMPLES / "penguins.csv", columns=["year"]))
+    344
+    """
+    request = _request(path, sheet, sep, decimal, encoding, header, na, text)
+    with _worded(request):
+        reader = _reader(request)
+        if not can_stream(path):
+            raise Unreadable("only text and Parquet files can be streamed. Save it as either.")
+        for frame in import_module(f"{__package__}.{reader}").batches(request, columns, progress):
+            yield _with_source(frame, request)
+
+
+def can_stream(path: FilePath) -> bool:
+    """Whether `read_batches` takes a file of this name."""
+    return _READERS.get(_extension(Path(path))) in ("delimited", "parquet")
+
+
+def _request(
+    path: FilePath,
+    sheet: str | int | None,
+    sep: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    header: int | None,
+    na: Iterable[str | float],
+    text: Iterable[str],
+) -> Request:
+    sep = sep and {"\\t": "\t", "tab": "\t", "space": " "}.get(sep, sep)
+    if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
+        raise OddpointError(f"`sep` must be one character, such as ';' or 'tab', not {sep!r}.")
+    if decimal not in (None, ".", ","):
+        raise OddpointError(f"`decimal` must be '.' or ',', not {decimal!r}.")
+    if header is not None and (type(header) is not int or header < 0):
+        raise OddpointError(f"`header` must be a line number, or 0 for none, not {header!r}.")
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise OddpointError(
+            f"`encoding` must name a text encoding, such as 'cp1250', not {encoding!r}."
+        ) from None
+    encoding = encoding and codecs.lookup(encoding).name
+    return Request(
+        Path(path).expanduser(), sheet, sep, decimal, encoding, header, _strings(na), _strings(text)
+    )
+
+
+def _strings(values: Iterable[object]) -> tuple[str, ...]:
+    several = [values] if isinstance(values, str | int | float) else values
+    return tuple(str(value).strip() for value in several)
+
+
+def _extension(path: Path) -> str:
+    """The extension in lower case, looking past ".gz" on a text file."""
+    inner = Path(path.name.lower().removesuffix(".gz")).suffix
+    return inner if _READERS.get(inner) == "delimited" else path.suffix.lower()
+
+
+def _reader(request: Request) -> str:
+    path = request.path
+    if not path.is_file():
+        problem = "it is not a regular file" if path.exists() else "there is no such file"
+        raise Unreadable(f"{problem}. Check the name and the folder.")
+    reader = _READERS.get(_extension(path))
+    if reader is None:
+        raise Unreadable(
+            f"its extension does not name a known format. Use one of {', '.join(_READERS)}."
+        )
+    with path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise Unreadable("it is empty. Check that it was saved or exported in full.")
+    for signature, extension in _SIGNATURES.items():
+        if start.startswith(signature) and _READERS[extension] != reader:
+            raise Unreadable(f"its content is that of a {extension} file. Rename it to match.")
+    for option in ("sheet", "sep", "decimal", "encoding", "header"):
+        if getattr(request, option) is not None and option not in _OPTIONS[reader]:
+            raise Unreadable(f"`{option}` does not apply to a {path.suffix} file. Leave it out.")
+    return reader
+
+
+@contextmanager
+def _worded(request: Request) -> Iterator[None]:
+    """Turn a failure into one message that names the file."""
+    start = f"Cannot read {request.path}:"
+    try:
+        yield
+    except Unreadable as error:
+        raise OddpointError(f"{start} {error}") from None
+    except UnicodeError as error:
+        raise OddpointError(
+            f"{start} {error}. Name the file's `encoding`, such as 'cp1252'."
+        ) from error
+    except PermissionError as error:
+        raise OddpointError(
+            f"{start} permission denied. Check its permissions, and close it in other programs."
+        ) from error
+    except (OddpointError, MemoryError, Warning):
+        raise
+    except Exception as error:  # Each library has its own errors for a damaged file.
+        raise OddpointError(
+            f"{start} it is damaged, or is not a {request.path.suffix} file "
+            f"({str(error)[:200] or type(error).__name__}). Check its extension, or export it again."
+        ) from error
+
+
+def _with_source(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
+    given = {name: list(values) for name in ("na", "text") if (values := getattr(request, name))}
+    frame.attrs["source"] = {"path": str(request.path), **frame.attrs.get("source", {}), **given}
+    return frame

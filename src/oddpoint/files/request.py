@@ -1,0 +1,107 @@
+"""What a caller asked to have read, and the limits and choices that all formats share."""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from oddpoint.errors import OddpointError
+
+#: The most that is read into memory at once, after decompression.
+MAX_BYTES = 2 * 2**30
+#: The widest table; also the width of an Excel sheet.
+MAX_COLUMNS = 16_384
+
+#: Called with the work done so far and the whole of it.
+Progress = Callable[[int, int], object]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `read_table`, checked."""
+
+    path: Path
+    sheet: str | int | None = None
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: int | None = None
+    na: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+
+    def is_label(self, name: object) -> bool:
+        """Whether `text` names this column."""
+        return folded(name) in map(folded, self.text)
+
+
+class Unreadable(OddpointError):
+    """A reason, worded to follow "Cannot read FILE:"."""
+
+
+def folded(name: object) -> str:
+    """A name without its letter case and surrounding space."""
+    return str(name).strip().casefold()
+
+
+def listed(names: Iterable[object]) -> str:
+    """The first few names, for a message."""
+    shown = [repr(name) for name in names]
+    return ", ".join(shown[:12]) + (f" and {len(shown) - 12} more" if len(shown) > 12 else "")
+
+
+def check_size(size: int) -> None:
+    """Refuse a table of `size` bytes if it is too large to read at once."""
+    if size > MAX_BYTES:
+        raise Unreadable(
+            f"it holds more than {MAX_BYTES / 2**30:g} GiB, the limit for reading into memory. "
+            "Split it, or stream it as CSV or Parquet (`read_batches`)."
+        )
+
+
+def check_width(width: int) -> None:
+    """Refuse a table that is too wide."""
+    if width > MAX_COLUMNS:
+        raise Unreadable(
+            f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Put observations in rows, or save only the columns that you need."
+        )
+
+
+def find_names(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[str]:
+    """Each wanted name as the file spells it, ignoring case and space if that leaves one."""
+    found = []
+    for name in wanted:
+        matches = [name] if name in names else [n for n in names if folded(n) == folded(name)]
+        if len(matches) != 1:
+            raise Unreadable(f"it has no {kind} {name!r}. Choose from {listed(names)}.")
+        found += matches
+    return found
+
+
+def choose_part(
+    wanted: str | int | None, names: Sequence[str], is_table: Callable[[str], bool], kind: str
+) -> str:
+    """The sheet or object that `wanted` names or numbers, or else the only table among them."""
+    if wanted is None:
+        tables = [name for name in names if is_table(name)]
+        if len(tables) > 1:
+            raise Unreadable(
+                f"it has several {kind}s with a table: {listed(tables)}. Choose one with `sheet`."
+            )
+        if not tables:
+            raise Unreadable(f"it has no {kind} with a table. Check that it is the right file.")
+        return tables[0]
+    is_number = isinstance(wanted, int) or (wanted.isdecimal() and wanted not in names)
+    if is_number and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    return find_names([str(wanted)], names, kind)[0]
+
+
+def read_within_limit(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
+    """The content of a compressed stream, refused as soon as it has grown too large."""
+    content = io.BytesIO()
+    while chunk := stream.read(2**24):
+        check_size(content.tell() + len(chunk))
+        content.write(chunk)
+    return content.getvalue()

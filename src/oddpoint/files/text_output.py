@@ -1,0 +1,132 @@
+"""Writing CSV, TSV and JSON. Arrow's kernels spell the cells and join them into lines."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oddpoint.files import spelling
+from oddpoint.files.columns import map_columns
+
+#: Cells spelled by one thread at a time.
+_SLICE_CELLS = 2**18
+#: Text that starts like a formula but that a spreadsheet cannot run: a lone sign, or a number.
+_HARMLESS = r"^(?:[-+]+|[-+][0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?)$"
+
+
+def write_csv(tables: Iterable[pa.Table], path: Path, sep: str = ",") -> None:
+    """Text is quoted and numbers are not, as in R's write.csv. A missing value is left empty."""
+
+    def lines(batch: pa.RecordBatch) -> pa.Array:
+        cells = [pc.fill_null(_csv_cells(column), "") for column in batch.columns]
+        joined = pc.binary_join_element_wise(*cells, sep)
+        # A row of bare separators would be skipped when it is read again.
+        joined = _replaced(joined, sep * (len(cells) - 1), sep.join(["NA"] * len(cells)))
+        return pc.binary_join_element_wise(joined, "\n", "")
+
+    with path.open("wb") as file:
+        for table in tables:
+            if not file.tell():
+                names = _csv_cells(pa.array(table.column_names, pa.string())).to_pylist()
+                file.write(f"{sep.join(names)}\n".encode())
+            file.writelines(_spelled(table, lines))
+
+
+def write_tsv(tables: Iterable[pa.Table], path: Path) -> None:
+    """As `write_csv`, with tabs."""
+    write_csv(tables, path, "\t")
+
+
+def write_json(tables: Iterable[pa.Table], path: Path) -> None:
+    """An array with one object per row. JSON has no infinity, so that is the text "Inf"."""
+
+    def objects(batch: pa.RecordBatch) -> pa.Array:
+        parts = []
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            key = json.dumps(name or "_row", ensure_ascii=False)  # As jsonlite names row names.
+            parts += [f", {key}: " if parts else f",\n{{{key}: ", _json_cells(column)]
+        return pc.binary_join_element_wise(*parts, "}", "")
+
+    with path.open("wb") as file:
+        file.write(b"[")
+        for table in tables:
+            for text in _spelled(table, objects):
+                file.write(text[1:] if file.tell() == 1 else text)
+        file.write(b"\n]\n")
+
+
+def _spelled(table: pa.Table, spell: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.Buffer]:
+    """The bytes of the table's lines, in order."""
+    rows = max(1, _SLICE_CELLS // max(1, table.num_columns))
+    batches = [batch for batch in table.to_batches(rows) if batch.num_rows]
+    step = 4 * pa.cpu_count()
+    for start in range(0, len(batches), step):
+        for lines in map_columns(spell, batches[start : start + step], table.num_rows):
+            _, offsets, content = lines.buffers()
+            yield content[: np.frombuffer(offsets, np.int32)[len(lines)]]
+
+
+def _replaced(cells: pa.Array, old: str, new: str) -> pa.Array:
+    found = pc.equal(cells, old)
+    return pc.if_else(found, new, cells) if pc.any(found).as_py() else cells
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    """Each value's shortest spelling that reads back as the same value."""
+    kind = values.type
+    if pa.types.is_floating(kind):
+        cells = values.cast(pa.float64()).cast(pa.string())
+        for old, new in (("inf", "Inf"), ("-inf", "-Inf"), ("-0", "-0.0")):
+            cells = _replaced(cells, old, new)
+        return cells
+    if pa.types.is_timestamp(kind) and kind.tz is None:
+        cells = values.cast(pa.string())
+        return pc.replace_substring_regex(
+            cells, r"(?: 00:00:00)?(?:\.0+)?$", "", max_replacements=1
+        )
+    if pa.types.is_duration(kind) or pa.types.is_binary(kind) or pa.types.is_timestamp(kind):
+        spelled = [None if value is None else str(value) for value in values.to_pylist()]
+        return pa.array(spelled, pa.string())
+    return values.cast(pa.string())
+
+
+def _csv_cells(values: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        return _csv_cells(values.dictionary).take(values.indices)
+    if pa.types.is_boolean(values.type):
+        return pc.if_else(values, "TRUE", "FALSE")
+    cells = _as_text(values)
+    if _is_number(values.type):
+        return cells
+    risky = pc.match_substring_regex(cells, f"^{spelling.FORMULA_START}")
+    if pc.any(risky).as_py():
+        risky = pc.and_not(risky, pc.match_substring_regex(cells, _HARMLESS))
+        cells = pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
+    return _quoted(pc.replace_substring(cells, '"', '""'))
+
+
+def _json_cells(values: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    cells = _as_text(values)
+    if _is_number(values.type):
+        cells = _replaced(_replaced(cells, "Inf", '"Inf"'), "-Inf", '"-Inf"')
+        cells = _replaced(cells, "nan", "null")
+    elif pc.any(pc.match_substring_regex(cells, r'["\\\x00-\x1f]')).as_py():
+        cells = pa.array([json.dumps(cell, ensure_ascii=False) for cell in cells.to_pylist()])
+    elif not pa.types.is_boolean(values.type):
+        cells = _quoted(cells)
+    return pc.fill_null(cells, "null")
+
+
+def _quoted(cells: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise('"', cells, '"', "")
