@@ -159,9 +159,7 @@ def count_notes(tail: Sequence[Row], width: int) -> int:
             notes += filled[0] == "```"
         elif len(row.cells) == 1:
             notes += notes == seen - 1
-        elif len(filled) > 1 and (len(row.cells) >= width or 2 * len(filled) > width + 1):
-            break
-        elif len(row.cells) >= width and " " not in filled[0]:
+        elif (len(filled) > 1 and (len(row.cells) >= width or 2 * len(filled) > width + 1)) or (len(row.cells) >= width and " " not in filled[0]):
             break
     return notes
 

@@ -1,0 +1,144 @@
+"""Reading a sheet of an Excel or OpenDocument workbook."""
+
+import re
+import zipfile
+from collections.abc import Sequence
+from datetime import date
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from oddpoint.files import layout
+from oddpoint.files.cells import Cells
+from oddpoint.files.columns import assemble, choose_reading, file_mark, kept_columns
+from oddpoint.files.request import Request, check_size, check_width, choose_part
+from oddpoint.files.spelling import PADDING, looks_numeric
+from oddpoint.files.typed import whole_if_possible, without_codes
+
+#: The memory that a cell takes while it is read, even an empty one.
+_CELL_BYTES = 40
+
+
+def read(request: Request) -> pd.DataFrame:
+    """The table on the sheet that `sheet` names, or on the only sheet that has one."""
+    _check_limits(request)
+    with request.path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+
+    @cache
+    def grid(name: str) -> list[list[Any]]:
+        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+
+    shown = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+    tables = [name for name in shown if request.sheet is None and _has_numbers(grid(name))]
+
+    def is_table(name: str) -> bool:
+        return name in tables if tables else name in shown and bool(grid(name))
+
+    name = choose_part(request.sheet, book.sheet_names, is_table, "sheet")
+    frame = _frame(grid(name), request)
+    frame.attrs["source"]["sheet"] = name
+    return frame
+
+
+def _check_limits(request: Request) -> None:
+    """Judge a zipped workbook by its directory and by the range that each sheet declares."""
+    check_size(request.path.stat().st_size)
+    if not zipfile.is_zipfile(request.path):
+        return
+    with zipfile.ZipFile(request.path) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', member.read(2048))
+            if corner:
+                width = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
+                check_size(width * int(corner[2]) * _CELL_BYTES)
+
+
+def _has_numbers(grid: list[list[Any]]) -> bool:
+    """Whether a sheet has numbers on several rows, which a page of notes does not."""
+    rows = (_row(0, values) for values in grid[: layout.HEAD_ROWS])
+    return sum(any(map(looks_numeric, row.cells)) for row in rows) >= 2
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return str(value).strip(PADDING)
+
+
+def _row(line: int, values: list[Any]) -> layout.Row:
+    return layout.Row(line, list(map(_spelled, values)), [isinstance(v, str) for v in values])
+
+
+def _frame(grid: list[list[Any]], request: Request) -> pd.DataFrame:
+    width = len(grid[0]) if grid else 0
+    check_width(width)
+    head = [_row(i + 1, values) for i, values in enumerate(grid[: layout.HEAD_ROWS])]
+    header = layout.find_header(head, request.header)
+    names = layout.column_names(header, width)
+    start = header.line if header else 0
+    last = range(max(start, len(grid) - layout.TAIL_ROWS), len(grid))
+    tail = [_row(i + 1, grid[i]) for i in last]
+    kept = len(tail) - layout.count_notes(tail, width)
+    layout.check_no_summary(tail[:kept], names, request)
+    body = grid[start : last.start + kept]
+    rows = [values for values in body if any(map(_spelled, values))]
+
+    stored = list(zip(*rows, strict=True)) or [()] * width
+    filled = kept_columns(names, [any(map(_spelled, values)) for values in stored])
+    columns, decimal = _columns({name: stored[j] for j, name in filled.items()}, request)
+    frame = without_codes(assemble(columns, len(rows)), request)
+    skipped = [row.note() for row in head[: max(0, start - 1)] + tail[kept:] if any(row.cells)]
+    source = {"decimal": decimal, "header": start, "skipped": skipped}
+    frame.attrs = {"decimal": decimal, "source": source | {"empty_rows": len(body) - len(rows)}}
+    return frame
+
+
+def _columns(stored: dict[str, Sequence[Any]], request: Request) -> tuple[dict[str, Any], str]:
+    """Typed columns as they are, and the others read as the cells of a text file would be."""
+    columns = {name: _typed(values) for name, values in stored.items()}
+    cells = {
+        name: Cells(_strings(values), request.na)
+        for name, values in stored.items()
+        if columns[name] is None
+    }
+    evidence = {n: cells[n].survey(1, is_label=request.is_label(n)) for n in cells}
+    # A numeric cell is spelled with a point, whatever the sheet shows.
+    pointed = [n for n in cells if any(type(v) is float and v % 1 for v in stored[n])]
+    agreed = file_mark(evidence[name] for name in cells if name not in pointed)
+    for name in cells:
+        columns[name] = choose_reading(
+            name,
+            evidence[name],
+            is_label=request.is_label(name),
+            decimal="." if name in pointed else request.decimal,
+            agreed=agreed,
+            sep="",
+        ).apply(cells[name])
+    return columns, "." if pointed else request.decimal or agreed or "."
+
+
+def _strings(values: Sequence[Any]) -> pa.ChunkedArray:
+    """A text cell is a label, even "NA". Only the spreadsheet's own #N/A is missing."""
+    return pa.chunked_array([[None if v == "#N/A" else _spelled(v) for v in values]], pa.string())
+
+
+def _typed(values: Sequence[Any]) -> Any:
+    """A column whose cells are all numbers or all dates, or else None."""
+    present = [None if value == "" else value for value in values]
+    kinds = set(map(type, present)) - {type(None)}
+    if kinds <= {float, int}:
+        return whole_if_possible(pd.Series(present, dtype="float64")).array
+    dates = [None if value in ("NA", "#N/A") else value for value in present]
+    if any(dates) and all(isinstance(value, date | None) for value in dates):
+        return pd.Series(dates, dtype="datetime64[us]").array
+    return None
