@@ -30,7 +30,7 @@ def test_a_small_table_needs_no_compiler_and_writes_nothing(tmp_path):
 
 
 def test_a_middling_job_is_compiled_once_it_has_been_repeated(tmp_path):
-    runs = (loads_numba(tmp_path, "r.col_means(np.ones((25_000, 10)))") for _ in range(8))
+    runs = (loads_numba(tmp_path, "r.col_means(np.ones((40_000, 10)))") for _ in range(8))
     assert not next(runs)
     assert any(runs)
     assert next(runs)

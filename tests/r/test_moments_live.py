@@ -162,7 +162,11 @@ def test_long_tables(live_r, n, p):
     g = np.random.default_rng(p)
     kinds = np.resize(["normal", "offset", "tied", "single", "powers", "mixed", "whole"], p)
     x = np.column_stack([COLUMNS[kind](g, n) for kind in kinds])
+    y = np.where(g.random(x.shape) < 0.01, np.nan, x)[:, :7]
     ours = [r.col_means(x), r.cov(x), r.mahalanobis(x, r.col_means(x), r.cov(x), tol=0)]
-    theirs = live_r("list(colMeans(x), cov(x), mahalanobis(x, colMeans(x), cov(x), tol = 0))", x=x)
+    ours += [r.scale(y), r.cov(y, use="complete"), r.cov(y, use="pairwise")]
+    code = """list(colMeans(x), cov(x), mahalanobis(x, colMeans(x), cov(x), tol = 0),
+                   scale(y), cov(y, use = "complete"), cov(y, use = "pairwise"))"""
+    theirs = live_r(code, x=x, y=y)
     for our_part, their_part in zip(ours, theirs, strict=True):
         np.testing.assert_array_equal(our_part, their_part)

@@ -20,6 +20,10 @@ from oddpoint.numerics.moments import (
     symmetric,
 )
 from oddpoint.numerics.sums import widen
+from oddpoint.numerics.threads import split_range
+
+#: With fewer rows than this, a pair's time goes on Python, which threads cannot share.
+_ROWS_FOR_THREADS = 20_000
 
 
 def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
@@ -62,14 +66,19 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
 
     Here R leaves the plain means, and every later step, in 80 bits.
     """
-    x = np.asfortranarray(x)
+    x, n = np.asfortranarray(x), len(x)
 
-    def blocks() -> Iterator[tuple[Floats, Ints]]:
-        for pair, (i, j) in enumerate(zip(left.tolist(), right.tolist(), strict=True)):
-            columns = x[:, i :: j - i][:, :2] if i != j else np.broadcast_to(x[:, [i]], (len(x), 2))
-            yield columns, np.broadcast_to(np.int64(pair), len(x))
+    def fit(start: int, stop: int) -> tuple[Floats, Floats]:
+        def blocks() -> Iterator[tuple[Floats, Ints]]:
+            for pair in range(start, stop):
+                i, j = left[pair], right[pair]
+                both = x[:, i :: j - i][:, :2] if i != j else np.broadcast_to(x[:, i, None], (n, 2))
+                yield both, np.broadcast_to(np.int64(pair - start), n)
 
-    doubles, unrounded = covariances_about(blocks, plain_means(blocks, len(left), 2)[2])
+        return covariances_about(blocks, plain_means(blocks, stop - start, 2)[2])
+
+    parts = split_range(fit, len(left), 1 if n >= _ROWS_FOR_THREADS else len(left))
+    doubles, unrounded = (np.concatenate(side, axis=-2) for side in zip(*parts, strict=True))
     has_inf = np.asarray(np.isinf(x).any(axis=0))
     for pair in np.flatnonzero(has_inf[left] | has_inf[right]):
         columns = x[:, [left[pair], right[pair]]]

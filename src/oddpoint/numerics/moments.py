@@ -26,13 +26,6 @@ def one_block(x: Floats) -> Blocks:
     return lambda: [(x, None)]
 
 
-def each_column(x: Floats) -> Blocks:
-    """A matrix as one group per column, so that a missing value leaves out only itself."""
-    return lambda: (
-        (x[:, j : j + 1], np.broadcast_to(np.int64(j), len(x))) for j in range(x.shape[1])
-    )
-
-
 def symmetric(entries: Floats, p: int) -> Floats:
     """Matrices (G, p, p) from their entries in the order of ``column_pairs``."""
     i, j = column_pairs(p)
@@ -61,7 +54,8 @@ def fit_groups(blocks: Blocks, groups: int, p: int) -> GroupMoments:
 def scale_groups(blocks: Blocks, groups: int, p: int) -> tuple[Ints, Floats, Floats]:
     """Each group's count, and the centre and scale that R's ``scale`` finds, in two passes."""
     n, center, _ = plain_means(blocks, groups, p)
-    return n, center, np.where(n[:, None] > 0, root_mean_squares(blocks, center), np.nan)
+    squares = sum_terms(blocks, SQUARES, widen(center))[1]
+    return n, center, np.where(n[:, None] > 0, root_mean_squares(squares, n), np.nan)
 
 
 def plain_means(blocks: Blocks, groups: int, p: int) -> tuple[Ints, Floats, Floats]:
@@ -84,7 +78,6 @@ def covariances_about(
     return divide_sums(products, n - 1), products
 
 
-def root_mean_squares(blocks: Blocks, center: Floats) -> Floats:
-    """The scale of R's ``scale``: its sum of squares is rounded before it is divided."""
-    n, squares = sum_terms(blocks, SQUARES, widen(center))
+def root_mean_squares(squares: Floats, n: Ints) -> Floats:
+    """The scale of R's ``scale``, which rounds its 80-bit sum of squares before dividing it."""
     return np.sqrt(divide_sums(squares, np.ones_like(n)) / np.maximum(n - 1, 1)[:, None])

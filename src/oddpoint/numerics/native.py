@@ -173,6 +173,26 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _gather(builder: Any, first: Any, stride: Any, count: Any) -> Any:
+    """Up to ``count`` spaced values. Single loads beat a gather instruction, and can stop early."""
+    done = builder.append_basic_block()
+    loaded, exits = _DOUBLES(None), []
+    for lane in range(WIDTH):
+        address = cgutils.pointer_add(builder, first, builder.mul(stride, _INT64(lane)))
+        loaded = builder.insert_element(loaded, builder.load(address, align=1), _INT32(lane))
+        exits.append((loaded, builder.block))
+        following = builder.append_basic_block() if lane + 1 < WIDTH else done
+        if following is done:
+            builder.branch(done)
+        else:
+            builder.cbranch(builder.icmp_signed(">", count, _INT64(lane + 1)), following, done)
+        builder.position_at_end(following)
+    gathered = builder.phi(_DOUBLES)
+    for loaded, block in exits:
+        gathered.add_incoming(loaded, block)
+    return gathered
+
+
 def _load_along(axis: int) -> Callable[..., Any]:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         matrix = context.make_array(signature.args[0])(context, builder, values[0])
@@ -184,10 +204,14 @@ def _load_along(axis: int) -> Callable[..., Any]:
         steps = ir.VectorType(_INT64, WIDTH)([_INT64(lane) for lane in range(WIDTH)])
         inside = builder.icmp_signed("<", steps, _spread(builder, left))
         is_adjacent = builder.icmp_signed("==", strides[axis], _INT64(8))
-        # Ask for later rows now. If the lanes lie apart, successive calls take them in turn.
-        turn = builder.select(is_adjacent, _INT64(0), builder.and_(values[2 - axis], _INT64(7)))
-        ahead = builder.mul(strides[0], _INT64(_ROWS_AHEAD))
-        ahead = builder.add(ahead, builder.mul(turn, strides[axis]))
+        # Ask for later rows now. If the lanes lie apart, successive calls ask for other columns.
+        if axis == 0:
+            columns = builder.mul(values[2], _INT64(WIDTH - 1))
+        else:
+            turn = builder.and_(values[1], _INT64(WIDTH - 1))
+            columns = builder.select(builder.icmp_signed("<", turn, left), turn, _INT64(0))
+        steps_ahead = _INT64(_ROWS_AHEAD), builder.select(is_adjacent, _INT64(0), columns)
+        ahead = builder.add(*map(builder.mul, strides, steps_ahead))
         hint = cgutils.pointer_add(builder, first, ahead), _INT32(0), _INT32(3), _INT32(1)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), *hint)
         with builder.if_else(is_adjacent) as (adjacent, apart):
@@ -196,15 +220,7 @@ def _load_along(axis: int) -> Callable[..., Any]:
                 loaded = _call(builder, name, _DOUBLES, first, _INT32(8), inside, _DOUBLES(None))
                 builder.store(loaded, result)
             with apart:
-                # Single loads beat a gather instruction. Those past the end read the first again.
-                loaded = _DOUBLES(None)
-                for lane in range(WIDTH):
-                    step = builder.mul(strides[axis], _INT64(lane))
-                    is_inside = builder.icmp_signed("<", _INT64(lane), left)
-                    step = builder.select(is_inside, step, _INT64(0))
-                    value = builder.load(cgutils.pointer_add(builder, first, step), align=1)
-                    loaded = builder.insert_element(loaded, value, _INT32(lane))
-                builder.store(builder.select(inside, loaded, _DOUBLES(None)), result)
+                builder.store(_gather(builder, first, strides[axis], left), result)
         return builder.load(result)
 
     return lower

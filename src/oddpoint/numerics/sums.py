@@ -22,7 +22,7 @@ from oddpoint.numerics.tiles import TILE_ROWS, tile_place
 Blocks: TypeAlias = Callable[[], Iterable[tuple[Floats, Ints | None]]]
 
 #: Seconds to interpret one term, and one operation with the full exponent range.
-_TERM_SECONDS = 3e-6
+_TERM_SECONDS = 1.5e-6
 _EXTENDED_SECONDS = 3e-6
 #: Vector steps, and divisions, that are worth starting a thread for.
 _STEPS_PER_THREAD = 60_000
@@ -143,7 +143,8 @@ class _RunningSums:
             return counts
 
         if self.groups >= _MANY_GROUPS:
-            split_range(add_groups, self.groups, round(share * self.groups))
+            is_one_group = codes.strides == (0,)
+            split_range(add_groups, self.groups, round(max(share, is_one_group) * self.groups))
         else:
             self.counts += split_range(add_registers, registers, round(share * registers))[0]
 

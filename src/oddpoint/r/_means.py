@@ -10,7 +10,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.moments import each_column, one_block, plain_means, root_mean_squares
+from oddpoint.numerics.column_sums import all_column_means, column_spreads
 from oddpoint.numerics.vector_means import trimmed, vector_mean
 from oddpoint.r._inputs import (
     as_floats,
@@ -90,7 +90,7 @@ def col_means(x: Any, *, na_rm: bool = False) -> Any:
         raise OddpointError(
             f"`x` has shape {values.shape}; pass rows by columns, or use `mean` for a vector."
         )
-    return labelled(_column_means(values, na_rm), column_labels(x))
+    return labelled(all_column_means(values, skip_missing=na_rm), column_labels(x))
 
 
 def scale(x: Any, *, center: Any = True, scale: Any = True) -> Any:
@@ -122,11 +122,11 @@ def scale(x: Any, *, center: Any = True, scale: Any = True) -> Any:
     with np.errstate(all="ignore"):
         if _is_on(center):
             shift = _per_column(center, values, names, "center")
-            shift = _column_means(values, na_rm=True) if shift is None else shift
+            shift = all_column_means(values, skip_missing=True) if shift is None else shift
             values, used["scaled:center"] = values - shift, shift.tolist()
         if _is_on(scale):
             spread = _per_column(scale, values, names, "scale")
-            spread = _column_spreads(values) if spread is None else spread
+            spread = column_spreads(values) if spread is None else spread
             values, used["scaled:scale"] = values / spread, spread.tolist()
     result = labelled(
         (values if used else values.copy()).reshape(given.shape), row_labels(x), names
@@ -161,22 +161,3 @@ def _per_column(option: Any, x: Floats, names: Any, name: str) -> Floats | None:
             "True or False."
         )
     return in_order(values, 0, row_labels(option), names, name)
-
-
-def _column_means(x: Floats, na_rm: bool) -> Floats:
-    p = x.shape[1]
-    n, means, _ = plain_means(one_block(x), 1, p)
-    if n[0] == len(x):
-        return means.ravel()
-    means = plain_means(each_column(x), p, 1)[1].ravel()
-    above, below = np.isposinf(x).any(axis=0), np.isneginf(x).any(axis=0)
-    is_undefined = (above & below) | (not na_rm and np.isnan(x).any(axis=0))
-    return np.select([is_undefined, above, below], [np.nan, np.inf, -np.inf], means)
-
-
-def _column_spreads(x: Floats) -> Floats:
-    p = x.shape[1]
-    if np.isfinite(x).all():
-        return root_mean_squares(one_block(x), np.zeros((1, p))).ravel()
-    spreads = root_mean_squares(each_column(x), np.zeros((p, 1))).ravel()
-    return np.where(np.isinf(x).any(axis=0), np.inf, spreads)
