@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from oddpoint import OddpointError
+from oddpoint import OddpointError, OddpointWarning
 from oddpoint.files import read_table
 
 CLEAN = "site,depth,mass\nZürich,-1.5,1200\nGenève,2.25,NA\nSion,0.125,980\n"
@@ -108,6 +108,7 @@ def test_files_that_r_wrote(name):
         ("x,2001,2002\na,5,3\nb,4,1\n", {}, ["a", "b"]),
         ("x,y\na,1\nb,2\nTotal,3\n", {"text": "x"}, ["a", "b", "Total"]),
         ("x,y\n", {}, []),
+        ("```csv\nx\n1\n2\n```\n", {}, [1, 2]),
     ],
 )
 def test_values(read, content, options, expected):
@@ -118,6 +119,11 @@ def test_labels_stay_apart_and_sort_as_numbers(read):
     frame = read("Plot,year,x\n1.10,10,1\n1.1,9,2\n10,9,3\n2,9,4\n", text=[" plot", "YEAR"])
     assert frame["Plot"].sort_values().tolist() == ["1.1", "1.10", "2", "10"]
     assert frame["year"].tolist() == [10, 9, 9, 9]
+
+
+def test_labels_that_look_alike_stay_apart_with_a_warning(read):
+    with pytest.warns(OddpointWarning, match="'North' and 'north'"):
+        assert read("g,x\nNorth,1\nnorth,2\n", text="g")["g"].nunique() == 2
 
 
 def test_the_source_says_what_was_used_and_skipped(read):
@@ -138,6 +144,7 @@ def test_header_settles_a_first_row_of_numbers(read):
         ("", "empty"),
         ("\n \n", "empty"),
         ("a,1.5\nb,2\nc,4\n", "line 1 .* `header`"),
+        ("x,y\nmm,g\n1,2\n3,4\n", "lines 1 and 2 .* `header`"),
         ("x,x\n1,2\n", "named 'x'"),
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 fields"),
         ("x,y\n1,2\n4,5,5\n6,7\n", "line 3 has 3 fields"),

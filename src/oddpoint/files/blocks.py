@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -11,7 +10,7 @@ from pyarrow import csv
 from oddpoint.files import spelling
 from oddpoint.files.dialect import Dialect
 from oddpoint.files.layout import TAIL_ROWS, check_no_summary, count_notes
-from oddpoint.files.records import as_row, open_quote, split_records
+from oddpoint.files.records import as_row, count_byte, open_quote, split_records
 from oddpoint.files.request import Request, Unreadable
 
 #: Held back from each block, so that the last one has all the notes below the table.
@@ -41,7 +40,7 @@ class Body:
                 whole = whole[: whole.rfind(b"\n", 0, quote) + 1]
             if whole:
                 yield self._parse(whole, line)
-                line += _count_lines(whole)
+                line += count_byte(whole, "\n")
             elif len(block) > _MAX_RECORD_BYTES:
                 raise _unclosed(line)
             block = block[len(whole) :] + chunk
@@ -65,7 +64,7 @@ class Body:
         block = block[: block.find(b"\n", end) + 1] if end else b""
         above, *tail = block.rsplit(b"\n", TAIL_ROWS + 1)
         tail = [above, *tail][len(tail) > TAIL_ROWS : -1]
-        first = line + _count_lines(block) - len(tail)
+        first = line + count_byte(block, "\n") - len(tail)
         # A line with an odd quote may be a part of a longer cell, so nothing above it is a note.
         start = max((i + 1 for i, text in enumerate(tail) if text.count(b'"') % 2), default=0)
         text = b"".join(text + b"\n" for text in tail[start:]).decode()
@@ -80,7 +79,7 @@ class Body:
             table = self._arrow(self._tidied(block, line) if self._dialect.aligned else block)
         except pa.ArrowInvalid:
             table = self._arrow(self._tidied(block, line))
-        if b'"' in block and _count_lines(block) > table.num_rows:
+        if b'"' in block and count_byte(block, "\n") > table.num_rows:
             self._check_no_rows_in_cells(table, block, line)
         return self._without_empty_rows(table)
 
@@ -143,10 +142,6 @@ class Body:
         kept = table.filter(pc.invert(pc.fill_null(empty, False)))
         self.empty_rows += table.num_rows - kept.num_rows
         return kept
-
-
-def _count_lines(block: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _unclosed(line: int) -> Unreadable:

@@ -1,6 +1,5 @@
 """One column of text cells: what it could be read as, and reading it so, at Arrow's speed."""
 
-import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -51,9 +50,15 @@ class Evidence:
 
 
 class Cells:
-    """A column of strings, in which null stands for a cell that the file marks as missing."""
+    """A column of strings, in which null stands for a cell that the file marks as missing.
 
-    def __init__(self, raw: pa.ChunkedArray, na: tuple[str, ...] = ()) -> None:
+    If it is `guarded`, an apostrophe before a formula only shields it, and is taken off.
+    """
+
+    def __init__(
+        self, raw: pa.ChunkedArray, na: tuple[str, ...] = (), *, guarded: bool = False
+    ) -> None:
+        self._guarded = guarded
         self._raw = raw
         self._na = na
         self._numbers: dict[str, pa.ChunkedArray | None] = {}
@@ -62,11 +67,11 @@ class Cells:
     def text(self) -> pa.ChunkedArray:
         """The cells as labels: trimmed, with one spelling of each accent, and empty as null."""
         cells = self._trimmed
-        if _any(pc.starts_with(cells, "'")):
+        if self._guarded and self._has("'"):
             cells = pc.replace_substring_regex(cells, f"^'({spelling.FORMULA_START})", r"\1")
         if _any(pc.invert(pc.string_is_ascii(cells))):
             distinct = pc.unique(cells).drop_null()
-            composed = [unicodedata.normalize("NFC", cell) for cell in distinct.to_pylist()]
+            composed = list(map(spelling.plain, distinct.to_pylist()))
             cells = pa.chunked_array([composed]).take(pc.index_in(cells, distinct))
         return cells
 

@@ -32,7 +32,7 @@ from oddpoint.files.request import (
     read_within_limit,
 )
 
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 _HEAD_BYTES = 2**20
 
 
@@ -193,7 +193,7 @@ def _utf8_chunks(stream: IO[bytes] | gzip.GzipFile, encoding: str) -> Iterator[b
 
 
 def _cells(table: pa.Table, positions: Iterable[int], request: Request) -> dict[int, Cells]:
-    return {j: Cells(table.column(j), request.na) for j in positions}
+    return {j: Cells(table.column(j), request.na, guarded=True) for j in positions}
 
 
 def _survey(

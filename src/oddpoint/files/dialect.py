@@ -46,7 +46,7 @@ def sniff(head: str, request: Request) -> Dialect:
     sep = request.sep or (declared[1] if declared else _find_separator(head))
     rows = _rows(head, sep)
     check_width(max((len(row.cells) for row in rows), default=0))
-    header = find_header(rows, request.header)
+    header = find_header(rows, request)
     above = [row for row in rows if header and row.line < header.line and any(row.cells)]
     below = [row for row in rows if not header or row.line > header.line]
     body = [row for row in below if any(row.cells)]
@@ -103,12 +103,9 @@ def _find_separator(head: str) -> str:
     lines = [line.strip() for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
     data = lines[max(1, len(lines) // 2) :]
     numbers = [line for line in data if looks_numeric(line.strip('"'))]
-    if 2 * len(numbers) > len(data):  # One column, so any comma is a part of a number.
-        return next(
-            sep
-            for sep in (";\t|" if "," in "".join(data) else ",;\t|")
-            if sep not in head or sep == "|"
-        )
+    # In a single column of numbers, any comma is a part of a number.
+    if 2 * len(numbers) > len(data) and ("," not in lines[0] or "," not in "".join(data)):
+        return ";" if "," in head else ","
     return next((sep for sep in ",;\t|" if sep in "".join(data)), ",")
 
 
@@ -130,7 +127,8 @@ def _merit(head: str, sep: str) -> tuple[bool, int, int]:
         fits = _has_row_names([as_row(*record) for record in filled[1:]], width, sep)
     else:
         names = max(len(fields) for _, fields in filled[: len(filled) // 2 + 1])
-        fits = 2 * regular > len(body) and names >= width - 1
+        is_split = sep != " " and all(len(row.cells) > 1 for row in (first, *body))
+        fits = is_split or (2 * regular > len(body) and names >= width - 1)
     digits = sum(len(cell) for row in body for cell in row.cells[:50] if looks_numeric(cell))
     return fits and (sep != " " or digits > 0 or first.marked[0]), digits, regular
 

@@ -30,7 +30,7 @@ def read(request: Request) -> pd.DataFrame:
             request.is_label(name) or _is_nominal(codes, labels, about.variable_measure[name])
         ):
             values = _labelled(values, codes, labels)
-        columns[name] = values.array
+        columns[str(name)] = values.array
     frame = assemble(columns, len(stored))
     frame.attrs["source"] = {"encoding": about.file_encoding}
     return frame
@@ -47,4 +47,6 @@ def _labelled(
     names = [labels.get(code, str(code)) for code in codes]
     if len(set(names)) < len(names):  # Two codes with one label are still two groups.
         names = [f"{name} ({code})" for name, code in zip(names, codes, strict=True)]
-    return pd.Series(pd.Categorical(values, categories=codes).rename_categories(names))
+    return pd.Series(
+        pd.Categorical.from_codes(pd.Index(codes).get_indexer(pd.Index(values)), pd.Index(names))
+    )

@@ -1,7 +1,6 @@
 """Where the table lies among the rows of a text file or sheet: its header, names and notes."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -14,6 +13,7 @@ from oddpoint.files.spelling import (
     PADDING,
     is_word,
     looks_numeric,
+    plain,
 )
 
 #: How many rows from the top are searched for the header, and from the bottom for notes.
@@ -46,11 +46,12 @@ class Row(NamedTuple):
         return f"line {self.line}: {' '.join(self.filled)[:200]}"
 
 
-def find_header(rows: Sequence[Row], line: int | None) -> Row | None:
-    """The row of column names, or None if `line` is 0.
+def find_header(rows: Sequence[Row], request: Request) -> Row | None:
+    """The row of column names, or None if the request says that there is none.
 
     It is the row above the data that names most of the numeric columns.
     """
+    line = request.header
     filled = [row for row in rows if any(row.cells)]
     if not filled:
         raise Unreadable("it is empty. Check that it was saved or exported in full.")
@@ -76,11 +77,12 @@ def find_header(rows: Sequence[Row], line: int | None) -> Row | None:
         # write.table leaves out the name of the first column, so the names stand one to the left.
         shift = len(row.cells) == len(filled[start].cells) - 1 and row.marked[0]
         words = sum(is_word(row.cell(j - shift)) for j in numeric if j >= shift)
-        comment = row.cells[0].startswith("#")
+        comment = row.cells[0].startswith(("#", "```"))
         return words, len(set(row.filled)), not comment, row.line * (row.line in after_gap)
 
     best = max(filled[:start], key=merit, default=None)
     if best and merit(best)[0] and 2 * len(best.filled) >= len(used) + (len(used) == 2):
+        _check_single_header(best, filled[filled.index(best) + 1], numeric, request.na)
         return best
     if _numbers_as_names(filled[start], filled[start + 1 :], numeric):
         return filled[start]
@@ -91,6 +93,19 @@ def find_header(rows: Sequence[Row], line: int | None) -> Row | None:
         f"line {first.line} ({listed(first.filled[:4])}) looks like data, with no row of column "
         f"names above it. Set `header` to 0 if there are no names, or to the line that has them."
     )
+
+
+def _check_single_header(header: Row, below: Row, numeric: list[int], na: tuple[str, ...]) -> None:
+    """Refuse a second row of words: it may hold the names, their units, or an observation."""
+    cells = [below.cell(j) for j in numeric]
+    if len(cells) > 1 and all(
+        is_word(cell) and cell.lower() not in MISSING_NUMBER and cell not in na for cell in cells
+    ):
+        raise Unreadable(
+            f"lines {header.line} and {below.line} ({listed(cells[:4])}) both look like column "
+            f"names. Set `header` to the line with the names; if line {below.line} holds units, "
+            "delete it."
+        )
 
 
 def _mostly_numbers(cells: list[str]) -> bool:
@@ -159,9 +174,16 @@ def count_notes(tail: Sequence[Row], width: int) -> int:
             notes += filled[0] == "```"
         elif len(row.cells) == 1:
             notes += notes == seen - 1
-        elif (len(filled) > 1 and (len(row.cells) >= width or 2 * len(filled) > width + 1)) or (len(row.cells) >= width and " " not in filled[0]):
+        elif not _is_sparse_text(row, width):
             break
     return notes
+
+
+def _is_sparse_text(row: Row, width: int) -> bool:
+    """A sentence that a separator split, or one that a spreadsheet padded to the full width."""
+    if len(row.cells) < width:
+        return 2 * len(row.filled) <= width + 1
+    return len(row.filled) == 1 and " " in row.filled[0]
 
 
 def check_no_summary(rows: Sequence[Row], names: Sequence[str], request: Request) -> None:
@@ -190,7 +212,7 @@ def column_names(header: Row | None, width: int) -> list[str]:
         return [f"V{j + 1}" for j in range(width)]
     names = [header.cell(j).strip(PADDING) for j in range(width)]
     names = [name[1:] if re.match("'" + FORMULA_START, name) else name for name in names]
-    names = [unicodedata.normalize("NFC", name) for name in names]
+    names = list(map(plain, names))
     check_distinct([name for name in names if name])
     return names
 

@@ -30,7 +30,9 @@ def read(request: Request) -> pd.DataFrame:
 
     @cache
     def grid(name: str) -> list[list[Any]]:
-        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
 
     shown = [
         sheet.name
@@ -71,7 +73,7 @@ def _has_numbers(grid: list[list[Any]]) -> bool:
 
 def _spelled(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
+        return f"{value:.0f}"
     return str(value).strip(PADDING)
 
 
@@ -83,7 +85,7 @@ def _frame(grid: list[list[Any]], request: Request) -> pd.DataFrame:
     width = len(grid[0]) if grid else 0
     check_width(width)
     head = [_row(i + 1, values) for i, values in enumerate(grid[: layout.HEAD_ROWS])]
-    header = layout.find_header(head, request.header)
+    header = layout.find_header(head, request)
     names = layout.column_names(header, width)
     start = header.line if header else 0
     last = range(max(start, len(grid) - layout.TAIL_ROWS), len(grid))

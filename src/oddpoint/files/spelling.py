@@ -4,6 +4,7 @@ The patterns are valid both for Python's `re` and for Arrow's RE2.
 """
 
 import re
+import unicodedata
 
 #: Missing in any column, unless the file marks the cell as text.
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N")
@@ -37,6 +38,11 @@ looks_numeric = re.compile(
 
 #: A spreadsheet would run text that starts so. Written with a leading apostrophe, it stays text.
 FORMULA_START = r"'*[\s]*[-=+@]"
+
+
+def plain(label: str) -> str:
+    """One spelling for text that looks the same: composed accents and ordinary spaces."""
+    return unicodedata.normalize("NFC", label).replace("\u00a0", " ")
 
 
 def is_word(cell: str) -> bool:

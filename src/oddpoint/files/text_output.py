@@ -21,8 +21,8 @@ def write_csv(tables: Iterable[pa.Table], path: Path, sep: str = ",") -> None:
     """Text is quoted and numbers are not, as in R's write.csv. A missing value is left empty."""
 
     def lines(batch: pa.RecordBatch) -> pa.Array:
-        cells = [pc.fill_null(_csv_cells(column), "") for column in batch.columns]
-        joined = pc.binary_join_element_wise(*cells, sep)
+        cells = list(map(_csv_cells, batch.columns))
+        joined = pc.binary_join_element_wise(*cells, sep, null_handling="replace")
         # A row of bare separators would be skipped when it is read again.
         joined = _replaced(joined, sep * (len(cells) - 1), sep.join(["NA"] * len(cells)))
         return pc.binary_join_element_wise(joined, "\n", "")
@@ -44,7 +44,7 @@ def write_json(tables: Iterable[pa.Table], path: Path) -> None:
     """An array with one object per row. JSON has no infinity, so that is the text "Inf"."""
 
     def objects(batch: pa.RecordBatch) -> pa.Array:
-        parts = []
+        parts: list[object] = []
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             key = json.dumps(name or "_row", ensure_ascii=False)  # As jsonlite names row names.
             parts += [f", {key}: " if parts else f",\n{{{key}: ", _json_cells(column)]
@@ -84,9 +84,11 @@ def _as_text(values: pa.Array) -> pa.Array:
     """Each value's shortest spelling that reads back as the same value."""
     kind = values.type
     if pa.types.is_floating(kind):
-        cells = values.cast(pa.float64()).cast(pa.string())
-        for old, new in (("inf", "Inf"), ("-inf", "-Inf"), ("-0", "-0.0")):
-            cells = _replaced(cells, old, new)
+        values = values.cast(pa.float64())
+        cells = values.cast(pa.string())
+        if pc.any(pc.or_(pc.is_inf(values), pc.equal(values, 0.0))).as_py():
+            for old, new in (("inf", "Inf"), ("-inf", "-Inf"), ("-0", "-0.0")):
+                cells = _replaced(cells, old, new)
         return cells
     if pa.types.is_timestamp(kind) and kind.tz is None:
         cells = values.cast(pa.string())
@@ -104,14 +106,15 @@ def _csv_cells(values: pa.Array) -> pa.Array:
         return _csv_cells(values.dictionary).take(values.indices)
     if pa.types.is_boolean(values.type):
         return pc.if_else(values, "TRUE", "FALSE")
-    cells = _as_text(values)
     if _is_number(values.type):
-        return cells
+        return _as_text(values)
+    encoded = _as_text(values).dictionary_encode()  # Labels repeat, so each is examined once.
+    cells = encoded.dictionary
     risky = pc.match_substring_regex(cells, f"^{spelling.FORMULA_START}")
     if pc.any(risky).as_py():
         risky = pc.and_not(risky, pc.match_substring_regex(cells, _HARMLESS))
         cells = pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
-    return _quoted(pc.replace_substring(cells, '"', '""'))
+    return _quoted(pc.replace_substring(cells, '"', '""')).take(encoded.indices)
 
 
 def _json_cells(values: pa.Array) -> pa.Array:

@@ -99,7 +99,7 @@ def _tables(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
         if names not in (None, found):
             raise OddpointError(f"A batch has the columns {listed(found)}, unlike the first.")
         names = found
-        columns = [*labels, *(column for _, column in frame.items())]
+        columns: list[Any] = [*labels, *(column for _, column in frame.items())]
         yield pa.table(list(map(_arrow, columns)), names=names)
     if not names:
         raise OddpointError("There is nothing to write: the table has no columns.")
