@@ -53,6 +53,13 @@ def test_floats_keep_their_bits(tmp_path_factory, extension, values):
     assert read_table(path)["x"].to_numpy().tobytes() == x.tobytes()
 
 
+@pytest.mark.parametrize("extension", FORMATS)
+def test_values_with_no_common_type_are_written_as_text(tmp_path, extension):
+    frame = pd.DataFrame({"mixed": [1, "a"], "bin": pd.cut([1, 5], [0, 2, 6]), "x": [1, 2]})
+    write_table(frame, tmp_path / f"t.{extension}")
+    assert read_table(tmp_path / f"t.{extension}").loc[1].tolist() == ["1", "(0, 2]", 1]
+
+
 def test_json(tmp_path):
     write_table(TABLE, tmp_path / "t.json")
     rows = json.loads((tmp_path / "t.json").read_text("utf-8"))

@@ -107,7 +107,7 @@ class Body:
                 row = as_row(number, fields)
                 if not any(row.cells):
                     continue
-                if row.cells[0].startswith("#"):
+                if row.is_comment:
                     self.skipped.append(row.note())
                     continue
                 if len(fields) < needed or any(row.cells[width:]):

@@ -219,7 +219,7 @@ def _plan(
             is_label=request.is_label(dialect.names[j]),
             decimal=request.decimal,
             agreed=agreed,
-            sep=dialect.sep,
+            sep=dialect.sep if len(dialect.names) > 1 else ",",
         )
         # Row names such as "1.1" and "1.10" are different labels.
         columns[j] = name, Reading("text") if not name and reading.kind == "real" else reading

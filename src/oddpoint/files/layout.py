@@ -38,6 +38,10 @@ class Row(NamedTuple):
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith(("#", "```"))
+
     def cell(self, position: int) -> str:
         return self.cells[position] if position < len(self.cells) else ""
 
@@ -77,12 +81,17 @@ def find_header(rows: Sequence[Row], request: Request) -> Row | None:
         # write.table leaves out the name of the first column, so the names stand one to the left.
         shift = len(row.cells) == len(filled[start].cells) - 1 and row.marked[0]
         words = sum(is_word(row.cell(j - shift)) for j in numeric if j >= shift)
-        comment = row.cells[0].startswith(("#", "```"))
-        return words, len(set(row.filled)), not comment, row.line * (row.line in after_gap)
+        return words, len(set(row.filled)), not row.is_comment, row.line * (row.line in after_gap)
 
     best = max(filled[:start], key=merit, default=None)
     if best and merit(best)[0] and 2 * len(best.filled) >= len(used) + (len(used) == 2):
-        _check_single_header(best, filled[filled.index(best) + 1], numeric, request.na)
+        place = filled.index(best)
+        above, below = filled[place - 1], filled[place + 1]
+        adjoins = place and best.line not in after_gap and not above.is_comment
+        if adjoins and merit(above)[0] == merit(best)[0] and 2 * len(above.filled) > len(used):
+            raise _two_headers(above, best)
+        if len(numeric) > 1 and all(_is_name(below.cell(j), request) for j in numeric):
+            raise _two_headers(best, below)
         return best
     if _numbers_as_names(filled[start], filled[start + 1 :], numeric):
         return filled[start]
@@ -95,17 +104,16 @@ def find_header(rows: Sequence[Row], request: Request) -> Row | None:
     )
 
 
-def _check_single_header(header: Row, below: Row, numeric: list[int], na: tuple[str, ...]) -> None:
-    """Refuse a second row of words: it may hold the names, their units, or an observation."""
-    cells = [below.cell(j) for j in numeric]
-    if len(cells) > 1 and all(
-        is_word(cell) and cell.lower() not in MISSING_NUMBER and cell not in na for cell in cells
-    ):
-        raise Unreadable(
-            f"lines {header.line} and {below.line} ({listed(cells[:4])}) both look like column "
-            f"names. Set `header` to the line with the names; if line {below.line} holds units, "
-            "delete it."
-        )
+def _is_name(cell: str, request: Request) -> bool:
+    return is_word(cell) and cell.lower() not in MISSING_NUMBER and cell not in request.na
+
+
+def _two_headers(upper: Row, lower: Row) -> Unreadable:
+    return Unreadable(
+        f"lines {upper.line} and {lower.line} ({listed(lower.filled[:4])}) both look like column "
+        f"names. Set `header` to the line with the names; if line {lower.line} holds units, "
+        "delete it."
+    )
 
 
 def _mostly_numbers(cells: list[str]) -> bool:
@@ -122,13 +130,15 @@ def _first_data_row(rows: Sequence[Row], numeric: list[int], width: int) -> int 
 
     def is_names(row: Row) -> bool:
         words = all(is_word(row.cell(j)) for j in numeric)
-        return words and len(row.filled) >= width and row.cells != rows[0].cells
+        return words and len(row.filled) >= width
 
     for i, row in enumerate(rows):
         if has_numbers(row):
             is_setting = len(row.filled) <= 2 and is_word(row.filled[0])
             if width <= 2:  # Here a setting has the shape of the data, so it needs a sign.
                 is_setting &= i == 0 or row.filled[0][0] == "#" or row.filled[0][-1] in ":="
+            else:
+                is_setting &= not any(is_names(r) and not r.is_comment for r in rows[:i])
             if not (is_setting and any(map(is_names, rows[i + 1 : i + TAIL_ROWS]))):
                 return i
     return None
@@ -169,7 +179,7 @@ def count_notes(tail: Sequence[Row], width: int) -> int:
         elif looks_numeric(filled[0]) or filled[0].lower() in MISSING_NUMBER - {"---"}:
             break
         elif width == 1:
-            if " " not in filled[0] and filled[0] != "```":
+            if not _is_sentence(filled[0]) and filled[0] != "```":
                 break
             notes += filled[0] == "```"
         elif len(row.cells) == 1:
@@ -183,7 +193,12 @@ def _is_sparse_text(row: Row, width: int) -> bool:
     """A sentence that a separator split, or one that a spreadsheet padded to the full width."""
     if len(row.cells) < width:
         return 2 * len(row.filled) <= width + 1
-    return len(row.filled) == 1 and " " in row.filled[0]
+    return len(row.filled) == 1 and _is_sentence(row.filled[0])
+
+
+def _is_sentence(cell: str) -> bool:
+    """Longer than a label such as "New York"."""
+    return cell.count(" ") > 1 or ": " in cell
 
 
 def check_no_summary(rows: Sequence[Row], names: Sequence[str], request: Request) -> None:

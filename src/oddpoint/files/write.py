@@ -127,9 +127,8 @@ def _arrow(column: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
     """A column in Arrow form, as text if its values have no one type there."""
     try:
         values = pa.array(column, from_pandas=True)
-        if not isinstance(values.type, pa.BaseExtensionType) and not pa.types.is_nested(
-            values.type
-        ):
+        kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+        if not isinstance(kind, pa.BaseExtensionType) and not pa.types.is_nested(kind):
             return values
     except (pa.ArrowException, OverflowError, TypeError):
         pass
