@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from oddpoint.numerics import extended
 from oddpoint.numerics.sum_kernels import PRODUCTS, RESIDUALS, SQUARES, VALUES
-from oddpoint.numerics.sums import column_pairs, sum_terms
+from oddpoint.numerics.sums import column_pairs, sum_terms, widen
 
 pytestmark = pytest.mark.skipif(
     np.finfo(np.longdouble).nmant != 63, reason="long double is not the 80-bit format here"
@@ -102,3 +102,24 @@ def test_running_sums(seed, n, p, groups):
 def test_long_and_wide_running_sums(monkeypatch, seed, n, p):
     monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
     check_running_sums(seed, n, p, 1)
+
+
+@pytest.mark.usefixtures("kernel_form")
+@pytest.mark.parametrize(
+    ("first", "second", "center"),
+    [
+        pytest.param((1, -0.75), (1, 1 + 2**-4), (-(2**-60), -(2**-62)), id="product-past-a-tie"),
+        pytest.param((1, -0.75), (1 - 2**-32, 1 + 2**-32), (0, 0), id="product-just-below-one"),
+        pytest.param(
+            (1, 1 + 2**-10 + 2**-36),
+            (1 + 2**-27, -(2**-10 + 2**-37)),
+            (0, 0),
+            id="sum-just-below-one",
+        ),
+    ],
+)
+def test_products_that_a_shortcut_would_round_wrongly(first, second, center):
+    x, centers = np.array([first, second]), widen(np.array([center], dtype=float))
+    blocks, pair = [(x[:1], None), (x[1:], None)], (np.array([1]), np.array([0]))
+    _, total = sum_terms(lambda: blocks, PRODUCTS, centers, pair)
+    assert real(total[:, 0, 0]) == (x - real(centers)).prod(axis=1).sum()

@@ -5,6 +5,7 @@ until the time spent that way would have paid for the compiler. Both forms give 
 nothing is compiled with fast-math, so no operation is reordered or fused.
 
 Kernels live in this package and import each other as ``from oddpoint.numerics.x import y``.
+Operations with a compiled form of their own, such as vectors and FMA, are in ``lanes``.
 Set ``ODDPOINT_KERNELS`` to ``interpret`` or ``compile`` to force one form.
 """
 

@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.kernels import is_compiled, kernel, select
 from oddpoint.numerics.threads import split_range
 
@@ -51,10 +51,11 @@ def invert_each(cov: Floats) -> Floats:
 
 @kernel
 def _solve_each(a: Floats, b: Floats, zero_pivots: Ints) -> None:
+    is_used = np.empty(b.shape[2], dtype=np.bool_)
     for system in range(len(a)):
         zero_pivots[system] = _factor(a[system], b[system])
         if zero_pivots[system] < 0:
-            _substitute(a[system], b[system])
+            _substitute(a[system], b[system], is_used)
 
 
 @kernel
@@ -85,7 +86,7 @@ def _factor(a: Floats, b: Floats) -> int:
 
 
 @kernel
-def _substitute(lu: Floats, b: Floats) -> None:
+def _substitute(lu: Floats, b: Floats, is_used: Bools) -> None:
     """Forward and back substitution. The BLAS skips zeros, so that they never meet an Inf."""
     p, columns = b.shape
     for k in range(p):
@@ -93,9 +94,11 @@ def _substitute(lu: Floats, b: Floats) -> None:
             factor = lu[i, k]
             for j in range(columns):
                 b[i, j] -= b[k, j] * factor if b[k, j] != 0 else 0.0
-    for j in range(columns):
-        for k in range(p - 1, -1, -1):
-            if b[k, j] != 0:
-                solved = b[k, j] = b[k, j] / lu[k, k]
-                for i in range(k):
-                    b[i, j] -= solved * lu[i, k]
+    for k in range(p - 1, -1, -1):
+        for j in range(columns):
+            is_used[j] = b[k, j] != 0
+            b[k, j] = b[k, j] / lu[k, k] if is_used[j] else b[k, j]
+        for i in range(k):
+            factor = lu[i, k]
+            for j in range(columns):
+                b[i, j] -= b[k, j] * factor if is_used[j] else 0.0
