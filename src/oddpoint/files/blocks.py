@@ -103,6 +103,8 @@ class Body:
         needed = max((j + 1 for j, name in enumerate(self._dialect.names) if name), default=width)
         records = []
         for number, fields in split_records(block.decode(), sep, line):
+            if any(field.lstrip(" ")[:1] == '"' and field.count('"') == 1 for field in fields):
+                raise _unclosed(number)
             if len(fields) != width:
                 row = as_row(number, fields)
                 if not any(row.cells):

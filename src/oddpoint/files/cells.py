@@ -20,6 +20,8 @@ class Evidence:
     filled: bool = False
     missing: bool = False
     logical: bool = True
+    #: Some cell is a number, and not only a spelling of a missing one.
+    numbered: bool = False
     #: The decimal marks under which every cell is a number, and those under which it is whole.
     marks: frozenset[str] = _BOTH
     whole: frozenset[str] = _BOTH
@@ -39,6 +41,7 @@ class Evidence:
             filled=self.filled or later.filled,
             missing=self.missing or later.missing,
             logical=self.logical and later.logical,
+            numbered=self.numbered or later.numbered,
             marks=self.marks & later.marks,
             whole=self.whole & later.whole,
             code=self.code or later.code,
@@ -120,6 +123,7 @@ class Cells:
             filled=True,
             missing=values.null_count > 0,
             logical=False,
+            numbered=values.null_count < len(values),
             marks=frozenset(readings),
             whole=frozenset(whole),
             code=overflows or (bool(whole) and self._has_leading_zeros()),

@@ -78,7 +78,7 @@ def choose_reading(
     if evidence.logical:
         return Reading("logical", evidence.missing)
     marks = evidence.marks & {decimal} if decimal else evidence.marks
-    if not marks:
+    if not marks or not evidence.numbered:
         return Reading("text")
     if is_label:
         return _label_reading(evidence, max(marks))
