@@ -58,6 +58,13 @@ def test_an_exact_fit_gives_its_plane_and_rows_in_any_units(seed, n, p, share):
     assert (fit.singularity.count, fit.crit, fit.best) == (on.sum(), -np.inf, None)
 
 
+def test_of_two_relations_the_first_is_named():
+    a, b = sample(50, 2).T
+    with pytest.warns(OddpointWarning, match="50 of 50"):
+        fit = r.cov_mcd(np.column_stack([a, -a, b, a + b]))
+    np.testing.assert_allclose(fit.singularity.coeff, [0.5**0.5, 0.5**0.5, 0, 0])
+
+
 def test_a_total_rounded_to_six_decimals_is_still_a_total():
     x = sample(200, 3)
     x[20:, 2] = (x[20:, 0] + x[20:, 1]).round(6)

@@ -71,12 +71,16 @@ def sweep(estimate: Floats, smallest: float, swept: Floats) -> float:
         swept[0, i] = 0.0
         for j in range(p):
             swept[i + 1, j] = estimate[i + 1, j]
-    log_determinant = 0.0
+    log_determinant, has_constant = 0.0, False
     for k in range(p):
         pivot = swept[k + 1, k]
         if not pivot >= smallest:
             log_determinant = -math.inf
-            swept[0, k] = math.log(k + 2.0)  # Unrelated weights, so that none cancel.
+            # R takes an eigenvector: of several constant columns, nearly always the first.
+            is_constant = estimate[k + 1, k] == 0.0
+            if not (is_constant and has_constant):
+                swept[0, k] = math.log(k + 2.0)  # Unrelated weights, so that none cancel.
+            has_constant |= is_constant
             continue
         log_determinant += math.log(pivot)
         for j in range(p):

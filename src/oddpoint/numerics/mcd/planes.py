@@ -48,7 +48,11 @@ def plane_through(rows: Bools, columns: Floats) -> Plane | None:
     weights = 1 / np.maximum(1, np.abs(chosen).max(axis=0))
     point = np.average(chosen, axis=1, weights=weights**2)
     triangle = np.linalg.qr(((chosen - point[:, None]) * weights).T, mode="r")
-    normal = np.linalg.svd(triangle)[2][-1]
+    # Of several relations, take that of the first dependent column rather than a blend.
+    dependent = np.flatnonzero(np.abs(triangle.diagonal()) < _NO_PART)
+    used = dependent[0] + 1 if len(dependent) else len(columns)
+    normal = np.zeros(len(columns))
+    normal[:used] = np.linalg.svd(triangle[:used, :used])[2][-1]
     if _plane(point, normal, chosen, chosen.shape[1]) is None:
         return None
     plane = _plane(point, normal, columns, chosen.shape[1])
