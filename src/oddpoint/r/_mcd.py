@@ -90,6 +90,10 @@ def cov_mcd(
     every exact fit, where R may give a NaN centre or stop; its DetMCD of one column is the exact
     MCD; and it refuses a sample so small that a correction factor would be negative.
 
+    Two kinds of heavily tied data can end on another subset than R's, or at another place in the
+    stream, because rounding noise in R's eigenvectors decides: 600 rows or more with just under
+    half of a column equal, and a few whole-number levels under DetMCD.
+
     References
     ----------
     Rousseeuw and Van Driessen (1999), Technometrics 41, 212-223. Pison, Van Aelst and Willems
