@@ -9,7 +9,6 @@ _SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKA
 
 FIXTURES = _SHIPPED / "fixtures"
 R_REFERENCE = _SHIPPED / "r_reference"
-SAMPLES = _PACKAGE / "samples"
 
 
 def cache_folder() -> Path:

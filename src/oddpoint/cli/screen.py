@@ -1,0 +1,125 @@
+"""``oddpoint screen``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from oddpoint.cli.options import INPUT, OUTPUT, input_files, run, screening_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from oddpoint.screening.result import Screening
+
+
+@click.command("screen")
+@screening_options
+@click.option("--out", "-o", type=OUTPUT, help="Every row with its flag: csv, xlsx, parquet, json.")
+@click.option("--report", type=OUTPUT, help="An HTML report in one file.")
+@click.option("--review", type=INPUT, help="A review log whose verdicts the report shows.")
+@click.option("--plot", type=OUTPUT, help="The plot that suits the method: png, pdf or svg.")
+@click.option("--save-reference", type=OUTPUT, help="The reference as JSON, for --reference.")
+@click.option("--r-script", type=OUTPUT, help="An R script that repeats the screening.")
+@click.option("--methods-text", type=OUTPUT, help="A methods paragraph with its BibTeX.")
+@click.option("--explain", multiple=True, metavar="ROW", help="Explain the row with this label.")
+@click.option("--compare", metavar="M,N", help="Show which flags these other methods share.")
+@click.option(
+    "--seeds", type=click.IntRange(1), help="mcd: how often each row is flagged in N seeds."
+)
+@click.option("--show", type=click.IntRange(0), default=50, help="The most flagged rows to list.")
+def command(
+    review: Path | None,
+    explain: tuple[str, ...],
+    compare: str | None,
+    seeds: int | None,
+    show: int,
+    **settings: Any,
+) -> None:
+    """Screen the rows of FILE for outliers. Finding flags is success."""
+    paths = {name: path for name in _WRITERS if (path := settings.pop(name))}
+    _check_outputs(paths, input_files(settings) + ([review] if review else []))
+    result = run(settings)
+    texts, extra = [result.summary(show)], []
+    texts += [repr(result.explain(_label(result, text))) for text in explain]
+    if compare:
+        text, flags = _compared(result, compare, settings)
+        texts, extra = [*texts, text], extra + flags
+    if seeds:
+        extra.append(result.seed_stability(seeds))
+        texts.append(_stability(extra[-1], seeds, show))
+    for name, path in paths.items():
+        _WRITERS[name](result, path, {"extra": extra, "review": review})
+    written = [f"Wrote {', '.join(map(str, paths.values()))}"] if paths else []
+    click.echo("\n\n".join(texts + written))
+
+
+def _write_plot(result: Screening, path: Path, _: object) -> None:
+    from oddpoint.present.plots import save_plot
+
+    save_plot(result, path)
+
+
+def _write_methods(result: Screening, path: Path, _: object) -> None:
+    from oddpoint.atomic import atomic_path
+
+    text = result.methods_text()
+    with atomic_path(path) as temporary:
+        temporary.write_text(f"{text}\n\n{text.bibtex}\n", encoding="utf-8")
+
+
+_WRITERS: dict[str, Any] = {
+    "out": lambda result, path, more: result.write(path, *more["extra"]),
+    "save_reference": lambda result, path, _: result.reference.save(path),
+    "report": lambda result, path, more: result.report(path, review=more["review"]),
+    "plot": _write_plot,
+    "r_script": lambda result, path, _: result.r_script(path),
+    "methods_text": _write_methods,
+}
+
+
+def _check_outputs(paths: dict[str, Path], inputs: list[Path]) -> None:
+    """Refuse, before any work is done, an output that would replace an input or another output."""
+    if not paths:
+        return
+    from oddpoint.atomic import check_target
+    from oddpoint.files import check_output
+
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise click.UsageError("Two outputs have the same name; give each its own.")
+    for name, path in paths.items():
+        (check_output if name == "out" else check_target)(path, inputs=inputs)
+
+
+def _label(result: Screening, text: str) -> Any:
+    numbered = result.data.index.dtype.kind in "iu" and text.isdecimal()
+    return int(text) if numbered else text
+
+
+def _compared(
+    result: Screening, methods: str, settings: dict[str, Any]
+) -> tuple[str, list[pd.Series[Any]]]:
+    """Each other method gets the same columns, groups and transform, and its default options."""
+    from oddpoint.screening.comparison import compare
+    from oddpoint.screening.screen import screen
+
+    shared = {
+        "by": list(result.groups.by),
+        "transform": result.reference.transforms,
+        "seed": settings["seed"],
+    }
+    others = [screen(result.data, result.columns, method=m, **shared) for m in methods.split(",")]  # type: ignore[arg-type]
+    comparison = compare(result, *others)
+    flags = [flag.rename(f"flagged_{name}") for name, flag in comparison.flags.items()]
+    return repr(comparison), flags[1:]
+
+
+def _stability(share: pd.Series[float], seeds: int, most: int) -> str:
+    unsure = share[(share > 0) & (share < 1)].sort_values(ascending=False, kind="stable")
+    lines = [f"  row {label}: {value:.0%}" for label, value in unsure.head(most).items()]
+    head = (
+        f"Over {seeds} seeds, rows flagged always: {(share == 1).sum()}; sometimes: {len(unsure)}"
+    )
+    return "\n".join([head, *lines])

@@ -1,0 +1,124 @@
+"""The facts of a screening in words, for the terminal, the notebook and the report alike."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddpoint.screening.reasons import reasons
+from oddpoint.screening.rules.base import Origin
+from oddpoint.wording import counted, listed, number
+
+if TYPE_CHECKING:
+    from oddpoint.screening.result import Screening
+
+#: A table as text: the headings, then the rows.
+Rows = list[list[str]]
+
+
+def headline(result: Screening) -> str:
+    """``7 of 344 rows flagged, 2 not assessed``."""
+    done = result.assessment
+    flagged, unassessed = np.count_nonzero(done.flagged), np.count_nonzero(~done.assessed)
+    text = f"{flagged:,} of {counted(len(result.data), 'row')} flagged"
+    return text + (f", {unassessed:,} not assessed" if unassessed else "")
+
+
+def column_names(result: Screening) -> list[str]:
+    """The screened columns with their transforms: ``log(mass)``."""
+    transforms = result.reference.transforms
+    return [f"{transforms[n]}({n})" if n in transforms else str(n) for n in result.columns]
+
+
+def setup(result: Screening) -> dict[str, str]:
+    """What was screened, by which rule and against what."""
+    criterion = result.rule.criterion(result.sample.p, result.origin)
+    reference = result.reference.estimator
+    if result.origin is not Origin.KNOWN:
+        within = " in each group" if result.reference.groups.by else ""
+        reference += f", {result.origin.value}{within}"
+    left_out: dict[str, list[object]] = {}
+    for name, reason in result.left_out.items():
+        left_out.setdefault(reason, []).append(name)
+    facts = {
+        "Rule": f"{result.method}: a row was flagged if {criterion}",
+        "Reference": reference,
+        "Columns": listed(column_names(result), 40),
+        "Left out": "; ".join(f"{listed(names, 20)} ({why})" for why, names in left_out.items()),
+        "Groups": listed(result.groups.by),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def chance_sentence(result: Screening) -> str:
+    """How many flags clean data would give."""
+    chance = result.chance
+    percent = 100 * chance.at_least_one
+    odds = (
+        "over 99%" if percent > 99 else "under 0.1%" if percent < 0.1 else f"about {percent:.2g}%"
+    )
+    return (
+        f"Clean normal data would give {expected_count(chance.expected)} flags on average"
+        f"{' (simulated)' if chance.simulated else ''}; the chance of at least one is {odds}."
+    )
+
+
+def expected_count(count: float) -> str:
+    """An expected count, to the digits that it deserves."""
+    return f"{count:,.0f}" if count >= 20 else f"{count:.1f}" if count >= 1 else f"{count:.2f}"
+
+
+def group_rows(result: Screening, most: int) -> tuple[Rows, int]:
+    """The counts of up to ``most`` groups, those with most flags if need be, and how many remain."""
+    counts, cutoff = result.counts.to_numpy(), result.assessment.cutoff
+    expected = result.chance.expected_by_group
+    shown = np.sort(np.argsort(-counts[:, 2], kind="stable")[:most])
+    rows = [
+        [
+            result.groups.labels[g],
+            *(f"{count:,}" for count in counts[g]),
+            expected_count(expected[g]),
+            "" if np.isnan(cutoff[g]) else number(cutoff[g]),
+        ]
+        for g in shown
+    ]
+    headings = ["group", "rows", "assessed", "flagged", "by chance", "cutoff"]
+    return [headings, *rows], len(counts) - len(shown)
+
+
+def flagged_rows(result: Screening, most: int) -> tuple[Rows, int]:
+    """Up to ``most`` flagged rows with their explanations, worst first, and how many remain."""
+    positions = result.ranked(most)
+    labels, groups = result.data.index[positions], result.sample.group_of(positions)
+    rows = [["row", "group", "score", "why"]] + [
+        [
+            str(label),
+            result.groups.labels[group],
+            number(result.assessment.score[position]),
+            result.account(position).text,
+        ]
+        for position, label, group in zip(positions.tolist(), labels, groups, strict=True)
+    ]
+    remaining = int(np.count_nonzero(result.assessment.flagged)) - len(positions)
+    return rows if result.groups.by else [[row[0], *row[2:]] for row in rows], remaining
+
+
+def unassessed_lines(result: Screening, most: int) -> list[str]:
+    """A line for each of the commonest reasons that rows were not assessed."""
+    positions = np.flatnonzero(~result.assessment.assessed)
+    reason_of, texts = reasons(result, positions)
+    counts = Counter(dict(enumerate(np.bincount(reason_of).tolist())))
+    lines = []
+    for reason, count in counts.most_common(most):
+        rows = positions[reason_of == reason]
+        labels = ", ".join(map(str, result.data.index[rows[:5]])) + (", ..." if count > 5 else "")
+        groups = np.unique(result.sample.group_of(rows))
+        one_group = result.groups.by and len(groups) == 1 and groups[0] >= 0
+        where = f" in {result.groups.labels[groups[0]]}" if one_group else ""
+        lines.append(f"{counted(count, 'row')}{where} ({labels}): {texts[reason]}")
+    if len(counts) > most:
+        others = sum(count for _, count in counts.most_common()[most:])
+        lines.append(f"{counted(others, 'row')} for other reasons")
+    return lines

@@ -1,0 +1,62 @@
+"""The summary as plain text."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+from typing import TYPE_CHECKING
+
+from oddpoint.present import facts
+
+if TYPE_CHECKING:
+    from oddpoint.screening.result import Screening
+
+_TEXT_COLUMNS = ("group", "row", "why")
+_MOST_GROUPS = 20
+_MOST_REASONS = 8
+
+
+def summary(result: Screening, most: int) -> str:
+    """See :meth:`Screening.summary`."""
+    width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    setup = [_wrapped(f"{name:<11}", text, width) for name, text in facts.setup(result).items()]
+    groups, more_groups = facts.group_rows(result, _MOST_GROUPS)
+    parts = [
+        [facts.headline(result)],
+        setup,
+        _table(groups, width) + [f"... and {more_groups:,} more groups"] * bool(more_groups),
+        [_wrapped("", facts.chance_sentence(result), width)],
+    ]
+    flagged, more = facts.flagged_rows(result, most)
+    if len(flagged) > 1:
+        heading = f"Flagged rows (score: {result.rule.score_name})"
+        parts.append([heading, *_table(flagged, width)] + [f"... and {more:,} more"] * bool(more))
+    if unassessed := facts.unassessed_lines(result, _MOST_REASONS):
+        parts.append(["Not assessed", *(_wrapped("  ", line, width) for line in unassessed)])
+    parts += [[_wrapped("Note: ", note, width)] for note in result.notes]
+    return "\n\n".join("\n".join(part) for part in parts)
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelt out, so that a terminal cannot obey them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _wrapped(lead: str, text: str, width: int) -> str:
+    lines = textwrap.wrap(
+        printable(text), max(width - len(lead), 40), break_long_words=False, break_on_hyphens=False
+    )
+    return lead + f"\n{' ' * len(lead)}".join(lines)
+
+
+def _table(rows: facts.Rows, width: int) -> list[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    sizes = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for row in cells:
+        *lead, last = (
+            cell.ljust(size) if heading in _TEXT_COLUMNS else cell.rjust(size)
+            for cell, size, heading in zip(row, sizes, rows[0], strict=True)
+        )
+        lines.append(_wrapped("  " + "  ".join(lead) + "  ", last, width).rstrip())
+    return lines

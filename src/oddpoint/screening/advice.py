@@ -1,0 +1,154 @@
+"""Notice when a rule's picture of the data is a poor one, and name a better rule.
+
+These checks are heuristics in ordinary NumPy: they change no score and no flag.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddpoint import r
+from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.screening.tables import folded
+from oddpoint.wording import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from oddpoint.screening.result import Screening
+
+#: The largest groups are examined, each on an evenly spread share of its rows.
+_MOST_GROUPS = 12
+_MOST_ROWS = 4000
+_MOST_COLUMNS_FOR_MASKING = 60
+#: The chance that clean normal data draw the advice on skew.
+_FALSE_ALARM = 0.002
+_FEWEST_ROWS = 20
+#: The variance of the trimmed L-skewness of n normal values is about this over n.
+_SKEW_VARIANCE = 0.18
+_SKEW_THAT_MATTERS = 0.12
+_CONCENTRATION_STEPS = 5
+
+
+def advice(result: Screening) -> list[str]:
+    """Sentences on masking and skew; none for clean normal data."""
+    method, sample = result.method, result.sample
+    if method in ("lof", "adjbox"):
+        return []
+    sizes = result.counts["assessed"].to_numpy()
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
+    groups = [g for g in largest.tolist() if sizes[g] >= _FEWEST_ROWS]
+    if not groups:
+        return []
+    z_limit = r.qnorm(_FALSE_ALARM / (2 * len(groups) * sample.p), lower_tail=False)
+    masked, skewed = [], {}
+    for g in groups:
+        rows = sample.members(g)
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int)]
+        x = sample.take(rows)
+        finite = np.isfinite(x).all(axis=1)
+        x, flagged = x[finite], result.assessment.flagged[rows[finite]]
+        if len(x) < _FEWEST_ROWS:
+            continue
+        if method in ("mahalanobis", "zscore") and _is_masked(x, flagged):
+            masked.append(g)
+            continue
+        skew = _l_skewness(x)
+        limit = max(z_limit * math.sqrt(_SKEW_VARIANCE / len(x)), _SKEW_THAT_MATTERS)
+        skewed |= {sample.names[j]: skew[j] for j in np.flatnonzero(abs(skew) > limit)}
+    return [*_masking_advice(result, masked), *_skew_advice(result, skewed)]
+
+
+def lookalike_groups(result: Screening) -> list[str]:
+    """A sentence if two groups differ only in case or spaces, as typing errors do."""
+    spellings: dict[str, list[str]] = {}
+    if any(level.dtype.kind in "OUT" for level in result.groups.values):
+        for label in result.groups.labels:
+            spellings.setdefault(folded(label), []).append(label)
+    alike = [quoted(labels) for labels in spellings.values() if len(labels) > 1]
+    if not alike:
+        return []
+    return [
+        f"The groups {'; '.join(alike[:5])} differ only in case or spaces, and were screened "
+        "apart. If they are one group, spell them alike."
+    ]
+
+
+def _masking_advice(result: Screening, groups: list[int]) -> list[str]:
+    if not groups:
+        return []
+    where = f"In {quoted(result.groups.labels[g] for g in groups)}, a" if result.groups.by else "A"
+    shape, robust = ("one ellipse", "mcd") if result.rule.is_joint else ("the mean", "mad")
+    return [
+        f"{where} set of rows lies far from the rest, yet widens the reference enough to escape a "
+        f"flag (masking), so {shape} is a poor reference. Try method '{robust}'; if the rows form "
+        "clusters, screen `by` group or try 'lof'."
+    ]
+
+
+def _skew_advice(result: Screening, skewed: dict[object, float]) -> list[str]:
+    if not skewed:
+        return []
+    remedies = ["method 'adjbox'" + (" on each column" if result.rule.is_joint else "")]
+    if any(skew > 0 and name not in result.reference.transforms for name, skew in skewed.items()):
+        remedies.insert(0, "a log or sqrt `transform`")
+    subject = (
+        f"{counted(len(skewed), 'column')} ({quoted(skewed)}) {'are' if len(skewed) > 1 else 'is'}"
+    )
+    return [
+        f"{subject} skewed, so ordinary values in the long tail get flagged and odd ones in the "
+        f"short tail do not. Try {listed(remedies).replace(' and ', ' or ')}."
+    ]
+
+
+def _l_skewness(x: Floats) -> Floats:
+    """Each column's L-skewness (Hosking 1990) without its outer 2%, which may be outliers."""
+    cut = math.ceil(0.02 * len(x))
+    ordered = np.sort(x, axis=0)[cut:-cut]
+    n = len(ordered)
+    ordered = ordered - ordered[n // 2]
+    below, above = np.arange(n), np.arange(n)[::-1]
+    second = (below - above) / (n - 1)
+    third = (below * (below - 1) - 4 * below * above + above * (above - 1)) / ((n - 1) * (n - 2))
+    with np.errstate(all="ignore"):
+        return np.asarray(np.nan_to_num((third @ ordered) / (second @ ordered)))
+
+
+def _is_masked(x: Floats, flagged: Bools) -> bool:
+    """Grow a tight half of the rows for as long as further rows fit it; see what stays out."""
+    n, p = x.shape
+    if n < 5 * p or p > _MOST_COLUMNS_FOR_MASKING:
+        return False
+    with np.errstate(all="ignore"):
+        z = x - np.median(x, axis=0)
+        spread = np.median(abs(z), axis=0)
+        # Columns of few distinct values have halves of no width, which say nothing of masking.
+        if not (spread > 0).all():
+            return False
+        z /= spread
+        squared = (z**2).sum(axis=1)
+        far = r.qchisq(0.002 / n, p, lower_tail=False)
+        try:
+            for _ in range(_CONCENTRATION_STEPS):
+                inside = squared <= np.partition(squared, (n + p) // 2)[(n + p) // 2]
+                squared = _distances_from(z, inside)
+            while True:
+                # Bartlett's approximation to the F law of a new row.
+                kept = int(inside.sum())
+                limit = (kept + 1) * math.expm1(far / (kept - 1 - p / 2))
+                grown = inside | (squared <= limit)
+                if grown.sum() == kept:
+                    break
+                inside, squared = grown, _distances_from(z, grown)
+        except np.linalg.LinAlgError:
+            return False
+    hidden = np.count_nonzero((squared > 1.5 * limit) & ~flagged)
+    return bool(hidden >= max(2, 0.005 * n))
+
+
+def _distances_from(z: Floats, inside: Bools) -> Floats:
+    deviations = z - z[inside].mean(axis=0)
+    core = deviations[inside]
+    root = np.linalg.cholesky(core.T @ core / (len(core) - 1))
+    return np.asarray(((deviations @ np.linalg.inv(root).T) ** 2).sum(axis=1))

@@ -1,0 +1,82 @@
+"""A screening's shortcuts to the layers above it: the one place where imports point that way."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import pandas as pd
+
+    from oddpoint.screening.result import Screening
+
+
+class Exports:
+    """The methods of :class:`Screening` that show it, save it or hand it to R."""
+
+    @property
+    def _result(self) -> Screening:
+        return cast("Screening", self)
+
+    @property
+    def input_files(self) -> list[str]:
+        """The file that the table was read from, if any. No output may replace it."""
+        source = self._result.data.attrs.get("source", {})
+        return [source["path"]] if "path" in source else []
+
+    def summary(self, most: int = 20) -> str:
+        """The rule, the counts beside those of chance, and up to ``most`` flagged rows."""
+        from oddpoint.present.summary import summary
+
+        return summary(self._result, most)
+
+    def plot(self, kind: str | None = None, **options: Any) -> Any:
+        """The plot that suits the method, or the one of ``oddpoint.plots`` that ``kind`` names."""
+        from oddpoint.present.plots import plot
+
+        return plot(self._result, kind, **options)
+
+    def report(self, path: str | os.PathLike[str], **options: Any) -> Path:
+        """Write one HTML file that works offline. ``review=`` adds a review log's verdicts."""
+        from oddpoint.present.report import write_report
+
+        return write_report(self._result, path, **options)
+
+    def methods_text(self) -> Any:
+        """A paragraph for a methods section, whose ``.bibtex`` holds its sources."""
+        from oddpoint.present.methods import methods_text
+
+        return methods_text(self._result)
+
+    def r_script(self, path: str | os.PathLike[str]) -> Path:
+        """Write an R script that repeats the screening, with its data beside it."""
+        from oddpoint.bridge.script import write_script
+
+        return write_script(self._result, path)
+
+    def verify(self, **options: Any) -> Any:
+        """Run this screening in live R, and compare it row by row."""
+        from oddpoint.bridge.verify import verify
+
+        return verify(self._result, **options)
+
+    def review(self, log: str | os.PathLike[str], **options: Any) -> Any:
+        """Open the log in which verdicts on this screening's flags are recorded."""
+        from oddpoint.review import Review
+
+        return Review(self._result, log, **options)
+
+    def _write(self, frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+        from oddpoint.files import write_table
+
+        write_table(frame, path, inputs=self.input_files)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from oddpoint.present.notebook import notebook_html
+
+        return notebook_html(self._result)

@@ -1,0 +1,81 @@
+"""Check a centre and covariance that the user gives, and make a reference of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.lu import invert_each
+from oddpoint.r._inputs import as_floats
+from oddpoint.screening.groups import Groups
+from oddpoint.screening.reference import Reference
+from oddpoint.screening.rules.base import Fit
+from oddpoint.screening.rules.mahalanobis import Mahalanobis
+from oddpoint.screening.singular import correlation, covariance_problems
+from oddpoint.screening.tables import as_list, find_columns
+from oddpoint.wording import counted, quoted
+
+
+def own_names(center: Any, cov: Any) -> list[Any] | None:
+    """The column names that a centre or a covariance carries."""
+    if isinstance(center, pd.Series | Mapping):
+        return list(center.keys())
+    return list(cov.columns) if isinstance(cov, pd.DataFrame) else None
+
+
+def known_reference(center: Any, cov: Any, columns: Any) -> Reference:
+    """See :meth:`Reference.known`."""
+    if center is None or cov is None:
+        raise OddpointError("A known reference needs both `center` and `cov`.")
+    labels = own_names(center, cov)
+    if labels is None and columns is None:
+        raise OddpointError("Name the reference's columns: pass `columns`, or a labelled `center`.")
+    names = labels or as_list(columns)
+    if isinstance(center, pd.Series | Mapping):
+        center = [center[name] for name in names]
+    if isinstance(cov, pd.DataFrame):
+        # Rows that carry no names of their own follow the order of the columns.
+        rows = cov.columns if isinstance(cov.index, pd.RangeIndex) else cov.index
+        across, down = (
+            axis.get_indexer(pd.Index(find_columns(names, list(axis), "`center`, for `cov`")))
+            for axis in (cov.columns, rows)
+        )
+        cov = cov.iloc[down, across] if len(rows) == len(cov) else cov
+    mean = np.array(as_floats(center, "center"), ndmin=1)
+    matrix = np.array(as_floats(cov, "cov"), ndmin=2)
+    p = len(names)
+    if mean.shape != (p,) or matrix.shape != (p, p):
+        raise OddpointError(
+            f"For {counted(p, 'column')} ({quoted(names)}), `center` needs {p} values and `cov` "
+            f"{p} by {p}, but their shapes are {mean.shape} and {matrix.shape}."
+        )
+    if labels is not None and columns is not None:
+        order = [names.index(name) for name in find_columns(columns, names, "`columns`")]
+        names, mean, matrix = [names[j] for j in order], mean[order], matrix[np.ix_(order, order)]
+    check_covariance(names, mean, matrix)
+    fit = Fit(np.zeros(1, dtype=np.int64), {"center": mean[None], "cov": matrix[None]})
+    return Reference(Mahalanobis(), tuple(names), {}, Groups(), fit, is_known=True)
+
+
+def check_covariance(names: list[Any], center: Any, cov: Any) -> None:
+    """Refuse a centre and covariance that no data could have, or that give no distances."""
+    if not (np.isfinite(center).all() and np.isfinite(cov).all()):
+        raise OddpointError("`center` and `cov` must be finite; fill in the missing values.")
+    if flat := [name for name, variance in zip(names, np.diag(cov), strict=True) if variance <= 0]:
+        raise OddpointError(f"In `cov`, the variance of {quoted(flat)} must be positive.")
+    _, cor = correlation(cov)
+    if abs(cor - cor.T).max() > 1e-8:
+        raise OddpointError("`cov` is not symmetric; check the entries off its diagonal.")
+    if np.linalg.eigvalsh(cor)[0] < -1e-12:
+        raise OddpointError(
+            "`cov` is not positive definite, so it would give negative distances; "
+            "check the entries off its diagonal."
+        )
+    plenty = np.array([len(names) + 1])
+    inverse = invert_each(cov[None])
+    for problem in covariance_problems(names, plenty, center[None], cov[None], inverse, 0).values():
+        raise OddpointError(f"In `cov`, {problem}.")

@@ -1,0 +1,267 @@
+"""The result of a screening."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.progress import progress_bar, silent
+from oddpoint.screening.chance import Chance
+from oddpoint.screening.columns import as_numbers
+from oddpoint.screening.explanation import Account, Explanation, Row
+from oddpoint.screening.exports import Exports
+from oddpoint.screening.groups import Groups
+from oddpoint.screening.reasons import reasons
+from oddpoint.screening.reference import GroupReference, Reference
+from oddpoint.screening.rules.base import Assessment, Fit, Origin, Rule
+from oddpoint.screening.sample import Sample
+from oddpoint.wording import listed, quoted
+
+_MOST_NOTES = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Screening(Exports):
+    """A verdict on every row of a table. Print it for a summary.
+
+    Attributes
+    ----------
+    data : DataFrame
+        The input, unchanged.
+    reference : Reference
+        What the rows were measured against. It can be saved, and used on other rows.
+    left_out : dict
+        The columns that were not screened, with the reason for each.
+    """
+
+    data: pd.DataFrame
+    reference: Reference
+    origin: Origin
+    groups: Groups
+    sample: Sample
+    #: The reference's estimates in the order of ``groups``.
+    fit: Fit
+    assessment: Assessment
+    left_out: dict[Hashable, str]
+
+    @property
+    def rule(self) -> Rule:
+        """The method with its options."""
+        return self.reference.rule
+
+    @property
+    def method(self) -> str:
+        """The method's name."""
+        return self.rule.name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option of the method as it was run, such as ``level`` and ``seed``."""
+        return asdict(self.rule)
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The columns that were screened."""
+        return list(self.sample.names)
+
+    @property
+    def references(self) -> list[GroupReference]:
+        """Each group's reference."""
+        return list(self.reference)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """One row per input row, under the caller's index.
+
+        ``flagged`` is a nullable boolean, missing for a row that was not assessed; ``reason``
+        says why. ``score`` and ``cutoff`` follow, then the method's own columns and the ``group``.
+        """
+        done, n = self.assessment, len(self.sample)
+        unassessed = ~done.assessed
+        rows = np.flatnonzero(unassessed)
+        reason_of, texts = reasons(self, rows)
+        codes = np.full(n, -1, dtype=np.min_scalar_type(-len(texts) - 1))
+        codes[rows] = reason_of
+        cutoff = self.sample.per_row(done.cutoff)
+        columns = {
+            "flagged": pd.arrays.BooleanArray(done.flagged.copy(), unassessed),
+            "score": done.score.copy(),
+            "cutoff": cutoff if np.ndim(cutoff) else np.full(n, cutoff),
+            "reason": pd.array(texts, dtype="string").take(codes, allow_fill=True),
+            **done.details(),
+        }
+        if self.groups.codes is not None:
+            one = len(self.groups.by) == 1
+            labels = self.groups.values[0] if one else pd.Index(self.groups.labels)
+            columns["group"] = pd.Categorical.from_codes(self.groups.codes, labels, validate=False)
+        return pd.DataFrame(columns, index=self.data.index, copy=False)
+
+    @property
+    def flagged(self) -> pd.DataFrame:
+        """The flagged input rows."""
+        return self.data.iloc[np.flatnonzero(self.assessment.flagged)]
+
+    @property
+    def not_assessed(self) -> pd.DataFrame:
+        """The input rows that could not be judged."""
+        return self.data.iloc[np.flatnonzero(~self.assessment.assessed)]
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """For each group, how many ``rows`` it has, and how many were ``assessed`` and ``flagged``."""
+        done, count = self.assessment, self.sample.count
+        assessed, unassessed = count(done.assessed), count(~done.assessed)
+        return pd.DataFrame(
+            {"rows": assessed + unassessed, "assessed": assessed, "flagged": count(done.flagged)},
+            index=pd.Index(self.groups.labels, name="group"),
+        )
+
+    @cached_property
+    def chance(self) -> Chance:
+        """The flags that clean normal data would give: ``.expected`` and ``.at_least_one``."""
+        rows = self.counts["assessed"].to_numpy()
+        some = rows > 0
+        expected, none = np.zeros(len(rows)), np.ones(len(rows))
+        if not some.any():
+            return Chance(expected, none)
+        cutoff = self.rule.first_cutoff(self.sample, self.fit, self.assessment, self.origin)
+        found = self.rule.chance(
+            self.sample.p, cutoff[some], self.fit.n[some], rows[some], self.origin
+        )
+        expected[some], none[some] = found.expected_by_group, found.none_by_group
+        return Chance(expected, none, found.simulated)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What to know before trusting the flags: exact fits, masking, skew and the like."""
+        from oddpoint.screening.advice import advice, lookalike_groups
+
+        by_group = self.rule.notes(self.sample, self.fit, self.assessment)
+        notes = [
+            f"In {quoted([self.groups.labels[g]])}: {note}" if self.groups.by else note
+            for g, note in list(by_group.items())[:_MOST_NOTES]
+        ]
+        if len(by_group) > _MOST_NOTES:
+            notes.append(f"The like holds in {len(by_group) - _MOST_NOTES:,} more groups.")
+        return [*lookalike_groups(self), *notes, *advice(self)]
+
+    def ranked(self, most: int | None = None) -> Ints:
+        """The positions of the flagged rows, the farthest past its cutoff first."""
+        rows = np.flatnonzero(self.assessment.flagged)
+        excess = self.assessment.score[rows] / self.assessment.cutoff[self.sample.group_of(rows)]
+        return rows[np.argsort(-excess, kind="stable")[:most]]
+
+    def values(self, rows: Ints) -> Floats:
+        """The screened columns of the rows at those positions, before any transform."""
+        x, decimal = self.sample.take(rows), self.data.attrs.get("decimal", ".")
+        for j, name in enumerate(self.sample.names):
+            if name in self.reference.transforms:
+                x[:, j] = as_numbers(self.data[name].iloc[rows], decimal)
+        return x
+
+    def position_of(self, label: Hashable = None, position: int | None = None) -> int:
+        """The position of a row. Of rows that share a label, the only flagged one is meant."""
+        if position is not None:
+            if not (isinstance(position, Integral) and 0 <= position < len(self.data)):
+                raise OddpointError(f"`position` is {position!r}; give 0 to {len(self.data) - 1}.")
+            return int(position)
+        try:
+            rows = np.atleast_1d(np.arange(len(self.data))[self.data.index.get_loc(label)])
+        except (KeyError, TypeError, pd.errors.InvalidIndexError):
+            raise OddpointError(
+                f"No row has the label {label!r}; labels look like "
+                f"{listed(map(repr, self.data.index[:3].tolist()))}."
+            ) from None
+        meant = rows if len(rows) == 1 else rows[self.assessment.flagged[rows]]
+        if len(meant) != 1:
+            raise OddpointError(
+                f"The rows at positions {listed(rows)} share the label {label!r}; "
+                "choose one with `position=`."
+            )
+        return int(meant[0])
+
+    def account(self, position: int) -> Account:
+        """The rule's account of an assessed row, without the cost of making tables of it."""
+        rows, done = np.array([position]), self.assessment
+        row = Row(
+            self.sample.names,
+            self.sample.take(rows)[0],
+            self.values(rows)[0],
+            self.reference.transforms,
+            float(done.score[position]),
+            is_own=self.origin is Origin.OWN,
+        )
+        group = self.sample.group_of(rows)[0]
+        account = self.rule.explain(row, {n: v[group] for n, v in self.fit.estimates.items()})
+        if account.only_jointly and done.flagged[position]:
+            return replace(account, text=f"{account.text}; unusual only jointly")
+        return replace(account, only_jointly=account.only_jointly and False)
+
+    def explain(self, label: Hashable = None, *, position: int | None = None) -> Explanation:
+        """Why the row with that index ``label``, or at that ``position``, got its score."""
+        position = self.position_of(label, position)
+        rows, done = np.array([position]), self.assessment
+        group, assessed = int(self.sample.group_of(rows)[0]), done.assessed[position]
+        account = self.account(position) if assessed else Account(reasons(self, rows)[1][0])
+        axes = account.axes and pd.DataFrame(account.axes).rename(lambda i: f"axis {i + 1}")
+        return Explanation(
+            label=self.data.index[rows].tolist()[0],
+            position=position,
+            group=self.groups.labels[group] if self.groups.by and group >= 0 else None,
+            flagged=bool(done.flagged[position]) if assessed else None,
+            score=float(done.score[position]),
+            cutoff=float(done.cutoff[group]) if group >= 0 else np.nan,
+            text=account.text,
+            columns=pd.DataFrame({"value": self.values(rows)[0], **account.columns}, self.columns),
+            axes=axes if isinstance(axes, pd.DataFrame) else None,
+            only_jointly=account.only_jointly,
+        )
+
+    def seed_stability(self, seeds: int | Iterable[int] = 20) -> pd.Series[float]:
+        """The share of ``seeds`` (a count, or the seeds themselves) with which each row is flagged."""
+        if "seed" not in self.options or self.origin is not Origin.OWN:
+            raise OddpointError("Only a fit with method 'mcd' depends on a seed.")
+        chosen = list(seeds if isinstance(seeds, Iterable) else range(1, seeds + 1))
+        if not chosen:
+            raise OddpointError("`seeds` is empty; give a count of at least 1.")
+        flags, judged = np.zeros((2, len(self.sample)))
+        with progress_bar("Fitting with each seed") as progress:
+            for finished, seed in enumerate(chosen, start=1):
+                fit = replace(self.rule, seed=seed).fit(self.sample, silent)  # type: ignore[call-arg]
+                done = self.rule.assess(self.sample, fit, self.origin)
+                flags, judged = flags + done.flagged, judged + done.assessed
+                progress(finished, len(chosen))
+        return pd.Series(
+            flags / np.where(judged, judged, np.nan), self.data.index, name="flag_share"
+        )
+
+    def to_frame(self, *extra: pd.Series[Any]) -> pd.DataFrame:
+        """The input's columns, then those of :attr:`table`, then any ``extra`` ones.
+
+        Where the input has a column of the same name, ours gets the prefix ``oddpoint_``.
+        """
+        ours = self.table.assign(**{str(column.name): column.array for column in extra})
+        return joined(self.data, ours)
+
+    def write(self, path: str | os.PathLike[str], *extra: pd.Series[Any]) -> None:
+        """Save :meth:`to_frame` as CSV, TSV, xlsx, Parquet or JSON, never over the input file."""
+        self._write(self.to_frame(*extra), path)
+
+
+def joined(data: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns and ours side by side, with no name of theirs used again."""
+    taken = {str(name).casefold() for name in (*data.columns, *data.index.names)}
+
+    def free(name: str) -> str:
+        return free(f"oddpoint_{name}") if name.casefold() in taken else name
+
+    return data.assign(**{free(str(name)): column.array for name, column in ours.items()})
