@@ -21,6 +21,11 @@ def silent(done: float, total: float) -> None:
     """Report nothing."""
 
 
+def part_of(report: Report, part: int, parts: int) -> Report:
+    """Where to report progress within one of several equal parts of the work."""
+    return lambda done, total: report(part + done / total, parts)
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[Report]:
     """Yield a function to report progress to."""

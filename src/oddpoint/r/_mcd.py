@@ -43,6 +43,7 @@ def cov_mcd(
     scalefn: str = "hrv2012",
     maxcsteps: int = 200,
     progress: Callable[[int, int], object] | None = None,
+    warn: bool = True,
 ) -> CovMcd:
     """A centre and covariance that outliers cannot distort, as ``robustbase::covMcd`` 0.99-7.
 
@@ -73,6 +74,8 @@ def cov_mcd(
         For DetMCD: the most steps from each start.
     progress : callable, optional
         Called now and then as ``progress(done, total)``, on the caller's thread.
+    warn : bool
+        False silences the warnings below. Unlike a warning filter, that is safe in threads.
 
     Returns
     -------
@@ -122,6 +125,11 @@ def cov_mcd(
 
     columns, complete = _complete_columns(x)
     p, n = columns.shape
+    doubts = []
+    if n < 2 * p:
+        doubts.append(
+            f"{n} complete rows may be too few for the MCD of {p} columns; {2 * p} is safer."
+        )
     h = subset_size(n, p, alpha)
     reweighting = Reweighting(columns, h, float(alpha), use_correction, robustbase == "0.95")
     with np.errstate(all="ignore"):
@@ -132,12 +140,19 @@ def cov_mcd(
         elif nsamp == "deterministic":
             raw = deterministic_mcd(columns, h, scalefn, maxcsteps, report)
         else:
+            if isinstance(nsamp, str) and group_count(n) > 1:
+                doubts.append(
+                    f"`nsamp={nsamp!r}` needs under 600 rows; {_DEFAULT_STARTS} starts are used."
+                )
+                nsamp = _DEFAULT_STARTS
             raw = fast_mcd(columns, h, _starts(nsamp, n, p), (rng or Rng(1)).state, report)
         fit = reweighting.finish(raw)
     if fit.singularity:
         where = "are equal" if p == 1 else "lie on one line" if p == 2 else "lie on one plane"
         message = f"{fit.singularity.count} of {n} rows {where}, so the MCD covariance is singular"
-        warnings.warn(f"{message}; see `singularity`.", OddpointWarning, stacklevel=2)
+        doubts.append(f"{message}; see `singularity`.")
+    for doubt in doubts if warn else ():
+        warnings.warn(doubt, OddpointWarning, stacklevel=2)
     return _as_given(fit, x, complete)
 
 
@@ -163,9 +178,6 @@ def _complete_columns(x: Any) -> tuple[Floats, Bools]:
             f"`x` has {n} complete rows, and the MCD of {p} columns needs {p + 2}; "
             "use more rows or fewer columns."
         )
-    if n < 2 * p:
-        message = f"{n} complete rows may be too few for the MCD of {p} columns; {2 * p} is safer."
-        warnings.warn(message, OddpointWarning, stacklevel=3)
     ranges = zip(columns.min(axis=1).tolist(), columns.max(axis=1).tolist(), strict=True)
     for j, (low, high) in enumerate(ranges):
         if max(-low, high) > _LARGEST_VALUE or 0 < high - low < _SMALLEST_RANGE:
@@ -179,11 +191,7 @@ def _complete_columns(x: Any) -> tuple[Floats, Bools]:
 
 def _starts(nsamp: int | str, n: int, p: int) -> Starts:
     groups = group_count(n)
-    if groups > 1:
-        if isinstance(nsamp, str):
-            message = f"`nsamp={nsamp!r}` needs under 600 rows; {_DEFAULT_STARTS} starts are used."
-            warnings.warn(message, OddpointWarning, stacklevel=3)
-            nsamp = _DEFAULT_STARTS
+    if groups > 1 and isinstance(nsamp, int):
         if nsamp < groups:
             raise OddpointError(f"`nsamp` is {nsamp}; with {n} rows use at least {groups}.")
         return Starts(nsamp, enumerated=False)

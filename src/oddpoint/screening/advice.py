@@ -42,7 +42,8 @@ def advice(result: Screening) -> list[str]:
     if not groups:
         return []
     z_limit = r.qnorm(_FALSE_ALARM / (2 * len(groups) * sample.p), lower_tail=False)
-    masked, skewed = [], {}
+    masked = []
+    skewed: dict[object, float] = {}
     for g in groups:
         rows = sample.members(g)
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int)]

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _SEED = 1977
 #: Groups up to this size are simulated as they are, and larger ones on a grid 10% apart.
 _EXACT_SIZES = 50
+#: Medians and hinges depend on the remainder of n by 4, which is kept up to this size.
+_PHASED_SIZES = 200
 _LARGEST_SIZE = 20_000
 #: With fewer samples than this, the chance of any flag is derived from the rate.
 _SAMPLES_FOR_ANY = 50
@@ -68,7 +70,7 @@ def own_distance_chance(cutoff: Floats, n: Ints, p: int) -> Chance:
 def simulated_chance(
     rule: Rule, p: int, cutoff: Floats, n: Ints, rows: Ints, *, is_own: bool
 ) -> Chance:
-    """Run the rule on clean samples: fitted to ``n`` rows, and scoring those or ``rows`` new ones."""
+    """Fit the rule to ``n`` clean rows many times, and score those or ``rows`` new ones."""
     sizes = np.column_stack([simulated_size(n), 0 * n if is_own else simulated_size(rows)])
     kinds, kind_of = np.unique(sizes, axis=0, return_inverse=True)
     expected, none = np.zeros(len(n)), np.ones(len(n))
@@ -77,6 +79,8 @@ def simulated_chance(
         shared = rule.simulated_cells // p // min(max(1, len(kinds) // 3), 10)
         budget = max(shared, min(int(rows[members].sum()), 5 * _LARGEST_SIZE))
         scores = clean_scores(rule, fitted, p, new, budget // max(fitted, new))
+        if not len(scores):
+            continue
         ordered, peaks = np.sort(scores, axis=None), np.sort(scores.max(axis=1))
         rate = 1 - np.searchsorted(ordered, cutoff[members], "right") / ordered.size
         expected[members] = rate * rows[members]
@@ -91,7 +95,9 @@ def simulated_chance(
 def simulated_size(n: Ints) -> Ints:
     """The size that stands in for each ``n``."""
     steps = np.round(np.log(np.clip(n, 1, _LARGEST_SIZE) / _EXACT_SIZES) / np.log(1.1))
-    return np.where(n <= _EXACT_SIZES, n, np.round(_EXACT_SIZES * 1.1**steps)).astype(np.int64)
+    grid = np.round(_EXACT_SIZES * 1.1**steps).astype(np.int64)
+    in_phase = grid + (n - grid + 2) % 4 - 2
+    return np.select([n <= _EXACT_SIZES, n <= _PHASED_SIZES], [n, in_phase], grid)
 
 
 @functools.lru_cache(maxsize=64)
@@ -109,4 +115,5 @@ def clean_scores(rule: Rule, n: int, p: int, new: int, samples: int) -> Floats:
     with progress_bar("Simulating clean data") as progress:
         fit = rule.fit(fitted, progress)
     scores = rule.score(draw(new) if new else fitted, fit, is_own=not new)
-    return np.where(np.isnan(scores), 0, scores).reshape(samples, -1)
+    # A sample that the rule refuses would have been refused for the user too.
+    return scores.reshape(samples, -1)[fit.usable]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ class Comparison:
 
     def _where(self, agreement: str) -> pd.DataFrame:
         table = self.table
-        return table[table["agreement"].to_numpy() == agreement]
+        return table.iloc[np.flatnonzero(table["agreement"] == agreement)]
 
 
 def compare(
@@ -83,7 +84,7 @@ def compare(
     >>> both.disputed.index.tolist()
     [121]
     """
-    pairs: list[tuple[str | None, Screening]] = []
+    pairs: list[tuple[str | None, Any]] = []
     for item in results:
         if isinstance(item, Mapping):
             pairs += item.items()

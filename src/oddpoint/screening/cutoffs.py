@@ -90,15 +90,15 @@ class Calibrated:
         sizes, size_of = np.unique(simulated_size(n), return_inverse=True)
         below = chance if lower_tail else 1 - chance
         cutoffs = [
-            np.quantile(self._scores(size), below, method="higher") if size else np.nan
-            for size in sizes.tolist()
+            np.quantile(scores, below, method="higher") if scores.size else np.nan
+            for scores in map(self._scores, sizes.tolist())
         ]
         return np.array(cutoffs)[size_of]
 
     def p_value(self, squared: Floats, n: Any) -> Floats:
         sizes = np.broadcast_to(simulated_size(np.asarray(n)), squared.shape)
         chances = np.full(len(squared), np.nan)
-        for size in np.unique(sizes[~np.isnan(squared) & (sizes > 0)]).tolist():
+        for size in np.unique(sizes[~np.isnan(squared)]).tolist():
             rows = (sizes == size) & ~np.isnan(squared)
             clean = np.sort(self._scores(size), axis=None)
             larger = len(clean) - np.searchsorted(clean, squared[rows])
@@ -106,6 +106,8 @@ class Calibrated:
         return chances
 
     def _scores(self, n: int) -> Floats:
+        if not n:
+            return np.empty(0)
         samples = max(math.ceil(_TAIL_ROWS / max(1 - self.level, 0.005) / n), _FEWEST_SAMPLES)
         return clean_scores(self.rule, n, self.p, 0 if self.is_own else n, samples)
 

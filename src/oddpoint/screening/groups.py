@@ -88,7 +88,7 @@ def _group_columns(frame: pd.DataFrame, by: Any) -> list[pd.Series[Any]]:
 def _factorize(column: pd.Series[Any]) -> tuple[Ints, pd.Index[Any]]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         categories = column.dtype.categories
-        codes, used = _compact(column.array.codes.astype(np.int64), len(categories))  # type: ignore[attr-defined]
+        codes, used = _compact(column.array.codes.astype(np.int64), len(categories))
         return codes, categories[used]
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
         whole = column.to_numpy(dtype=np.int64)

@@ -117,7 +117,7 @@ class Screening(Exports):
 
     @cached_property
     def counts(self) -> pd.DataFrame:
-        """For each group, how many ``rows`` it has, and how many were ``assessed`` and ``flagged``."""
+        """Each group's number of ``rows``, and how many were ``assessed`` and ``flagged``."""
         done, count = self.assessment, self.sample.count
         assessed, unassessed = count(done.assessed), count(~done.assessed)
         return pd.DataFrame(
@@ -227,7 +227,7 @@ class Screening(Exports):
         )
 
     def seed_stability(self, seeds: int | Iterable[int] = 20) -> pd.Series[float]:
-        """The share of ``seeds`` (a count, or the seeds themselves) with which each row is flagged."""
+        """The share of ``seeds`` (a count, or a list) with which each row is flagged."""
         if "seed" not in self.options or self.origin is not Origin.OWN:
             raise OddpointError("Only a fit with method 'mcd' depends on a seed.")
         chosen = list(seeds if isinstance(seeds, Iterable) else range(1, seeds + 1))

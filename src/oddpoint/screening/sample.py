@@ -114,7 +114,7 @@ class Sample:
     def _matrix(self) -> Floats | None:
         """The columns as one matrix without a copy, if they lie in memory as one."""
         first, n, p = self.columns[0], len(self), self.p
-        step = {(8,): 8 * n, (8 * p,): 8}.get(first.strides)
+        step = {8: 8 * n, 8 * p: 8}.get(first.strides[0])
         if step is None or not all(
             (column.strides, column.ctypes.data) == (first.strides, first.ctypes.data + j * step)
             for j, column in enumerate(self.columns)

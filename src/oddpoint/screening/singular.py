@@ -62,7 +62,7 @@ def correlation(cov: Floats) -> tuple[Floats, Floats]:
 
 
 def _fault(names: Sequence[Hashable], center: Floats, cov: Floats, rounding: Floats) -> str:
-    def columns(chosen: Floats) -> str:
+    def columns(chosen: Bools) -> str:
         found = [name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen]
         return f"column {quoted(found)} is" if len(found) == 1 else f"columns {quoted(found)} are"
 

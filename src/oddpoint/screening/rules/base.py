@@ -139,7 +139,7 @@ class Rule(ABC):
         """Why a row got its score from its group's estimates."""
 
     def chance(self, p: int, cutoff: Floats, n: Ints, rows: Ints, origin: Origin) -> Chance:
-        """The flags among ``rows`` clean rows of each group, judged by a reference of size ``n``."""
+        """The flags among each group's ``rows`` clean rows, by a reference of size ``n``."""
         return simulated_chance(self, p, cutoff, n, rows, is_own=origin is Origin.OWN)
 
     def first_cutoff(self, sample: Sample, fit: Fit, done: Assessment, origin: Origin) -> Floats:

@@ -58,7 +58,6 @@ class EllipseRule(Rule):
 
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
         score = self.score(sample, fit, is_own=origin is Origin.OWN)
-        scored = ~np.isnan(score)
         law, n = self.law(sample.p, origin), np.where(fit.usable, fit.n, 0)
 
         def p_values() -> dict[str, Floats]:
@@ -66,20 +65,23 @@ class EllipseRule(Rule):
 
         if self.adjust == "none":
             cutoff = law.quantile(self.level, n, lower_tail=True)
-            flagged = score > sample.per_row(cutoff)
-            return Assessment(score, flagged, scored, cutoff, fit.problems, p_values)
-
-        chances = p_values()
-        chances["p_adjusted"] = r.p_adjust(chances["p_value"], method=self.adjust)
-        flagged = chances["p_adjusted"] < 1 - self.level
-        tests = np.count_nonzero(~np.isnan(chances["p_value"]))
-        cutoff = law.quantile(self._threshold(tests, int(flagged.sum())), n, lower_tail=False)
-        return Assessment(score, flagged, scored, cutoff, fit.problems, chances.copy)
+            flagged, details = score > sample.per_row(cutoff), p_values
+        else:
+            chances = p_values()
+            chances["p_adjusted"] = r.p_adjust(chances["p_value"], method=self.adjust)
+            flagged, details = chances["p_adjusted"] < 1 - self.level, chances.copy
+            tests = int(np.count_nonzero(~np.isnan(chances["p_value"])))
+            cutoff = law.quantile(self._threshold(tests, int(flagged.sum())), n, lower_tail=False)
+        assessed, lacking = ~np.isnan(score), fit.usable & np.isnan(cutoff)
+        if lacking.any():
+            assessed &= ~sample.per_row(lacking, True)
+        obstacles = dict.fromkeys(np.flatnonzero(lacking).tolist(), "too few rows for this cutoff")
+        return Assessment(score, flagged, assessed, cutoff, obstacles | fit.problems, details)
 
     def first_cutoff(self, sample: Sample, fit: Fit, done: Assessment, origin: Origin) -> Floats:
         if self.adjust == "none":
             return done.cutoff
-        threshold = self._threshold(np.count_nonzero(~np.isnan(done.score)), 0)
+        threshold = self._threshold(int(np.count_nonzero(~np.isnan(done.score))), 0)
         return self.law(sample.p, origin).quantile(threshold, fit.n, lower_tail=False)
 
     def explain(self, row: Row, estimates: dict[str, Any]) -> Account:
@@ -123,8 +125,8 @@ class EllipseRule(Rule):
         if self.adjust == "none":
             return f"its {distance} exceeded the {self.level:.10g} quantile of {law}"
         return (
-            f"the p-value of its {distance}, from {law} and after "
-            f"{_ADJUSTMENTS[self.adjust][0]} adjustment over all rows, was below {1 - self.level:.10g}"
+            f"the p-value of its {distance}, from {law} and after {_ADJUSTMENTS[self.adjust][0]} "
+            f"adjustment over all rows, was below {1 - self.level:.10g}"
         )
 
     def _adjustment_citations(self) -> tuple[str, ...]:

@@ -233,8 +233,9 @@ def _cell_columns(cells: dict[str, Any], sample: Sample) -> dict[str, Any]:
         "side": spread(cells["high"][worst], ["low", "high"]),
     }
     if "extreme" in cells:
-        extreme = np.logical_or.reduceat(cells["extreme"], worst) if len(worst) else []
-        columns["severity"] = spread(extreme, ["mild", "extreme"])
+        columns["severity"] = spread(
+            np.logical_or.reduceat(cells["extreme"], worst), ["mild", "extreme"]
+        )
     if sample.p > 1:
         words = [f"{name} {side}" for name in sample.names for side in ("low", "high")]
         parts = [words[code] for code in (2 * cells["column"] + cells["high"]).tolist()]

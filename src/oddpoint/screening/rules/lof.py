@@ -11,7 +11,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.lof import fit_lof, neighbours_of, score_new
 from oddpoint.numerics.moments import scale_groups
-from oddpoint.progress import Report
+from oddpoint.progress import Report, part_of
 from oddpoint.screening.explanation import Account, Row
 from oddpoint.screening.rules.base import Assessment, Fit, Origin, Rule, stacked
 from oddpoint.screening.sample import Sample
@@ -84,11 +84,7 @@ class Lof(Rule):
                     raise OddpointError(too_few(int(n[g]), p, needed))
                 _refuse_unscalable(sample, constant[g], np.isinf(scale[g]))
                 points = (sample.complete(g)[1] - center[g]) / scale[g]
-                fit = fit_lof(
-                    points,
-                    int(min_pts[g]),
-                    lambda done, total, g=g: progress(g + done / total, groups),  # type: ignore[misc]
-                )
+                fit = fit_lof(points, int(min_pts[g]), part_of(progress, g, groups))
             except OddpointError as error:
                 problems[g] = str(error).rstrip(".")
                 continue
@@ -102,7 +98,7 @@ class Lof(Rule):
 
     def score(self, sample: Sample, fit: Fit, *, is_own: bool) -> Floats:
         scores = np.full(len(sample), np.nan)
-        for g in np.flatnonzero(fit.usable):
+        for g in np.flatnonzero(fit.usable).tolist():
             rows, x = sample.complete(g)
             if is_own:
                 scores[rows] = fit["factor"][g]
@@ -134,13 +130,13 @@ class Lof(Rule):
     def notes(self, sample: Sample, fit: Fit, done: Assessment) -> dict[int, str]:
         infinite = sample.count(np.isinf(done.score))
         return {
-            g: f"The factor of {counted(int(infinite[g]), 'row')} is infinite, as in R, only because "
-            "a neighbour is one of many equal rows. Raise `min_pts` above the number of copies."
+            g: f"The factor of {counted(int(infinite[g]), 'row')} is infinite, as in R, only "
+            "because a neighbour is one of many equal rows. Raise `min_pts` above their number."
             for g in np.flatnonzero(infinite).tolist()
         }
 
     def check_fit(self, fit: Fit, names: Any) -> None:
-        for g in np.flatnonzero(fit.usable):
+        for g in np.flatnonzero(fit.usable).tolist():
             sizes = {len(fit[name][g]) for name in ("points", "k_distance", "density")}
             if len(sizes) > 1 or not 2 <= fit["min_pts"][g] < min(sizes):
                 raise OddpointError("its `points` do not fit its densities and `min_pts`")

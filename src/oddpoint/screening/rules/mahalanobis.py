@@ -117,7 +117,7 @@ class Mahalanobis(EllipseRule):
             done,
             assessed=assessed,
             flagged=done.flagged & assessed,
-            obstacles=fit.problems | obstacles,
+            obstacles=done.obstacles | obstacles,
         )
 
     def chance(self, p: int, cutoff: Floats, n: Ints, rows: Ints, origin: Origin) -> Chance:

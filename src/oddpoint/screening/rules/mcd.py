@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -10,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oddpoint import r
-from oddpoint.errors import OddpointError, OddpointWarning
+from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.lu import invert_each
-from oddpoint.progress import Report
+from oddpoint.progress import Report, part_of
 from oddpoint.screening import cutoffs
 from oddpoint.screening.explanation import Account, Row
 from oddpoint.screening.rules.base import Assessment, Fit, Origin
@@ -33,7 +32,8 @@ class Mcd(EllipseRule):
     """``set.seed(seed); covMcd(x)`` in each group.
 
     An exact fit is held as the ``normal`` of its plane and a ``slack`` for each column; both are
-    NaN otherwise. Rows on the plane score 0, and rows off it infinity.
+    NaN otherwise. Rows on the plane score 0, and rows off it infinity. ``reweighted`` is 0 where
+    the reweighted covariance is singular, so that the raw estimate serves, as in R.
     """
 
     score_name: ClassVar[str] = "squared robust distance"
@@ -96,7 +96,7 @@ class Mcd(EllipseRule):
         return cutoffs.Calibrated(self, p, self.level, is_own=origin is Origin.OWN)
 
     def shapes(self, p: int) -> dict[str, tuple[int, ...]]:
-        return super().shapes(p) | {"normal": (p,), "slack": (p,)}
+        return super().shapes(p) | {"reweighted": (), "normal": (p,), "slack": (p,)}
 
     def fit(self, sample: Sample, progress: Report) -> Fit:
         groups, p = sample.groups, sample.p
@@ -106,9 +106,7 @@ class Mcd(EllipseRule):
             _, x = sample.complete(g)
             n[g] = len(x)
             try:
-                estimates = self._fit_group(
-                    x, sample, lambda done, total, g=g: progress(g + done / total, groups)
-                )
+                estimates = self._fit_group(x, sample, part_of(progress, g, groups))
             except OddpointError as error:
                 problems[g] = str(error).rstrip(".")
                 continue
@@ -124,7 +122,7 @@ class Mcd(EllipseRule):
 
     def score(self, sample: Sample, fit: Fit, *, is_own: bool) -> Floats:
         scores = super().score(sample, fit, is_own=is_own)
-        for g in np.flatnonzero(_is_exact(fit.estimates)):
+        for g in np.flatnonzero(_is_exact(fit.estimates)).tolist():
             rows, x = sample.complete(g)
             normal, slack = fit["normal"][g], fit["slack"][g]
             gap = np.abs(((x - fit["center"][g]) * normal).sum(axis=1))
@@ -143,7 +141,12 @@ class Mcd(EllipseRule):
 
     def notes(self, sample: Sample, fit: Fit, done: Assessment) -> dict[int, str]:
         on_plane = sample.count(done.score == 0)
-        return {
+        raw = dict.fromkeys(
+            np.flatnonzero(fit["reweighted"] == 0).tolist(),
+            "So many values are tied that the reweighted covariance is singular. As in R, the "
+            "distances are those of the raw estimate, which flags many ordinary rows.",
+        )
+        return raw | {
             g: f"An exact fit: {counted(int(on_plane[g]), 'row')} lie on "
             f"{_plane(sample.names, {name: fit[name][g] for name in ('normal', 'center')})}. "
             "The rows off it are flagged; those on it are judged by nothing else."
@@ -154,20 +157,28 @@ class Mcd(EllipseRule):
         exact = dict.fromkeys(np.flatnonzero(_is_exact(fit.estimates)).tolist(), "an exact fit")
         super().check_fit(replace(fit, problems=fit.problems | exact), names)
 
-    def _fit_group(self, x: Floats, sample: Sample, progress: Any) -> dict[str, Floats]:
+    def _fit_group(self, x: Floats, sample: Sample, progress: Report) -> dict[str, Any]:
         n, p = x.shape
         if n < p + 2:
             raise OddpointError(too_few(n, p, p + 2))
-        options = {"alpha": self.alpha, "nsamp": self.nsamp, "robustbase": self.robustbase}
-        with warnings.catch_warnings(action="ignore", category=OddpointWarning):
-            try:
-                mcd = r.cov_mcd(x, rng=r.Rng(self.seed), progress=progress, **options)  # type: ignore[arg-type]
-            except OddpointError:
-                _refuse_if_singular(x, sample)
-                raise
-        estimates = {"center": mcd.center, "cov": mcd.cov}
+        try:
+            mcd = r.cov_mcd(
+                x,
+                alpha=self.alpha,
+                nsamp=self.nsamp,
+                rng=r.Rng(self.seed),
+                robustbase=self.robustbase,
+                progress=progress,
+                warn=False,
+            )
+        except OddpointError:
+            _refuse_if_singular(x, sample)
+            raise
+        estimates = {"center": mcd.center, "cov": mcd.cov, "reweighted": 1.0}
         if mcd.singularity is None:
             return estimates
+        if mcd.singularity.kind == "reweighted.MCD":
+            return {"center": mcd.raw_center, "cov": mcd.raw_cov, "reweighted": 0.0}
         on_plane = mcd.mcd_wt == 1
         if on_plane.all():
             _refuse_if_singular(x, sample)
@@ -203,7 +214,7 @@ def _plane(names: Sequence[Hashable], estimates: dict[str, Any]) -> str:
     terms = [
         ("- " if weight < 0 else "+ ") + f"{number(abs(weight), 6)} {name}".removeprefix("1 ")
         for weight, name in zip(normal, names, strict=True)
-        if abs(weight) > 1e-14
+        if weight
     ]
     parts = normal * estimates["center"]
     constant = parts.sum() if abs(parts.sum()) > 1e-12 * np.abs(parts).sum() else 0.0
