@@ -30,7 +30,7 @@ class LiveR:
     def __init__(self, python: str | Path, variables: Mapping[str, str] | None = None) -> None:
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._process = subprocess.Popen(
-            [python, "-P", Path(__file__).with_name("worker.py"), R_REFERENCE / "values.R"],
+            [python, Path(__file__).with_name("worker.py"), R_REFERENCE / "values.R"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -38,6 +38,7 @@ class LiveR:
             env={
                 **os.environ,
                 "LANGUAGE": "en",
+                "PYTHONSAFEPATH": "1",
                 "ODDPOINT_INPUTS": str(FIXTURES / "inputs"),
                 **(variables or {}),
             },
@@ -47,7 +48,8 @@ class LiveR:
     def pinned(cls, name: str = "reference") -> Self:
         """Start one of the environments that ``oddpoint install-r`` sets up."""
         if not environments.is_installed(name):
-            raise RUnavailableError(f"The {name} R is not installed; run `oddpoint install-r`.")
+            command = f"oddpoint install-r {name}".removesuffix(" reference")
+            raise RUnavailableError(f"The {name} R is not installed; run `{command}`.")
         prefix = environments.prefix(name)
         # The user's own R and Python libraries must not leak into a pinned environment.
         unset = ("R_LIBS", "R_LIBS_USER", "R_LIBS_SITE", "R_PROFILE_USER", "R_ENVIRON_USER")
