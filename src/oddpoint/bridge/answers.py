@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from oddpoint.bridge import registry
+from oddpoint.bridge.case import Case
 from oddpoint.bridge.live import LiveR, RCallError
 from oddpoint.bridge.values import Encoded
 from oddpoint.errors import OddpointError
@@ -38,45 +39,59 @@ class Answers:
 
 def ask(topic: str, oracles: Mapping[str, LiveR]) -> Answers:
     """Put to live R each case of a topic whose oracle is among ``oracles``."""
-    scripts = registry.scripts_of(topic)
     answers = Answers({}, libm_fingerprint(), {}, {})
     for case in registry.cases_of(topic):
-        if (r := oracles.get(case.oracle)) is None:
-            continue
-        if case.oracle not in answers.versions:
-            answers.versions[case.oracle] = r.versions()
-        if case.setup not in answers.inputs:
-            made = r.ask(f"{case.setup}\nmget(ls())", scripts=scripts)
-            if "error" in made:
-                raise RCallError(f"The setup of case {case.id} failed: {made['error']}")
-            answers.inputs[case.setup] = made["value"]
-        calls = {"r": case.r} | ({"instead": case.instead} if case.instead else {})
-        answers.results[case.id] = {
-            name: r.ask(f"{case.setup}\n{call}", scripts=scripts) for name, call in calls.items()
-        }
+        if (r := oracles.get(case.oracle)) is not None:
+            if case.oracle not in answers.versions:
+                answers.versions[case.oracle] = r.versions()
+            add_answer(answers, topic, case, r)
     return answers
+
+
+def add_answer(answers: Answers, topic: str, case: Case, r: LiveR) -> None:
+    """Put one case to live R. A setup that fails raises ``RCallError``."""
+    scripts = registry.scripts_of(topic)
+    if case.setup not in answers.inputs:
+        made = r.ask(f"{case.setup}\nmget(ls())", scripts=scripts)
+        if "error" in made:
+            raise RCallError(f"The setup of case {case.id} failed: {made['error']}")
+        answers.inputs[case.setup] = made["value"]
+    calls = {"r": case.r} | ({"instead": case.instead} if case.instead else {})
+    answers.results[case.id] = {
+        name: r.ask(f"{case.setup}\n{call}", scripts=scripts) for name, call in calls.items()
+    }
 
 
 def record(topic: str, oracles: Mapping[str, LiveR]) -> Path:
     """Write a topic's recording from live R."""
     content = asdict(ask(topic, oracles))
     header = {"format": _FORMAT, "questions": _questions_hash(topic), "checksum": _hash(content)}
-    path = RECORDED / f"{topic}.json"
+    path = path_of(topic)
     path.write_text(_one_line_per_entry(header | content), encoding="utf-8", newline="\n")
     return path
 
 
+def path_of(topic: str) -> Path:
+    """Where a topic's recording is kept."""
+    return RECORDED / f"{topic}.json"
+
+
 def load(topic: str) -> Answers:
     """A topic's recording, refused if it is missing, stale or edited."""
-    path = RECORDED / f"{topic}.json"
+    path = path_of(topic)
     remedy = f"record it again with `oddpoint record {topic}`."
     if not path.exists():
         raise OddpointError(f"Topic {topic!r} has no recording; {remedy}")
-    content = json.loads(path.read_text(encoding="utf-8"))
-    if content.pop("format") != _FORMAT or content.pop("questions") != _questions_hash(topic):
+    edited = OddpointError(f"The recording of {topic!r} was changed after R wrote it; {remedy}")
+    try:
+        content = dict(json.loads(path.read_text(encoding="utf-8")))
+        version, questions, checksum = map(content.pop, ("format", "questions", "checksum"))
+    except (ValueError, TypeError, KeyError):
+        raise edited from None
+    if version != _FORMAT or questions != _questions_hash(topic):
         raise OddpointError(f"The recording of {topic!r} is older than its cases; {remedy}")
-    if content.pop("checksum") != _hash(content):
-        raise OddpointError(f"The recording of {topic!r} was changed after R wrote it; {remedy}")
+    if checksum != _hash(content):
+        raise edited
     return Answers(**content)
 
 

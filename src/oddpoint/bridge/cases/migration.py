@@ -1,0 +1,199 @@
+"""The R-to-Python table of the manual. The text that it shows is the code that is run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import oddpoint as op
+from oddpoint.bridge.case import Case, Tier
+
+SETUP = """\
+df <- airquality               # 153 days, some with missing values
+X <- na.omit(airquality[1:4])  # 111 complete rows of four measurements
+x <- X$Ozone"""
+
+
+@dataclass(frozen=True)
+class Twin:
+    """An R expression and the Python expression that has its value."""
+
+    function: str
+    r: str
+    python: str
+    note: str = ""
+    tier: Tier = Tier.IDENTICAL
+
+    def evaluate(self, df: Any, X: Any, x: Any) -> Any:
+        """The value of the Python text."""
+        return eval(self.python, {"op": op, "r": op.r, "df": df, "X": X, "x": x})
+
+
+_BOXES = "ggplot2::layer_data(ggplot2::ggplot(df, ggplot2::aes({})) + ggplot2::geom_boxplot(){})"
+
+TWINS = {
+    "Base R": [
+        Twin("mean", "mean(df$Ozone, na.rm = TRUE)", "r.mean(df.Ozone, na_rm=True)"),
+        Twin("sd", "sd(x)", "r.sd(x)", "Divides by n − 1; NumPy's default is n."),
+        Twin("median", "median(x)", "r.median(x)"),
+        Twin("mad", "mad(x)", "r.mad(x)", "Times 1.4826; SciPy's default is 1."),
+        Twin("quantile", "quantile(x, c(0.1, 0.9), type = 6)", "r.quantile(x, [0.1, 0.9], type=6)"),
+        Twin("iqr", "IQR(x)", "r.iqr(x)"),
+        Twin("fivenum", "fivenum(x)", "r.fivenum(x)"),
+        Twin("scale", "scale(X)", "r.scale(X)"),
+        Twin("cov", 'cov(df, use = "complete.obs")', 'r.cov(df, use="complete.obs")'),
+        Twin("cor", 'cor(X, method = "spearman")', 'r.cor(X, method="spearman")'),
+        Twin("solve", "solve(cov(X))", "r.solve(r.cov(X))"),
+        Twin(
+            "mahalanobis",
+            "mahalanobis(X, colMeans(X), cov(X))",
+            "r.mahalanobis(X, r.col_means(X), r.cov(X))",
+            "Squared; SciPy's `mahalanobis` is the square root.",
+        ),
+        Twin("qchisq", "qchisq(0.975, df = 4)", "r.qchisq(0.975, df=4)", tier=Tier.SAME_LIBM),
+        Twin("Rng.runif", "set.seed(123); runif(5)", "r.Rng(123).runif(5)"),
+        Twin("boxplot_stats", "boxplot.stats(x)", "r.boxplot_stats(x)"),
+        Twin(
+            "screen(mahalanobis)",
+            "mahalanobis(X, colMeans(X), cov(X)) > qchisq(0.975, 4)",
+            "op.screen(X).table.flagged",
+        ),
+        Twin(
+            "screen(tukey)",
+            "boxplot(Ozone ~ Month, df, plot = FALSE)$out",
+            'op.screen(df, "Ozone", by="Month").flagged.Ozone',
+            "R gives values, and matching them back to rows marks too many. `flagged` holds rows.",
+        ),
+        Twin(
+            "screen(zscore)",
+            "abs(scale(x)[, 1]) > 3",
+            'op.screen(x, method="zscore", threshold=3).table.flagged',
+        ),
+        Twin(
+            "screen(mad)",
+            "abs(x - median(x)) / mad(x) > 3",
+            'op.screen(x, method="mad", threshold=3).table.flagged',
+            "If the MAD is zero, R flags every value off the median; `screen` assesses none.",
+        ),
+    ],
+    "ggplot2": [
+        Twin(
+            "screen(tukey)",
+            f"unlist({_BOXES.format('factor(Month), Ozone', '')}$outliers)",
+            'op.screen(df, "Ozone", by="Month", quartiles=7).flagged.Ozone',
+            "Type 7 quartiles, not hinges: seven points here, where `boxplot` shows six.",
+        ),
+        Twin(
+            "screen(tukey)",
+            f"lengths({_BOXES.format('y = Wind', ' + ggplot2::scale_y_log10()')}$outliers)",
+            'len(op.screen(df, "Wind", transform="log10", quartiles=7).flagged)',
+            "A log axis changes the points, as ggplot2 transforms before it sets the fences.",
+        ),
+    ],
+    "rstatix": [
+        Twin(
+            "screen(tukey)",
+            "rstatix::identify_outliers(X, Ozone)$Ozone",
+            'op.screen(X, "Ozone", quartiles=7).flagged.Ozone',
+            "Type 7 quartiles.",
+        ),
+        Twin(
+            "screen(tukey)",
+            "rstatix::is_extreme(df$Ozone[df$Month == 5])",
+            "op.screen(df.Ozone[df.Month == 5], quartiles=7, coef=3).table.flagged",
+        ),
+        Twin(
+            "screen(mahalanobis)",
+            "rstatix::mahalanobis_distance(X)$is.outlier",
+            "op.screen(X, level=0.999).table.flagged",
+            "Its level is 0.999, so it flags fewer rows than the default 0.975.",
+        ),
+        Twin(
+            "screen(mahalanobis)",
+            "rstatix::mahalanobis_distance(X)$mahal.dist",
+            "op.screen(X).table.score.round(3)",
+            "It rounds to three decimals. Called directly it ignores `group_by`; `by=` does not.",
+        ),
+    ],
+    "psych": [
+        Twin(
+            "screen(mahalanobis)",
+            "psych::outlier(df[1:4], plot = FALSE)",
+            'op.screen(df.iloc[:, :4], missing="pairwise").table.score',
+            "Pairwise covariances, and a missing deviation counts as 0. By default `screen` uses "
+            "complete rows. An empty row scores 0 in psych, and is not assessed here.",
+            Tier.SAME_DECISIONS,
+        ),
+    ],
+    "performance": [
+        Twin(
+            "screen(mahalanobis)",
+            'as.vector(performance::check_outliers(X, "mahalanobis"))',
+            "op.screen(X, level=0.999).table.flagged",
+        ),
+        Twin(
+            "screen(tukey)",
+            'as.vector(performance::check_outliers(X, "iqr"))',
+            'op.screen(X, method="tukey", quartiles=7, coef=1.7).table.flagged',
+            "Its multiplier is 1.7, not 1.5.",
+        ),
+        Twin(
+            "screen(zscore)",
+            'as.vector(performance::check_outliers(X, "zscore"))',
+            'op.screen(X, method="zscore", threshold=r.qnorm(0.9995)).table.flagged',
+            "Its threshold is about 3.29.",
+        ),
+        Twin(
+            "screen(mad)",
+            'as.vector(performance::check_outliers(X, "zscore_robust"))',
+            'op.screen(X, method="mad", threshold=r.qnorm(0.9995)).table.flagged',
+        ),
+    ],
+    "robustbase": [
+        Twin(
+            "cov_mcd",
+            "set.seed(1); robustbase::covMcd(X)$cov",
+            "r.cov_mcd(X, rng=r.Rng(1)).cov",
+            tier=Tier.SAME_DECISIONS,
+        ),
+        Twin(
+            "cov_mcd",
+            'robustbase::covMcd(X, nsamp = "deterministic")$center',
+            'r.cov_mcd(X, nsamp="deterministic").center',
+            tier=Tier.SAME_DECISIONS,
+        ),
+        Twin(
+            "screen(mcd)",
+            "set.seed(1); robustbase::covMcd(X)$mah > qchisq(0.975, 4)",
+            'op.screen(X, method="mcd", seed=1).table.flagged',
+            'Versions before 0.99 can flag other rows; `robustbase="0.95"` gives theirs.',
+        ),
+        Twin("mc", "robustbase::mc(x, doScale = FALSE)", "r.mc(x)"),
+        Twin("qn", "robustbase::Qn(x)", "r.qn(x)"),
+        Twin(
+            "screen(adjbox)",
+            "robustbase::adjboxStats(X$Wind, doScale = FALSE)$out",
+            'op.screen(X, "Wind", method="adjbox").flagged.Wind',
+        ),
+    ],
+    "dbscan": [
+        Twin(
+            "lof",
+            "dbscan::lof(X, minPts = 10)",
+            "r.lof(X, min_pts=10)",
+            "`minPts` counts the row itself, and tied neighbours all count.",
+        ),
+        Twin(
+            "screen(lof)",
+            "dbscan::lof(scale(X), minPts = 20)",
+            'op.screen(X, method="lof", min_pts=20).table.score',
+            "`screen` scales the columns first, unless `scale=False`.",
+        ),
+    ],
+}
+
+CASES = [
+    Case(f"{t.function}-migration-{number}", t.function, SETUP, t.r, t.evaluate, t.tier)
+    for number, t in enumerate(chain.from_iterable(TWINS.values()), start=1)
+]

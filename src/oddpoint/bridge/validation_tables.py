@@ -1,0 +1,126 @@
+"""A validation as rows and sentences, shared by the terminal, the report and the manual."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from oddpoint.bridge import registry
+from oddpoint.bridge.case import Case, Tier
+from oddpoint.bridge.compare import OTHER_LIBM_ULPS, SAME_DECISIONS_BOUND
+from oddpoint.bridge.judge import Outcome
+from oddpoint.bridge.validation import NOISE_BOUND, Run
+
+#: Cells of text; the first row holds the headings.
+Rows: TypeAlias = list[list[str]]
+
+_TIERS = {
+    Tier.IDENTICAL: (
+        "identical",
+        "The reference R's bits, whatever the BLAS, thread count, memory layout or processor.",
+    ),
+    Tier.SAME_LIBM: (
+        "same C library",
+        "The same bits where the C library's `exp` and `log` agree with those that R ran on, as "
+        f"R itself depends on them. Elsewhere, within {OTHER_LIBM_ULPS} units in the last place.",
+    ),
+    Tier.SAME_DECISIONS: (
+        "same decisions",
+        "Subsets, weights and flags identical; each estimate within "
+        f"{SAME_DECISIONS_BOUND:g} of R's, relative.",
+    ),
+    Tier.DEPARTURE: (
+        "departure",
+        "R is silently wrong, and oddpoint refuses or gives the right answer. The case passes "
+        "only while both hold; its values are compared with an R call that gets it right.",
+    ),
+}
+_HEADINGS = ["function", "tier", "cases", "values", "identical", "worst error", "flags differ"]
+
+
+def tier_rows() -> Rows:
+    """What each tier promises."""
+    return [["Tier", "Promise"], *map(list, _TIERS.values())]
+
+
+def result_rows(run: Run) -> Rows:
+    """A row for each function and tier, and then the totals. Errors are relative."""
+    cases = [outcome.case for outcome in run.outcomes] + [case for case, _ in run.not_run]
+    # A refusal has no values for a tier to apply to, so it joins the function's usual one.
+    tiers = Counter((case.function, case.tier) for case in cases if not case.error)
+    usual = {function: tier for (function, tier), _ in reversed(tiers.most_common())}
+
+    def row_of(case: Case) -> tuple[str, Tier]:
+        tier = usual.get(case.function, case.tier) if case.error else case.tier
+        return case.function, Tier.DEPARTURE if case.departure else tier
+
+    judged: dict[tuple[str, Tier], list[Outcome]] = defaultdict(list)
+    for outcome in run.outcomes:
+        judged[row_of(outcome.case)].append(outcome)
+    order = sorted(set(map(row_of, cases)), key=lambda r: (r[0].lower(), [*Tier].index(r[1])))
+    rows = [
+        _HEADINGS,
+        *([name, _TIERS[tier][0], *_counts(judged[name, tier])] for name, tier in order),
+        ["all", "", *_counts(run.outcomes)],
+    ]
+    for heading, some in [
+        ("failed", [outcome.case for outcome in run.failed]),
+        ("noise", [outcome.case for outcome in run.noise]),
+        ("larger", [outcome.case for outcome in run.larger]),
+        ("not run", [case for case, _ in run.not_run]),
+    ]:
+        if counts := Counter(map(row_of, some)):
+            column = [heading, *(f"{counts[key]:,}" for key in order), f"{len(some):,}"]
+            rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
+    return rows
+
+
+def departure_rows(topics: Iterable[str]) -> Rows:
+    """Each place where oddpoint differs from R on purpose, with the number of its cases."""
+    found = Counter(case.departure for topic in topics for case in registry.cases_of(topic))
+    rows = [
+        [d.situation, _sentence(d.r_does), _sentence(d.oddpoint_does), str(count)]
+        for d, count in found.items()
+        if d
+    ]
+    return [["Situation", "R", "oddpoint", "Cases"], *rows]
+
+
+def verdict(run: Run, source: str) -> list[str]:
+    """Sentences that account for every case."""
+    total = len(run.outcomes) + len(run.not_run)
+    lines = [f"{len(run.passed):,} of {total:,} cases pass against {source}."]
+    for oracle, unlike in run.unlike.items():
+        lines.append(f"This is not the {oracle} R: it has {'; '.join(unlike)}.")
+    if run.noise:
+        lines.append(
+            f"{len(run.noise):,} differ by last-bit noise: the same flags, and values within "
+            f"{NOISE_BOUND:g}, relative."
+        )
+    if run.larger:
+        lines.append(f"{len(run.larger):,} differ from this R by more than noise.")
+    reasons = Counter(reason for _, reason in run.not_run)
+    lines += [f"{count:,} NOT run: {reason}." for reason, count in reasons.items()]
+    return [*lines, *[f"{len(run.failed):,} FAILED."] * bool(run.failed), *run.problems]
+
+
+def described(versions: Mapping[str, str]) -> str:
+    """An R and its packages, on one line."""
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _counts(outcomes: list[Outcome]) -> list[str]:
+    found = [outcome.comparison for outcome in outcomes]
+    values = sum(c.values for c in found)
+    if not values:
+        return [f"{len(found):,}", "0", "-", "-", "-"]
+    # Rounded down, so that only all of them is 100%.
+    share = 1000 * sum(c.identical for c in found) // values / 10
+    worst = max(c.worst_relative for c in found)
+    differ = sum(c.decisions_differ for c in found)
+    return [f"{len(found):,}", f"{values:,}", f"{share:g}%", f"{worst:.2g}", f"{differ:,}"]
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:].removesuffix('.')}."
