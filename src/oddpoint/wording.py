@@ -31,3 +31,8 @@ def number(value: float, digits: int = 4) -> str:
 def as_given(value: float) -> str:
     """A user's value as they typed it, unless it has more digits than anyone types."""
     return number(value, 10) if float(f"{value:.10g}") == value else number(value, 6)
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelt out, so that a terminal cannot obey them."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from oddpoint import OddpointError, OddpointWarning
+from oddpoint import OddpointError
 from oddpoint.files import read_table
 
 CLEAN = "site,depth,mass\nZürich,-1.5,1200\nGenève,2.25,NA\nSion,0.125,980\n"
@@ -124,9 +124,8 @@ def test_labels_stay_apart_and_sort_as_numbers(read):
     assert frame["year"].tolist() == [10, 9, 9, 9]
 
 
-def test_labels_that_look_alike_stay_apart_with_a_warning(read):
-    with pytest.warns(OddpointWarning, match="'North' and 'north'"):
-        assert read("g,x\nNorth,1\nnorth,2\n", text="g")["g"].nunique() == 2
+def test_labels_that_look_alike_stay_apart(read):
+    assert read("g,x\nNorth,1\nnorth,2\n", text="g")["g"].nunique() == 2
 
 
 def test_the_source_says_what_was_used_and_skipped(read):

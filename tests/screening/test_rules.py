@@ -37,10 +37,13 @@ class TestSingular:
         with pytest.raises(op.OddpointError, match="3 complete rows for 3 columns"):
             op.screen(clean(3))
 
-    def test_values_whose_squares_leave_the_range(self, clean):
-        for unit in (1e-200, 1e200):
-            with pytest.raises(op.OddpointError, match="'a' is too large or too small"):
-                op.screen(clean(20) * [unit, 1, 1])
+    @pytest.mark.parametrize("unit", [1e-200, 1e-158, 1e200])
+    def test_values_whose_squares_leave_the_range(self, unit, clean):
+        frame, message = clean(20) * [unit, 1, 1], "'a' is too large or too small"
+        for method in ("mahalanobis", "mcd", "lof"):
+            with pytest.raises(op.OddpointError, match=message):
+                op.screen(frame, method=method)
+        assert message in op.screen(frame, method="zscore").table.reason[0]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +145,7 @@ class TestLof:
         x = np.random.default_rng(1).normal(scale=0.3, size=(121, 2))
         x[:60, 0], x[60:120, 0], x[120] = x[:60, 0] - 5, x[60:120, 0] + 5, 0
         assert not op.screen(x).table.flagged[120]
+        assert "'lof'" in op.screen(x).notes[0]
         assert 120 in op.screen(x, method="lof").flagged.index
 
     def test_unscaled_it_is_dbscans(self, shipped):

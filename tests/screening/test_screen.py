@@ -1,5 +1,7 @@
 """What holds for every method."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -87,6 +89,17 @@ def test_duplicate_labels(method, clean):
     assert len(result.flagged) == result.table.flagged.sum()
     assert result.explain(position=7).flagged
     assert result.to_frame().a.tolist() == frame.a.tolist()
+
+
+@every_method
+def test_a_result_can_be_sent_to_another_process(method, penguins):
+    result = op.screen(penguins, by="species", method=method)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(result)).table, result.table)
+
+
+def test_columns_with_two_levels_of_names(clean):
+    frame = pd.concat({"left": clean(20, 1), "right": clean(20, 1, seed=1)}, axis=1)
+    assert op.screen(frame).to_frame().columns[:3].tolist() == [*frame.columns, "flagged"]
 
 
 def test_a_shared_label_needs_a_position(clean):

@@ -9,6 +9,7 @@ import click
 
 from oddpoint import __version__
 from oddpoint.errors import OddpointError
+from oddpoint.wording import printable
 
 _COMMANDS = ("screen", "review", "verify", "validate", "install-r", "record")
 
@@ -33,7 +34,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (OddpointError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(str(error))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,8 +1,6 @@
 """The entry points for reading: check the arguments, pick the format, and word any failure."""
 
 import codecs
-import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from oddpoint.atomic import FilePath
-from oddpoint.errors import OddpointError, OddpointWarning
+from oddpoint.errors import OddpointError
 from oddpoint.files.request import Progress, Request, Unreadable
 
 #: The module that reads each extension. It is imported only when it is needed.
@@ -97,7 +95,6 @@ def read_table(
     request = _request(path, sheet, sep, decimal, encoding, header, na, text)
     with _worded(request):
         frame: pd.DataFrame = import_module(f"{__package__}.{_reader(request)}").read(request)
-    _warn_of_lookalikes(frame, request)
     return _with_source(frame, request)
 
 
@@ -240,23 +237,6 @@ def _worded(request: Request) -> Iterator[None]:
             f"({str(error)[:200] or type(error).__name__}). "
             "Check its extension, or export it again."
         ) from error
-
-
-def _warn_of_lookalikes(frame: pd.DataFrame, request: Request) -> None:
-    """Labels are never merged, since "Aa" and "aa" may be two genotypes."""
-    for name in filter(request.is_label, frame.columns):
-        seen: dict[str, str] = {}
-        for label in frame[name].unique():
-            if isinstance(label, str):
-                key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-                if seen.setdefault(key, label) != label:
-                    warnings.warn(
-                        f"Column {name!r} has both {seen[key]!r} and {label!r}, which count as "
-                        "different labels. If they mean the same, spell them alike.",
-                        OddpointWarning,
-                        stacklevel=3,
-                    )
-                    break
 
 
 def _with_source(frame: pd.DataFrame, request: Request) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import numpy as np
 from oddpoint import r
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.screening.tables import folded
-from oddpoint.wording import counted, listed, quoted
+from oddpoint.wording import quoted
 
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
@@ -28,11 +28,14 @@ _FEWEST_ROWS = 20
 #: The variance of the trimmed L-skewness of n normal values is about this over n.
 _SKEW_VARIANCE = 0.18
 _SKEW_THAT_MATTERS = 0.12
+#: The same for the L-kurtosis, which is 0 for a flat distribution and -0.25 for two points.
+_NORMAL_KURTOSIS, _KURTOSIS_VARIANCE = 0.08, 0.1
+_HOLLOW = -0.1
 _CONCENTRATION_STEPS = 5
 
 
 def advice(result: Screening) -> list[str]:
-    """Sentences on masking and skew; none for clean normal data."""
+    """Sentences on masking, clusters and skew; none for clean normal data."""
     method, sample = result.method, result.sample
     if method in ("lof", "adjbox"):
         return []
@@ -43,6 +46,7 @@ def advice(result: Screening) -> list[str]:
         return []
     z_limit = r.qnorm(_FALSE_ALARM / (2 * len(groups) * sample.p), lower_tail=False)
     masked = []
+    split: dict[object, None] = {}
     skewed: dict[object, float] = {}
     for g in groups:
         rows = sample.members(g)
@@ -55,24 +59,30 @@ def advice(result: Screening) -> list[str]:
         if method in ("mahalanobis", "zscore") and _is_masked(x, flagged):
             masked.append(g)
             continue
-        skew = _l_skewness(x)
+        skew, kurtosis = _l_moment_ratios(x)
+        hollow = min(_NORMAL_KURTOSIS - z_limit * math.sqrt(_KURTOSIS_VARIANCE / len(x)), _HOLLOW)
+        split |= {sample.names[j]: None for j in np.flatnonzero(kurtosis < hollow)}
         limit = max(z_limit * math.sqrt(_SKEW_VARIANCE / len(x)), _SKEW_THAT_MATTERS)
         skewed |= {sample.names[j]: skew[j] for j in np.flatnonzero(abs(skew) > limit)}
-    return [*_masking_advice(result, masked), *_skew_advice(result, skewed)]
+    return [
+        *_masking_advice(result, masked),
+        *_cluster_advice(split),
+        *_skew_advice(result, skewed),
+    ]
 
 
 def lookalike_groups(result: Screening) -> list[str]:
-    """A sentence if two groups differ only in case or spaces, as typing errors do."""
+    """A sentence if two groups differ only as typing errors do."""
     spellings: dict[str, list[str]] = {}
     if any(level.dtype.kind in "OUT" for level in result.groups.values):
         for label in result.groups.labels:
-            spellings.setdefault(folded(label), []).append(label)
+            spellings.setdefault(folded(label).rstrip("."), []).append(label)
     alike = [quoted(labels) for labels in spellings.values() if len(labels) > 1]
     if not alike:
         return []
     return [
-        f"The groups {'; '.join(alike[:5])} differ only in case or spaces, and were screened "
-        "apart. If they are one group, spell them alike."
+        f"The groups {'; '.join(alike[:5])} differ only in case, spaces or a period, and were "
+        "screened apart. If they are one group, spell them alike."
     ]
 
 
@@ -88,32 +98,39 @@ def _masking_advice(result: Screening, groups: list[int]) -> list[str]:
     ]
 
 
+def _cluster_advice(split: dict[object, None]) -> list[str]:
+    if not split:
+        return []
+    return [
+        f"The values of {quoted(split)} fall into clusters, so a stray row between them looks "
+        "ordinary. Screen `by` group, or try method 'lof'."
+    ]
+
+
 def _skew_advice(result: Screening, skewed: dict[object, float]) -> list[str]:
     if not skewed:
         return []
     remedies = ["method 'adjbox'" + (" on each column" if result.rule.is_joint else "")]
     if any(skew > 0 and name not in result.reference.transforms for name, skew in skewed.items()):
         remedies.insert(0, "a log or sqrt `transform`")
-    subject = (
-        f"{counted(len(skewed), 'column')} ({quoted(skewed)}) {'are' if len(skewed) > 1 else 'is'}"
-    )
     return [
-        f"{subject} skewed, so ordinary values in the long tail get flagged and odd ones in the "
-        f"short tail do not. Try {listed(remedies).replace(' and ', ' or ')}."
+        f"The values of {quoted(skewed)} are skewed, so ordinary ones in the long tail get "
+        f"flagged and odd ones in the short tail do not. Try {' or '.join(remedies)}."
     ]
 
 
-def _l_skewness(x: Floats) -> Floats:
-    """Each column's L-skewness (Hosking 1990) without its outer 2%, which may be outliers."""
+def _l_moment_ratios(x: Floats) -> tuple[Floats, Floats]:
+    """Each column's L-skewness and L-kurtosis, without its outer 2%, which may be outliers."""
     cut = math.ceil(0.02 * len(x))
     ordered = np.sort(x, axis=0)[cut:-cut]
     n = len(ordered)
-    ordered = ordered - ordered[n // 2]
-    below, above = np.arange(n), np.arange(n)[::-1]
-    second = (below - above) / (n - 1)
-    third = (below * (below - 1) - 4 * below * above + above * (above - 1)) / ((n - 1) * (n - 2))
+    # The discrete Legendre polynomials of the ranks, by their three-term recurrence.
+    first = np.linspace(-1, 1, n)
+    second = (3 * (n - 1) * first**2 - (n + 1)) / (2 * (n - 2))
+    third = (5 * (n - 1) * first * second - 2 * (n + 2) * first) / (3 * (n - 3))
     with np.errstate(all="ignore"):
-        return np.asarray(np.nan_to_num((third @ ordered) / (second @ ordered)))
+        spread, skew, kurtosis = np.array([first, second, third]) @ (ordered - ordered[n // 2])
+        return np.nan_to_num(skew / spread), np.nan_to_num(kurtosis / spread)
 
 
 def _is_masked(x: Floats, flagged: Bools) -> bool:

@@ -97,7 +97,7 @@ def simulated_size(n: Ints) -> Ints:
     steps = np.round(np.log(np.clip(n, 1, _LARGEST_SIZE) / _EXACT_SIZES) / np.log(1.1))
     grid = np.round(_EXACT_SIZES * 1.1**steps).astype(np.int64)
     in_phase = grid + (n - grid + 2) % 4 - 2
-    return np.select([n <= _EXACT_SIZES, n <= _PHASED_SIZES], [n, in_phase], grid)
+    return np.where(n <= _EXACT_SIZES, n, np.where(n <= _PHASED_SIZES, in_phase, grid))
 
 
 @functools.lru_cache(maxsize=64)

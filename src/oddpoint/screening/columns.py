@@ -93,7 +93,7 @@ def _why_not(column: pd.Series[Any], *, first: bool) -> str:
     if column.dtype.kind in "iuf":
         return ""
     cells = column.dropna()
-    cells = cells.iloc[:: 1 + len(cells) // _CELLS_SAMPLED]
+    cells = cells.iloc[:: -(-len(cells) // _CELLS_SAMPLED)]
     text = _as_text(cells, column.attrs.get("decimal", ".")).dropna()
     if text.empty or text.str.fullmatch(r"0[0-9]+").any():
         return "text"

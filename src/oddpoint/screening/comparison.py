@@ -12,7 +12,7 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.screening.result import Screening
-from oddpoint.wording import counted
+from oddpoint.wording import counted, printable
 
 _AGREEMENTS = ["none", "all", "depends on the rule", "not assessed"]
 _MOST_ROWS = 40
@@ -62,7 +62,7 @@ class Comparison:
             lines += ["", marks.replace({"True": "flagged", "False": "."}).to_string()]
         if len(shown) > _MOST_ROWS:
             lines.append(f"... and {len(shown) - _MOST_ROWS:,} more")
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
     def _where(self, agreement: str) -> pd.DataFrame:
         table = self.table

@@ -11,7 +11,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.screening.transforms import TRANSFORMS
-from oddpoint.wording import as_given, number
+from oddpoint.wording import as_given, number, printable
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +98,9 @@ class Explanation:
     only_jointly: bool | None
 
     def __repr__(self) -> str:
+        return printable(self._described())
+
+    def _described(self) -> str:
         head = f"Row {self.label}" + (f" ({self.group})" if self.group else "")
         if self.flagged is None:
             return f"{head} was not assessed: {self.text}."

@@ -40,7 +40,9 @@ class Groups:
     @cached_property
     def labels(self) -> list[str]:
         """A distinct text for each group."""
-        plain = [", ".join(key_text(key)) or "all rows" for key in self.keys]
+        if not self.by:
+            return ["all rows"]
+        plain = [", ".join(key_text(key)) or '""' for key in self.keys]
         if len(set(plain)) == len(plain):
             return plain
         return [", ".join(map(repr, key)) for key in self.keys]

@@ -201,7 +201,8 @@ class Screening(Exports):
             is_own=self.origin is Origin.OWN,
         )
         group = self.sample.group_of(rows)[0]
-        account = self.rule.explain(row, {n: v[group] for n, v in self.fit.estimates.items()})
+        with np.errstate(all="ignore"):
+            account = self.rule.explain(row, {n: v[group] for n, v in self.fit.estimates.items()})
         if account.only_jointly and done.flagged[position]:
             return replace(account, text=f"{account.text}; unusual only jointly")
         return replace(account, only_jointly=account.only_jointly and False)
@@ -259,6 +260,8 @@ class Screening(Exports):
 
 def joined(data: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
     """The user's columns and ours side by side, with no name of theirs used again."""
+    if isinstance(data.columns, pd.MultiIndex):
+        data = data.set_axis(data.columns.to_flat_index(), axis=1)
     taken = {str(name).casefold() for name in (*data.columns, *data.index.names)}
 
     def free(name: str) -> str:

@@ -55,6 +55,12 @@ def is_constant(center: Floats, sd: Floats) -> Bools:
     return np.asarray(sd <= _ROUNDING_ULPS * np.spacing(np.abs(center)))
 
 
+def is_out_of_range(center: Floats, sd: Floats) -> Bools:
+    """Whether the squares of a column's deviations overflow or underflow."""
+    tiny = (sd > 0) | ((center != 0) & (abs(center) < 1e-140))
+    return np.asarray((tiny & (sd <= _SMALLEST_VARIANCE**0.5)) | ~np.isfinite(sd))
+
+
 def correlation(cov: Floats) -> tuple[Floats, Floats]:
     """The standard deviations and the correlation matrix."""
     sd = np.sqrt(np.diag(cov))
@@ -67,10 +73,7 @@ def _fault(names: Sequence[Hashable], center: Floats, cov: Floats, rounding: Flo
         return f"column {quoted(found)} is" if len(found) == 1 else f"columns {quoted(found)} are"
 
     variance = np.diag(cov)
-    tiny = (variance <= _SMALLEST_VARIANCE) & (
-        (variance > 0) | (center != 0) & (abs(center) < 1e-140)
-    )
-    if (out_of_range := tiny | ~np.isfinite(variance)).any():
+    if (out_of_range := is_out_of_range(center, np.sqrt(variance))).any():
         return f"{columns(out_of_range)} too large or too small to square; change the units"
     if (constant := variance <= rounding).any():
         return f"{columns(constant)} constant; leave {'it' if constant.sum() == 1 else 'them'} out"
@@ -78,5 +81,5 @@ def _fault(names: Sequence[Hashable], center: Floats, cov: Floats, rounding: Flo
     flat = np.linalg.norm(axes[:, sizes <= max(sizes[0], len(names) / _MOST_INFLATION)], axis=1)
     return (
         f"{columns(flat > 1e-4 * flat.max())} linearly dependent, or so nearly that distances "
-        "would be rounding noise; leave one of them out"
+        "would be rounding noise; leave one of them out, or look for a wild value that swamps them"
     )

@@ -125,7 +125,7 @@ CASES = [
     ),
     _case(
         "repeats-redrawn",
-        "tail(sample(1e7 + 1, 20000), 50)",
+        "sample(1e7 + 1, 20000)[19951:20000]",
         lambda rng: rng.sample(1e7 + 1, 20_000)[-50:],
     ),
     *(

@@ -5,12 +5,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from oddpoint import r
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.distances import squared_distances
 from oddpoint.numerics.lu import invert_each
 from oddpoint.screening.cutoffs import Law
@@ -59,17 +60,14 @@ class EllipseRule(Rule):
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
         score = self.score(sample, fit, is_own=origin is Origin.OWN)
         law, n = self.law(sample.p, origin), np.where(fit.usable, fit.n, 0)
-
-        def p_values() -> dict[str, Floats]:
-            return {"p_value": law.p_value(score, sample.per_row(n, 0))}
-
+        p_values = partial(_p_values, law, score, sample, n)
         if self.adjust == "none":
             cutoff = law.quantile(self.level, n, lower_tail=True)
             flagged, details = score > sample.per_row(cutoff), p_values
         else:
             chances = p_values()
             chances["p_adjusted"] = r.p_adjust(chances["p_value"], method=self.adjust)
-            flagged, details = chances["p_adjusted"] < 1 - self.level, chances.copy
+            flagged, details = chances["p_adjusted"] < 1 - self.level, partial(dict, chances)
             tests = int(np.count_nonzero(~np.isnan(chances["p_value"])))
             cutoff = law.quantile(self._threshold(tests, int(flagged.sum())), n, lower_tail=False)
         assessed, lacking = ~np.isnan(score), fit.usable & np.isnan(cutoff)
@@ -134,3 +132,7 @@ class EllipseRule(Rule):
 
     def _adjustment_functions(self) -> tuple[str, ...]:
         return () if self.adjust == "none" else ("p.adjust",)
+
+
+def _p_values(law: Law, score: Floats, sample: Sample, n: Ints) -> dict[str, Floats]:
+    return {"p_value": law.p_value(score, sample.per_row(n, 0))}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -84,15 +85,17 @@ class FenceRule(Rule):
             score[rows] = 0
         for rows, scores in out_cells:
             score[rows] = np.maximum(score[rows], scores)
-        return FenceAssessment(
+        return Assessment(
             score,
             flagged,
             flagged | complete,
             np.full(sample.groups, self.limit),
             obstacles | fit.problems,
-            lambda: _cell_columns(self.cells(sample, fit, out_cells), sample),
-            out_cells,
+            partial(self._details, sample, fit, out_cells),
         )
+
+    def _details(self, sample: Sample, fit: Fit, out: list[tuple[Ints, Floats]]) -> dict[str, Any]:
+        return _cell_columns(self.cells(sample, fit, out), sample)
 
     def cells(self, sample: Sample, fit: Fit, out: list[tuple[Ints, Floats]]) -> dict[str, Any]:
         """Every cell that is out, by row and then from the highest score down."""
@@ -178,13 +181,6 @@ class FenceRule(Rule):
             judged &= ~sample.per_row(blocked, True)
             out &= judged
         return scores, out, judged
-
-
-@dataclass(frozen=True, eq=False)
-class FenceAssessment(Assessment):
-    """Also holds, for each column, the rows in which it is out and its scores there."""
-
-    out_cells: Any = None
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.lof import fit_lof, neighbours_of, score_new
 from oddpoint.numerics.moments import scale_groups
 from oddpoint.progress import Report, part_of
 from oddpoint.screening.explanation import Account, Row
 from oddpoint.screening.rules.base import Assessment, Fit, Origin, Rule, stacked
 from oddpoint.screening.sample import Sample
-from oddpoint.screening.singular import is_constant, too_few
+from oddpoint.screening.singular import is_constant, is_out_of_range, too_few
 from oddpoint.wording import counted, number, quoted
 
 _USUAL_MIN_PTS = 20
@@ -66,10 +66,11 @@ class Lof(Rule):
     def fit(self, sample: Sample, progress: Report) -> Fit:
         groups, p = sample.groups, sample.p
         n, center, scale = scale_groups(sample.blocks, groups, p)
-        constant = is_constant(center, scale)
+        constant, unscalable = is_constant(center, scale), is_out_of_range(center, scale)
         if not self.scale or p == 1:
             center, scale = np.zeros((groups, p)), np.ones((groups, p))
-            constant &= constant.all(axis=1, keepdims=True)
+            constant &= (constant & ~unscalable).all(axis=1, keepdims=True)
+            unscalable[:] = False
         min_pts = np.full(groups, self.min_pts or np.clip(n // 2, 2, _USUAL_MIN_PTS))
         by_row: dict[str, list[Floats]] = {
             name: [np.empty((0, *shape[1:]))] * groups
@@ -82,7 +83,7 @@ class Lof(Rule):
             try:
                 if n[g] < needed:
                     raise OddpointError(too_few(int(n[g]), p, needed))
-                _refuse_unscalable(sample, constant[g], np.isinf(scale[g]))
+                _refuse_unscalable(sample, constant[g], unscalable[g])
                 points = (sample.complete(g)[1] - center[g]) / scale[g]
                 fit = fit_lof(points, int(min_pts[g]), part_of(progress, g, groups))
             except OddpointError as error:
@@ -142,10 +143,11 @@ class Lof(Rule):
                 raise OddpointError("its `points` do not fit its densities and `min_pts`")
 
 
-def _refuse_unscalable(sample: Sample, constant: Any, huge: Any) -> None:
-    for faulty, fault in (
-        (constant, "constant; leave it out"),
-        (huge, "too large; change the units"),
-    ):
+def _refuse_unscalable(sample: Sample, constant: Bools, out_of_range: Bools) -> None:
+    faults = {
+        "too large or too small to square; change the units": out_of_range,
+        "constant; leave it out": constant,
+    }
+    for fault, faulty in faults.items():
         if faulty.any():
             raise OddpointError(f"column {quoted([sample.names[faulty.argmax()]])} is {fault}")

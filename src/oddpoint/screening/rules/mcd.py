@@ -10,10 +10,11 @@ import numpy as np
 
 from oddpoint import r
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.lu import invert_each
 from oddpoint.progress import Report, part_of
 from oddpoint.screening import cutoffs
+from oddpoint.screening.chance import Chance, simulated_chance
 from oddpoint.screening.explanation import Account, Row
 from oddpoint.screening.rules.base import Assessment, Fit, Origin
 from oddpoint.screening.rules.ellipse import EllipseRule
@@ -93,7 +94,16 @@ class Mcd(EllipseRule):
     def law(self, p: int, origin: Origin) -> cutoffs.Law:
         if self.cutoff == "chisq":
             return cutoffs.ChiSquare(p)
-        return cutoffs.Calibrated(self, p, self.level, is_own=origin is Origin.OWN)
+        return cutoffs.Calibrated(self._typical, p, self.level, is_own=origin is Origin.OWN)
+
+    def chance(self, p: int, cutoff: Floats, n: Ints, rows: Ints, origin: Origin) -> Chance:
+        return simulated_chance(self._typical, p, cutoff, n, rows, is_own=origin is Origin.OWN)
+
+    @property
+    def _typical(self) -> Mcd:
+        """The estimator to simulate. With the usual starts, as an exhaustive search is slow."""
+        nsamp = self.nsamp if self.nsamp == "deterministic" else Mcd.nsamp
+        return Mcd(alpha=self.alpha, nsamp=nsamp, robustbase=self.robustbase)
 
     def shapes(self, p: int) -> dict[str, tuple[int, ...]]:
         return super().shapes(p) | {"reweighted": (), "normal": (p,), "slack": (p,)}

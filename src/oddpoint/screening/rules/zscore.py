@@ -13,7 +13,7 @@ from oddpoint.screening.chance import Chance, own_distance_chance
 from oddpoint.screening.rules.base import Origin
 from oddpoint.screening.rules.fences import SpreadRule
 from oddpoint.screening.sample import Sample
-from oddpoint.screening.singular import is_constant
+from oddpoint.screening.singular import is_constant, is_out_of_range
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,10 @@ class Zscore(SpreadRule):
         blind = (n - 1) / np.sqrt(np.maximum(n, 1)) <= (self.threshold if is_own else 0)
         return {
             "too few rows: among {values} of {column}, no z-score can exceed the threshold": blind,
+            "column {column} is too large or too small to square; change the units": (
+                is_out_of_range(estimates["center"], scale)
+            ),
             "column {column} is constant": is_constant(estimates["center"], scale),
-            "column {column} is too large to square; change the units": np.isinf(scale),
         }
 
     def column_chance(self, cutoff: Floats, n: Ints, rows: Ints, origin: Origin) -> Chance:
