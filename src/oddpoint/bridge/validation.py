@@ -16,6 +16,7 @@ from oddpoint.progress import Report, silent
 
 #: In an R that is not the reference, a relative difference up to this is last-bit noise.
 NOISE_BOUND = 1e-9
+_OLD_ROBUSTBASE = re.compile(r"0\.(?!99)")
 _NO_PACKAGE = re.compile(r"there is no package called .([\w.]+)")
 
 
@@ -28,7 +29,7 @@ class Run:
     versions
         What answered for each oracle.
     unlike
-        How that differs from what was recorded; an oracle that is as recorded has no entry.
+        How the R that stood in for the reference differs from it, if at all.
     not_run
         Each case that could not be put to R, with the reason.
     problems
@@ -37,7 +38,7 @@ class Run:
 
     outcomes: list[Outcome] = field(default_factory=list)
     versions: dict[str, dict[str, str]] = field(default_factory=dict)
-    unlike: dict[str, list[str]] = field(default_factory=dict)
+    unlike: list[str] = field(default_factory=list)
     not_run: list[tuple[Case, str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -49,7 +50,7 @@ class Run:
     @property
     def failed(self) -> list[Outcome]:
         """The cases that broke their promise against the R that it is made about."""
-        return [o for o in self.outcomes if o.failure and o.case.oracle not in self.unlike]
+        return [o for o in self.outcomes if o.failure and not self._is_stood_in(o.case)]
 
     @property
     def noise(self) -> list[Outcome]:
@@ -62,7 +63,10 @@ class Run:
         return [outcome for outcome in self._unmatched() if not _is_noise(outcome)]
 
     def _unmatched(self) -> list[Outcome]:
-        return [o for o in self.outcomes if o.failure and o.case.oracle in self.unlike]
+        return [o for o in self.outcomes if o.failure and self._is_stood_in(o.case)]
+
+    def _is_stood_in(self, case: Case) -> bool:
+        return bool(self.unlike) and case.oracle == "reference"
 
 
 def against_recordings(topics: Sequence[str], progress: Report = silent) -> Run:
@@ -92,11 +96,9 @@ def against_live(
     recorded: Run,
     progress: Report = silent,
 ) -> Run:
-    """Judge ``topics`` by running Rs, which are the reference if they are as ``recorded``."""
+    """Judge ``topics`` by running Rs. That for ``"reference"`` may differ from the ``recorded``."""
     run = Run(versions={name: r.versions() for name, r in oracles.items()})
-    for name, versions in run.versions.items():
-        if unlike := _differences(versions, recorded.versions.get(name, {})):
-            run.unlike[name] = unlike
+    run.unlike = _differences(run.versions["reference"], recorded.versions.get("reference", {}))
     total = _count(topics)
     for topic in topics:
         said = Answers(run.versions, answers.libm_fingerprint(), {}, {})
@@ -109,6 +111,9 @@ def against_live(
 def _put(run: Run, topic: str, case: Case, r: LiveR | None, said: Answers) -> None:
     if r is None:
         run.not_run.append((case, f"no {case.oracle} R (`oddpoint install-r {case.oracle}`)"))
+        return
+    if case.oracle == "reference" and "mcd" in case.function and _has_old_mcd(run):
+        run.not_run.append((case, "R's robustbase is older than 0.99, and reweights otherwise"))
         return
     try:
         answers.add_answer(said, topic, case, r)
@@ -123,6 +128,10 @@ def _put(run: Run, topic: str, case: Case, r: LiveR | None, said: Answers) -> No
         run.outcomes.append(Outcome(case, errors))
 
 
+def _has_old_mcd(run: Run) -> bool:
+    return bool(_OLD_ROBUSTBASE.match(run.versions["reference"].get("robustbase", "")))
+
+
 def _differences(live: Mapping[str, str], recorded: Mapping[str, str]) -> list[str]:
     return [
         f"{name} {version}, not {recorded[name]}"
@@ -133,7 +142,7 @@ def _differences(live: Mapping[str, str], recorded: Mapping[str, str]) -> list[s
 
 def _is_noise(outcome: Outcome) -> bool:
     found = outcome.comparison
-    is_numeric = not (found.fault or found.decisions_differ) and found.identical < found.values
+    is_numeric = found.values > 0 and not (found.fault or found.decisions_differ)
     return is_numeric and found.worst_relative <= NOISE_BOUND
 
 

@@ -91,11 +91,11 @@ def verdict(run: Run, source: str) -> list[str]:
     """Sentences that account for every case."""
     total = len(run.outcomes) + len(run.not_run)
     lines = [f"{len(run.passed):,} of {total:,} cases pass against {source}."]
-    for oracle, unlike in run.unlike.items():
-        lines.append(f"This is not the {oracle} R: it has {'; '.join(unlike)}.")
+    if run.unlike:
+        lines.append(f"This is not the reference R: it has {'; '.join(run.unlike)}.")
     if run.noise:
         lines.append(
-            f"{len(run.noise):,} differ by last-bit noise: the same flags, and values within "
+            f"{len(run.noise):,} differ by last-bit noise at most: the same flags, and values within "
             f"{NOISE_BOUND:g}, relative."
         )
     if run.larger:
