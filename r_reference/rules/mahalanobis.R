@@ -1,0 +1,40 @@
+# Only rows without missing or infinite values are used and assessed.
+missing_complete <- list(
+  estimate = function(x) {
+    x <- complete_rows(x)
+    if (nrow(x) > ncol(x)) list(n = nrow(x), center = colMeans(x), cov = cov(x))
+  },
+  fill = function(x, center) x,
+  bounded = TRUE
+)
+
+# As psych::outlier: pairwise covariances, and a missing deviation counts as 0.
+missing_pairwise <- list(
+  estimate = function(x) {
+    x <- x[rowSums(is.infinite(x)) == 0 & rowSums(!is.na(x)) > 0, , drop = FALSE]
+    if (nrow(x) <= ncol(x)) return(NULL)
+    pairs <- suppressWarnings(cov(x, use = "pairwise.complete.obs"))
+    possible <- all(is.finite(pairs)) && all(diag(pairs) > 0) && min(eigen(cov2cor(pairs))$values) >= -1e-12
+    if (possible) list(n = nrow(x), center = colMeans(x, na.rm = TRUE), cov = pairs)
+  },
+  fill = function(x, center) ifelse(is.na(x) & rowSums(!is.na(x)) > 0, center[col(x)], x),
+  bounded = FALSE
+)
+
+# Classical squared distances. `precision` is that of the numbers in which x was stored.
+mahalanobis_rule <- function(level, cutoff, adjust, missing, precision = .Machine$double.eps) {
+  list(
+    fit = function(x) if_sound(missing$estimate(x), precision),
+    judge = function(x, reference, own) {
+      list(score = squared_distances_to(missing$fill(x, reference$center), reference), n = reference$n + 0)
+    },
+    decide = function(rows, p, group, own) {
+      rows <- adjust(rows, p, level, cutoff)
+      # Among n complete rows no distance exceeds (n - 1)^2 / n, and with p + 1 all are equal.
+      blind <- own & (rows$cutoff >= (rows$n - 1)^2 / rows$n | rows$n == p + 1)
+      if (!missing$bounded) blind <- blind & !group %in% group[which(rows$flagged)]
+      rows$flagged[which(blind)] <- NA
+      rows
+    }
+  )
+}

@@ -1,0 +1,18 @@
+# Standard scores, by the mean and standard deviation of the finite values.
+zscore_rule <- function(threshold) {
+  each_column(
+    function(values) {
+      z <- scale(values[is.finite(values)])
+      spread <- if (nrow(z)) attr(z, "scaled:scale") else NaN
+      list(count = nrow(z), center = attr(z, "scaled:center"), scale = spread)
+    },
+    function(values, fit, own) {
+      score <- abs(as.vector(scale(values, fit$center, fit$scale)))
+      # Among n values, no z-score can exceed (n - 1) / sqrt(n).
+      blind <- fit$count < 2 || (own && (fit$count - 1) / sqrt(fit$count) <= threshold) ||
+        !is.finite(fit$scale) || is_constant(fit$center, fit$scale)
+      list(score = score, out = score > if (blind) NA else threshold)
+    },
+    limit = threshold
+  )
+}
