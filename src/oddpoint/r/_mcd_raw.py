@@ -59,19 +59,28 @@ def fast_mcd(
 
 def univariate_mcd(column: Floats, h: int) -> RawFit:
     """The tightest h values. Their variance has divisor h, but ``crit`` has h − 1, as in R."""
-    order = np.argsort(column, kind="stable")
-    middle = column[order[len(column) // 2]]
+    ordered = np.sort(column)
+    middle = ordered[len(column) // 2]
     deviations = np.abs(column - middle)
     if tolerance := tie_tolerance(np.partition(deviations, h - 1), h, middle):
         tied = deviations <= tolerance
         center = np.full(h, middle).cumsum()[-1:] / h
         found = Singularity("identicalObs", int(tied.sum()), np.ones(1))
         return RawFit(center, np.zeros((1, 1)), singularity=found, on_plane=tied)
-    run = tightest_run(column[order], h)
+    run = tightest_run(ordered, h)
     squares = math.fsum(np.partition((column - run.mean) ** 2, h - 1)[:h].tolist())
-    best = np.sort(order[run.start : run.start + h])
+    best = _rows_of_run(column, ordered, run.start, run.start + h)
     crit = math.log(squares / (h - 1))
     return RawFit(np.array([run.mean]), np.array([[run.squares / h]]), crit, best)
+
+
+def _rows_of_run(column: Floats, ordered: Floats, start: int, stop: int) -> Ints:
+    """The rows that a stable sort puts from ``start`` to ``stop``."""
+    low, high = ordered[start], ordered[stop - 1]
+    inside = (column >= low) & (column <= high)
+    inside[np.flatnonzero(column == low)[: start - ordered.searchsorted(low)]] = False
+    inside[np.flatnonzero(column == high)[stop - ordered.searchsorted(high) :]] = False
+    return np.flatnonzero(inside)
 
 
 def too_wild() -> SingularError:

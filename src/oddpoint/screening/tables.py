@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -75,5 +76,5 @@ def find_columns(wanted: Any, present: Sequence[Hashable], argument: str) -> lis
 
 
 def folded(name: object) -> str:
-    """A name without regard to case and outer spaces."""
-    return str(name).strip().casefold()
+    """A name without regard to case, letter width and outer spaces."""
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
