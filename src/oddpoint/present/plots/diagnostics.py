@@ -1,0 +1,183 @@
+"""Plots of the scores themselves."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+
+from oddpoint import r
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Floats
+from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
+from oddpoint.present.plots.marks import mark, on_scale, span, verdicts
+from oddpoint.present.plots.selection import choose_groups
+from oddpoint.present.plots.style import GUIDE, LIMIT, WIDTH
+from oddpoint.progress import silent
+from oddpoint.screening.result import Screening
+from oddpoint.screening.rules.base import Origin
+from oddpoint.screening.rules.ellipse import EllipseRule
+from oddpoint.screening.rules.mahalanobis import Mahalanobis
+from oddpoint.screening.rules.mcd import Mcd
+
+#: Scores of more cutoffs than this would flatten the rest, so the axis turns logarithmic.
+_LINEAR_CUTOFFS = 15
+
+
+def scores(
+    result: Screening,
+    *,
+    group: Any = None,
+    labels: int = 8,
+    ax: Axes | None = None,
+    fig: AnyFigure | None = None,
+) -> Drawn:
+    """Each row's score against the cutoff, in the order of the table.
+
+    Rows that were not assessed run along the bottom. See :mod:`oddpoint.plots` for the options.
+
+    Examples
+    --------
+    >>> import oddpoint as op
+    >>> op.plots.scores(op.screen(op.sample_data("seeded"))).axes[0].get_ylabel()
+    'squared distance'
+    """
+    canvas = Canvas(result, ax, fig, labels)
+    groups, done = choose_groups(canvas, group), result.assessment
+    panels = canvas.panels(len(groups), shape=0.42 if len(groups) == 1 else 0.9, alone=WIDTH)
+    for panel, g in zip(panels, groups, strict=True):
+        rows = result.sample.members(g)
+        x, assessed = rows + 1.0, done.assessed[rows]
+        y = np.where(assessed, done.score[rows], np.nan)
+        span(panel.xaxis, x)
+        panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        _score_axis(canvas, panel.yaxis, y, done.cutoff[g])
+        verdicts(canvas, panel, rows, x, y)
+        floor = np.full((~assessed).sum(), panel.get_ybound()[0] / 2)
+        mark(canvas, panel, "not assessed", rows[~assessed], x[~assessed], floor)
+        _name_axes(canvas, panel, g, "row number", result.rule.score_name)
+    return canvas.finish()
+
+
+def qq(
+    result: Screening,
+    *,
+    group: Any = None,
+    labels: int = 5,
+    ax: Axes | None = None,
+    fig: AnyFigure | None = None,
+) -> Drawn:
+    """Squared distances against ``qchisq(ppoints(n), p)``, which clean normal data would follow.
+
+    It is for ``"mahalanobis"`` and ``"mcd"``. See :mod:`oddpoint.plots` for the options.
+
+    Examples
+    --------
+    >>> import oddpoint as op
+    >>> op.plots.qq(op.screen(op.sample_data("seeded"))).axes[0].get_xlabel()
+    'chi-square quantile, 2 df'
+    """
+    canvas = Canvas(result, ax, fig, labels)
+    if not isinstance(result.rule, EllipseRule):
+        raise OddpointError(
+            f"A chi-square Q-Q plot needs distances, which method {result.method!r} does not "
+            "give; use `scores`, or method 'mahalanobis' or 'mcd'."
+        )
+    groups, done, p = choose_groups(canvas, group), result.assessment, result.sample.p
+    for panel, g in zip(canvas.panels(len(groups)), groups, strict=True):
+        rows = result.sample.members(g)
+        rows = rows[done.assessed[rows]]
+        rows, n = rows[np.argsort(done.score[rows])], len(rows)
+        offset = 3 / 8 if n <= 10 else 1 / 2
+        x = np.asarray(r.qchisq((np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset), p))
+        span(panel.xaxis, x, 0)
+        _score_axis(canvas, panel.yaxis, done.score[rows], done.cutoff[g])
+        _diagonal(panel, "clean normal data")
+        verdicts(canvas, panel, rows, x, done.score[rows])
+        _name_axes(canvas, panel, g, f"chi-square quantile, {p} df", result.rule.score_name)
+    return canvas.finish()
+
+
+def distances(
+    result: Screening,
+    *,
+    group: Any = None,
+    labels: int = 5,
+    ax: Axes | None = None,
+    fig: AnyFigure | None = None,
+) -> Drawn:
+    """Robust against classical distance (not squared), as ``plot(covMcd(x), which = "dd")``.
+
+    Rows at the upper left are masked: only the robust estimate sees them. Whichever distance the
+    result lacks is fitted to its rows. See :mod:`oddpoint.plots` for the options.
+
+    Examples
+    --------
+    >>> import oddpoint as op
+    >>> result = op.screen(op.sample_data("seeded"), method="mcd")
+    >>> op.plots.distances(result).axes[0].get_ylabel()
+    'robust distance'
+    """
+    canvas = Canvas(result, ax, fig, labels)
+    groups = choose_groups(canvas, group)
+    level = {"level": result.rule.level} if isinstance(result.rule, EllipseRule) else {}
+    rules: list[EllipseRule] = [Mahalanobis(**level), Mcd(**level)]  # type: ignore[arg-type]
+    for panel, g in zip(canvas.panels(len(groups)), groups, strict=True):
+        (x, across), (y, up) = (_distances(canvas, rule, g) for rule in rules)
+        _score_axis(canvas, panel.xaxis, x, across)
+        _score_axis(canvas, panel.yaxis, y, up)
+        _diagonal(panel, "equal distances")
+        verdicts(canvas, panel, result.sample.members(g), x, y)
+        _name_axes(canvas, panel, g, "classical distance", "robust distance")
+    return canvas.finish()
+
+
+def _distances(canvas: Canvas, rule: EllipseRule, group: int) -> tuple[Floats, float]:
+    """A group's distances and cutoff: the result's own, if it was made by that method."""
+    result = canvas.result
+    rows = result.sample.members(group)
+    if rule.name == result.method:
+        squared, cutoff = result.assessment.score[rows], result.assessment.cutoff[group]
+    else:
+        columns = tuple(column[rows] for column in result.sample.columns)
+        sample = replace(result.sample, columns=columns, codes=None, groups=1)
+        fit = rule.fit(sample, silent)
+        done = rule.assess(sample, fit, Origin.OWN)
+        squared, cutoff = done.score, done.cutoff[0]
+        seed = f", seed {rule.seed}" if isinstance(rule, Mcd) else ""
+        canvas.note(f"Fitted to these rows for this plot: {rule.name} (level {rule.level}{seed}).")
+        if fit.problems:
+            canvas.note(f"An empty panel is one in which {rule.name} could not be fitted.")
+    return np.sqrt(np.maximum(squared, 0)), float(np.sqrt(cutoff))
+
+
+def _score_axis(canvas: Canvas, axis: Axis, values: Floats, cutoff: float) -> None:
+    """Span the scores from zero, and draw the cutoff across them."""
+    ax, is_upright = axis.axes, axis is axis.axes.yaxis
+    top = values[on_scale(values)].max(initial=0)
+    if top > _LINEAR_CUTOFFS * cutoff > 0:
+        (ax.set_yscale if is_upright else ax.set_xscale)("symlog", linthresh=cutoff)
+        decades = np.arange(np.ceil(np.log10(cutoff)), np.log10(top) + 0.1)
+        axis.set_ticks([0, *10 ** decades[:: len(decades) // 6 + 1]])
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_locator(NullLocator())
+        canvas.note("Where scores are very large, the scale is logarithmic beyond the cutoff.")
+    span(axis, values, 0, cutoff)
+    if on_scale(cutoff):
+        (ax.axhline if is_upright else ax.axvline)(cutoff, label="cutoff", **LIMIT)
+
+
+def _diagonal(ax: Axes, name: str) -> None:
+    line = np.linspace(0, 1, 200) ** 3 * min(ax.get_xbound()[1], ax.get_ybound()[1])
+    ax.plot(line, line, label=name, **GUIDE)
+
+
+def _name_axes(canvas: Canvas, ax: Axes, group: int, xlabel: str, ylabel: str) -> None:
+    place = ax.get_subplotspec()
+    is_inner = place is not None and not place.is_first_col() and canvas.has_panels
+    ax.set(xlabel=xlabel, ylabel="" if is_inner else ylabel)
+    canvas.name_panel(ax, group)

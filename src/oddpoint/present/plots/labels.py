@@ -1,0 +1,75 @@
+"""Name points without covering each other. Places are chosen when the figure is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from oddpoint.numerics.arrays import Floats
+from oddpoint.present.plots.style import GREY, INK, SMALL
+
+_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+#: The gaps between a point and its label, in points. A line leads across all but the first.
+_GAPS = (4.5, 13.0, 22.0)
+_MARK_RADIUS = 2.5
+
+
+class Labels(Artist):
+    """Puts each label, in order, where it hides least. One that finds no room is left out."""
+
+    def __init__(self, ax: Axes, texts: Sequence[str], places: Floats) -> None:
+        super().__init__()
+        self._ax = ax
+        self._labels = [
+            ax.annotate(
+                text,
+                (x, y),
+                (0, 0),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                size=SMALL,
+                color=INK,
+                zorder=6,
+                in_layout=False,
+                annotation_clip=True,
+                arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.6, "shrinkA": 0},
+                bbox={"boxstyle": "square,pad=0.05", "fc": "w", "lw": 0, "alpha": 0.7},
+            )
+            for text, (x, y) in zip(texts, places, strict=True)
+        ]
+        self.set_in_layout(False)
+        ax.add_artist(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        ax, point = self._ax, float(np.asarray(renderer.points_to_pixels(1.0)))
+        drawn = [np.asarray(line.get_xydata()) for line in ax.lines if line.get_ls() == "None"]
+        marks = ax.transData.transform(np.concatenate(drawn))
+        taken: list[Bbox] = []
+        for label in self._labels:
+            label.set_visible(True)
+            half = Text.get_window_extent(label, renderer).size / 2
+            anchor = ax.transData.transform(label.xy)
+            near = marks[(np.abs(marks - anchor) < 2 * half + 2 * _GAPS[-1] * point).all(axis=1)]
+            choices: list[tuple[float, float, Any, Bbox]] = []
+            for gap in _GAPS:
+                for direction in _DIRECTIONS:
+                    offset = direction * (half + gap * point / np.hypot(*direction))
+                    box = Bbox([anchor + offset - half, anchor + offset + half]).padded(point / 2)
+                    if ax.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+                        hidden = box.padded(_MARK_RADIUS * point).count_contains(near)
+                        choices.append((hidden + gap / 20, gap, offset / point, box))
+            label.set_visible(bool(choices))
+            if choices:
+                _, gap, offset, box = min(choices, key=lambda choice: choice[0])
+                label.set_position(tuple(offset))
+                assert label.arrow_patch is not None
+                label.arrow_patch.set_visible(gap > _GAPS[0])
+                taken.append(box)

@@ -1,0 +1,100 @@
+"""Draw rows as points. Flagged rows are never thinned, and infinite ones sit on the edge."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.present.plots.canvas import Canvas
+from oddpoint.present.plots.labels import Labels
+from oddpoint.present.plots.style import MARKS, literal
+
+#: More unflagged points than this in a panel are thinned; more marks of one kind become an image.
+MOST_POINTS = 4000
+_CELLS_ACROSS = 60
+#: Matplotlib's arithmetic overflows on an axis that reaches much further.
+_LARGEST = 1e290
+_FULL_SIZE_MARKS = 150
+
+
+def on_scale(values: Any) -> Bools:
+    """Which values an axis can reach."""
+    return np.asarray(np.abs(values) < _LARGEST)
+
+
+def span(axis: Axis, *parts: Any, margin: float = 0.06) -> None:
+    """Make an axis reach all these values, with room at an end where some are infinite."""
+    values = np.concatenate([np.ravel(part) for part in parts])
+    finite, scale = values[on_scale(values)], axis.get_transform()
+    ends = np.array([finite.min(), finite.max()] if len(finite) else [0.0, 1.0])
+    low, high = scale.transform(ends)
+    extent = high - low if high - low > 1e-13 * abs(high) else abs(high) or 1.0
+    below, above = (2.5 if (side * values >= _LARGEST).any() else 1 for side in (-1, 1))
+    padded = np.array([low - below * margin * extent, high + above * margin * extent])
+    axis.axes.set(**{f"{axis.axis_name}lim": scale.inverted().transform(padded)})  # type: ignore[attr-defined]
+
+
+def mark(canvas: Canvas, ax: Axes, name: str, rows: Ints, x: Floats, y: Floats) -> None:
+    """Draw the rows that have both coordinates, in the style that ``name`` has."""
+    present = ~(np.isnan(x) | np.isnan(y))
+    rows, x, y = rows[present], x[present], y[present]
+    if name.startswith("flagged") and name != "flagged in another column":
+        canvas.missed[rows] = False
+        inside = on_scale(x) & on_scale(y)
+        _draw(ax, "flagged, off the scale", _pinned(ax, x[~inside], y[~inside]), clip_on=False)
+        _draw(ax, name, _pinned(ax, x[inside], y[inside]))
+        return
+    places = _pinned(ax, x, y)
+    if len(places) > MOST_POINTS:
+        places = places[_thinned(ax, places)]
+        canvas.note("Crowded points are thinned, but no flagged one is.")
+    _draw(ax, name, places)
+
+
+def verdicts(
+    canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats | None = None
+) -> None:
+    """Draw rows by their verdict, and name the flagged ones with the most ``urgency`` or score."""
+    done = canvas.result.assessment
+    flagged, assessed = done.flagged[rows], done.assessed[rows]
+    kinds = {"not flagged": assessed & ~flagged, "not assessed": ~assessed, "flagged": flagged}
+    for name, chosen in kinds.items():
+        mark(canvas, ax, name, rows[chosen], x[chosen], y[chosen])
+    urgency = done.score[rows] if urgency is None else urgency
+    name_rows(canvas, ax, rows[flagged], x[flagged], y[flagged], urgency[flagged])
+
+
+def name_rows(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats) -> None:
+    """Label the most urgent of these rows."""
+    present = np.flatnonzero(~(np.isnan(x) | np.isnan(y)))
+    chosen = present[np.argsort(-urgency[present], kind="stable")[: canvas.labels]]
+    if len(chosen):
+        texts = [literal(label, 20) for label in canvas.result.data.index[rows[chosen]]]
+        Labels(ax, texts, _pinned(ax, x[chosen], y[chosen]))
+
+
+def _pinned(ax: Axes, x: Floats, y: Floats) -> Floats:
+    return np.column_stack([np.clip(x, *ax.get_xbound()), np.clip(y, *ax.get_ybound())])
+
+
+def _draw(ax: Axes, name: str, places: Floats, **options: Any) -> None:
+    if not len(places):
+        return
+    style = {"zorder": 2 if name == "not flagged" else 3} | MARKS[name] | options
+    shrink = float(np.clip((_FULL_SIZE_MARKS / len(places)) ** 0.25, 0.4, 1))
+    style |= {"ms": style["ms"] * shrink, "mew": style["mew"] * shrink**2}
+    ax.plot(*places.T, ls="", label=name, rasterized=len(places) > MOST_POINTS / 2, **style)
+
+
+def _thinned(ax: Axes, places: Floats) -> Ints:
+    """A seeded sample, which shows the density, and a point of every occupied cell of the panel."""
+    unit = (ax.transScale + ax.transLimits).transform(places)
+    cells = np.clip(unit * _CELLS_ACROSS, 0, _CELLS_ACROSS).astype(np.int64)
+    occupant = np.full((_CELLS_ACROSS + 1, _CELLS_ACROSS + 1), -1)
+    occupant[cells[:, 0], cells[:, 1]] = np.arange(len(places))
+    sample = np.random.default_rng(0).choice(len(places), MOST_POINTS, replace=False)
+    return np.union1d(sample, occupant[occupant >= 0])

@@ -1,0 +1,151 @@
+"""Plots of one column at a time, in a panel for each column and group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
+from oddpoint.present.plots.cells import flagged_in, limits
+from oddpoint.present.plots.marks import mark, name_rows, on_scale, span
+from oddpoint.present.plots.selection import axis_name, choose_columns, choose_groups
+from oddpoint.present.plots.style import GREY, LIMIT, PALE_BLUE, WIDTH, literal
+from oddpoint.screening.result import Screening
+
+_MOST_PANELS, _MOST_BINS, _MOST_NAMED_ROWS = 30, 60, 25
+
+
+def dotplot(
+    result: Screening,
+    *,
+    columns: Any = None,
+    group: Any = None,
+    labels: int = 4,
+    ax: Axes | None = None,
+    fig: AnyFigure | None = None,
+) -> Drawn:
+    """Cleveland's dot plot, as R's ``dotchart``: each value, with the first row at the bottom.
+
+    See :mod:`oddpoint.plots` for the options.
+
+    Examples
+    --------
+    >>> import oddpoint as op
+    >>> figure = op.plots.dotplot(op.screen(op.sample_data("seeded")))
+    >>> [panel.get_xlabel() for panel in figure.axes]
+    ['x', 'y']
+    """
+    canvas = Canvas(result, ax, fig, labels)
+    done = result.assessment
+    for panel, column, rows, x in _panels(canvas, columns, group, "order of the rows", 0.75):
+        y = np.arange(1.0, len(rows) + 1)
+        span(panel.yaxis, y)
+        if len(rows) <= _MOST_NAMED_ROWS and panel.bbox.height / panel.figure.dpi > len(rows) / 8:
+            panel.set_yticks(y, [literal(label, 20) for label in result.data.index[rows]])
+            panel.grid(axis="y", ls=":", lw=0.5)
+        here, flagged, assessed = (
+            flagged_in(result, column)[rows],
+            done.flagged[rows],
+            done.assessed[rows],
+        )
+        kinds = {
+            "not flagged": assessed & ~flagged,
+            "not assessed": ~assessed,
+            "flagged in another column": flagged & ~here,
+        }
+        for name, chosen in kinds.items():
+            mark(canvas, panel, name, rows[chosen], x[chosen], y[chosen])
+        _flags(canvas, panel, column, rows, x, y)
+    return canvas.finish()
+
+
+def histogram(
+    result: Screening,
+    *,
+    columns: Any = None,
+    group: Any = None,
+    labels: int = 4,
+    ax: Axes | None = None,
+    fig: AnyFigure | None = None,
+) -> Drawn:
+    """Each column's histogram with the rule's limits, and the flagged values marked below it.
+
+    See :mod:`oddpoint.plots` for the options.
+
+    Examples
+    --------
+    >>> import oddpoint as op
+    >>> result = op.screen(op.sample_data("penguins"), "body_mass_g", transform="log")
+    >>> op.plots.histogram(result).axes[0].get_xlabel()
+    'log(body_mass_g)'
+    """
+    canvas = Canvas(result, ax, fig, labels)
+    for panel, column, rows, x in _panels(canvas, columns, group, "rows", 0.6):
+        finite, tallest = x[on_scale(x)], 1
+        if len(finite):
+            counts, edges = np.histogram(finite, _edges(finite, np.ptp(panel.get_xbound())))
+            panel.bar(
+                edges[:-1], counts, np.diff(edges), align="edge", fc=PALE_BLUE, ec=GREY, lw=0.5
+            )
+            tallest = counts.max()
+        panel.set_ylim(-0.18 * tallest, 1.05 * tallest)
+        ticks = np.asarray(
+            MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]).tick_values(0, tallest)
+        )
+        panel.set_yticks(ticks[(ticks >= 0) & (ticks <= 1.05 * tallest)])
+        _flags(canvas, panel, column, rows, x, np.full(len(rows), -0.09 * tallest))
+    return canvas.finish()
+
+
+def _edges(x: Floats, extent: float) -> Floats:
+    """Freedman and Diaconis's bins, at round numbers so that rounded data fill them evenly."""
+    low, q1, q3, high = np.quantile(x, [0, 0.25, 0.75, 1])
+    width = max(2 * (q3 - q1) / len(x) ** (1 / 3), extent / _MOST_BINS)
+    if high - low < extent / _MOST_BINS:
+        return np.array([low - extent / _MOST_BINS, high + extent / _MOST_BINS])
+    if width < 2 and (x == np.round(x)).all():
+        return np.arange(low - 0.5, high + 1)
+    bins = int(np.clip(1.5 * (high - low) / width, 5, _MOST_BINS))
+    edges = np.array(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+    edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)
+    return edges
+
+
+def _panels(
+    canvas: Canvas, columns: Any, group: Any, ylabel: str, shape: float
+) -> Iterator[tuple[Axes, int, Ints, Floats]]:
+    """Each panel with its limits drawn, and its column, rows and values."""
+    result = canvas.result
+    groups = choose_groups(canvas, group)
+    chosen = choose_columns(canvas, columns, groups, max(1, _MOST_PANELS // len(groups)))
+    cells = [(j, g) for j in chosen for g in groups]
+    if len(chosen) > 1 and 1 < len(groups) <= 4:
+        across = len(groups)
+    else:
+        across = 2 if len(cells) == 4 else min(len(cells), 3 if len(cells) <= 12 else 4)
+    width = WIDTH if across > 1 else 5.2
+    panels = canvas.grid(list(range(len(cells))), across, shape * width / across + 0.3, width)
+    for i, (ax, (column, g)) in enumerate(zip(panels, cells, strict=True)):
+        rows, ends = result.sample.members(g), limits(result, g, column)
+        x = result.sample.columns[column][rows]
+        span(ax.xaxis, x, ends, margin=0.08)
+        for end in ends:
+            ax.axvline(end, label="limit", **LIMIT)
+        if len(ends) and result.rule.is_joint and result.sample.p > 1:
+            canvas.note("A value beyond a limit flags its row; rows within may be flagged jointly.")
+        ax.set(xlabel=axis_name(result, column), ylabel="" if i % across else ylabel)
+        canvas.name_panel(ax, g)
+        yield ax, column, rows, x
+
+
+def _flags(canvas: Canvas, ax: Axes, column: int, rows: Ints, x: Floats, y: Floats) -> None:
+    """Mark the rows that are flagged for this column, and name those farthest from its middle."""
+    finite, here = x[on_scale(x)], flagged_in(canvas.result, column)[rows]
+    middle = np.median(finite) if len(finite) else 0
+    mark(canvas, ax, "flagged", rows[here], x[here], y[here])
+    name_rows(canvas, ax, rows[here], x[here], y[here], np.abs(x[here] - middle))
