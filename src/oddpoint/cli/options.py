@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
-_READING = ("sheet", "sep", "decimal", "encoding", "na")
+_READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
 
 
 def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
@@ -92,6 +92,7 @@ _OPTIONS = [
     click.option("--sep", help="The field separator, if the file leaves it in doubt."),
     click.option("--decimal", help="The decimal mark, if the file leaves it in doubt."),
     click.option("--encoding", help="The text encoding, if the file leaves it in doubt."),
+    click.option("--header", type=int, help="The line that holds the column names; 0 for none."),
     click.option("--na", multiple=True, help="A further code for a missing value, such as -999."),
 ]
 

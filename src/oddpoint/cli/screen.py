@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from oddpoint.screening.result import Screening
+
+#: A larger table is streamed, since a screening in memory takes a few times its size.
+_COMFORTABLE_BYTES = 2**28
+_USUAL_COMPRESSION = 4
 
 
 @click.command("screen")
@@ -30,19 +35,35 @@ if TYPE_CHECKING:
     "--seeds", type=click.IntRange(1), help="mcd: how often each row is flagged in N seeds."
 )
 @click.option("--show", type=click.IntRange(0), default=50, help="The most flagged rows to list.")
+@click.option(
+    "--stream/--no-stream",
+    default=None,
+    help="Read CSV or Parquet in passes, in little memory; the default for a large file.",
+)
 def command(
     review: Path | None,
     explain: tuple[str, ...],
     compare: str | None,
     seeds: int | None,
     show: int,
+    stream: bool | None,
     **settings: Any,
 ) -> None:
     """Screen the rows of FILE for outliers. Finding flags is success."""
     paths = {name: path for name in _WRITERS if (path := settings.pop(name))}
     _check_outputs(paths, input_files(settings) + ([review] if review else []))
-    result = run(settings)
-    texts, extra = [result.summary(show)], []
+    result = None
+    unwritten = dict(paths)
+    if stream or (stream is None and _table_bytes(settings["file"]) > _COMFORTABLE_BYTES):
+        from oddpoint.cli.stream import run_in_passes
+
+        wishes = paths | {"review": review, "explain": explain, "compare": compare, "seeds": seeds}
+        size = None if stream else _table_bytes(settings["file"])
+        if result := run_in_passes(settings, wishes, show, size_in_memory=size):
+            unwritten.pop("out", None)
+    result = result or run(settings)
+    texts = [result.summary(show)]
+    extra: list[pd.Series[Any]] = []
     texts += [repr(result.explain(_label(result, text))) for text in explain]
     if compare:
         text, flags = _compared(result, compare, settings)
@@ -50,10 +71,29 @@ def command(
     if seeds:
         extra.append(result.seed_stability(seeds))
         texts.append(_stability(extra[-1], seeds, show))
-    for name, path in paths.items():
+    for name, path in unwritten.items():
         _WRITERS[name](result, path, {"extra": extra, "review": review})
     written = [f"Wrote {', '.join(map(str, paths.values()))}"] if paths else []
     click.echo("\n\n".join(texts + written))
+
+
+def _table_bytes(path: Path) -> int:
+    """Roughly the size of a file's table, or 0 if it is not of a kind that can be streamed."""
+    from oddpoint.files import can_stream
+
+    if not can_stream(path):
+        return 0
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    if suffix in (".parquet", ".pq"):
+        from pyarrow import ArrowException, parquet
+
+        # A damaged file is left to the reader, which words the fault.
+        with suppress(ArrowException, OSError):
+            stored = parquet.read_metadata(path)
+            groups = map(stored.row_group, range(stored.num_row_groups))
+            unpacked = sum(group.total_byte_size for group in groups)
+            size = max(unpacked, 8 * stored.num_rows * stored.num_columns)
+    return size * (_USUAL_COMPRESSION if suffix == ".gz" else 1)
 
 
 def _write_plot(result: Screening, path: Path, _: object) -> None:
@@ -110,7 +150,7 @@ def _compared(
         "transform": result.reference.transforms,
         "seed": settings["seed"],
     }
-    others = [screen(result.data, result.columns, method=m, **shared) for m in methods.split(",")]  # type: ignore[arg-type]
+    others = [screen(result.data, result.columns, method=m, **shared) for m in methods.split(",")]
     comparison = compare(result, *others)
     flags = [flag.rename(f"flagged_{name}") for name, flag in comparison.flags.items()]
     return repr(comparison), flags[1:]

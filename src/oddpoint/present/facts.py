@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oddpoint.screening.reasons import reasons
 from oddpoint.screening.rules.base import Origin
+from oddpoint.screening.totals import row_count, unassessed_rows
 from oddpoint.wording import counted, listed, number
 
 if TYPE_CHECKING:
@@ -20,9 +19,9 @@ Rows = list[list[str]]
 
 def headline(result: Screening) -> str:
     """``7 of 344 rows flagged, 2 not assessed``."""
-    done = result.assessment
-    flagged, unassessed = np.count_nonzero(done.flagged), np.count_nonzero(~done.assessed)
-    text = f"{flagged:,} of {counted(len(result.data), 'row')} flagged"
+    rows, flagged = row_count(result), result.counts["flagged"].sum()
+    unassessed = rows - result.counts["assessed"].sum()
+    text = f"{flagged:,} of {counted(rows, 'row')} flagged"
     return text + (f", {unassessed:,} not assessed" if unassessed else "")
 
 
@@ -48,8 +47,16 @@ def setup(result: Screening) -> dict[str, str]:
         "Columns": listed(column_names(result), 40),
         "Left out": "; ".join(f"{listed(names, 20)} ({why})" for why, names in left_out.items()),
         "Groups": listed(result.groups.by),
+        "Skipped": _skipped(result),
     }
     return {name: text for name, text in facts.items() if text}
+
+
+def _skipped(result: Screening) -> str:
+    """The lines of the file that were not read as rows."""
+    source = result.data.attrs.get("source", {})
+    empty = [counted(source["empty_rows"], "empty row")] if source.get("empty_rows") else []
+    return listed([*empty, *source.get("skipped", [])])
 
 
 def chance_sentence(result: Screening) -> str:
@@ -71,7 +78,7 @@ def expected_count(count: float) -> str:
 
 
 def group_rows(result: Screening, most: int) -> tuple[Rows, int]:
-    """The counts of up to ``most`` groups, those with most flags if need be, and how many remain."""
+    """The counts of up to ``most`` groups, chosen by their flags, and how many remain."""
     counts, cutoff = result.counts.to_numpy(), result.assessment.cutoff
     expected = result.chance.expected_by_group
     shown = np.sort(np.argsort(-counts[:, 2], kind="stable")[:most])
@@ -101,24 +108,19 @@ def flagged_rows(result: Screening, most: int) -> tuple[Rows, int]:
         ]
         for position, label, group in zip(positions.tolist(), labels, groups, strict=True)
     ]
-    remaining = int(np.count_nonzero(result.assessment.flagged)) - len(positions)
+    remaining = int(result.counts["flagged"].sum()) - len(positions)
     return rows if result.groups.by else [[row[0], *row[2:]] for row in rows], remaining
 
 
 def unassessed_lines(result: Screening, most: int) -> list[str]:
     """A line for each of the commonest reasons that rows were not assessed."""
-    positions = np.flatnonzero(~result.assessment.assessed)
-    reason_of, texts = reasons(result, positions)
-    counts = Counter(dict(enumerate(np.bincount(reason_of).tolist())))
+    commonest = sorted(unassessed_rows(result).items(), key=lambda item: -item[1].count)
     lines = []
-    for reason, count in counts.most_common(most):
-        rows = positions[reason_of == reason]
-        labels = ", ".join(map(str, result.data.index[rows[:5]])) + (", ..." if count > 5 else "")
-        groups = np.unique(result.sample.group_of(rows))
-        one_group = result.groups.by and len(groups) == 1 and groups[0] >= 0
-        where = f" in {result.groups.labels[groups[0]]}" if one_group else ""
-        lines.append(f"{counted(count, 'row')}{where} ({labels}): {texts[reason]}")
-    if len(counts) > most:
-        others = sum(count for _, count in counts.most_common()[most:])
+    for reason, rows in commonest[:most]:
+        labels = ", ".join(rows.labels) + (", ..." if rows.count > len(rows.labels) else "")
+        one_group = result.groups.by and rows.group >= 0
+        where = f" in {result.groups.labels[rows.group]}" if one_group else ""
+        lines.append(f"{counted(rows.count, 'row')}{where} ({labels}): {reason}")
+    if others := sum(rows.count for _, rows in commonest[most:]):
         lines.append(f"{counted(others, 'row')} for other reasons")
     return lines

@@ -1,0 +1,76 @@
+"""``oddpoint screen`` on a file that is read in passes."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from oddpoint.cli.options import input_files, split
+from oddpoint.errors import OddpointError
+from oddpoint.files import read_batches, write_batches
+from oddpoint.files.request import MAX_BYTES
+from oddpoint.progress import progress_bar
+from oddpoint.screening.result import Screening
+from oddpoint.screening.stream import Passes, screen_in_passes
+from oddpoint.screening.survey import NeedsAllRowsError
+
+_STREAMED_OUTPUTS = ("out", "save_reference")
+
+
+def run_in_passes(
+    settings: dict[str, Any], wishes: dict[str, Any], most: int, *, size_in_memory: int | None
+) -> Screening | None:
+    """Screen the file and write ``wishes["out"]``; the result serves for a summary only.
+
+    For a job that cannot be streamed it is None, if a table of ``size_in_memory`` bytes can be
+    read whole instead. That size is None if the user asked for streaming.
+    """
+    path, out = settings["file"], wishes.get("out")
+    try:
+        for name, wish in wishes.items():
+            if wish and name not in _STREAMED_OUTPUTS:
+                raise NeedsAllRowsError(
+                    f"--{name.replace('_', '-')} needs all rows at once. Leave it out, or use it "
+                    "on a part of the file, with the --reference that --save-reference wrote."
+                )
+        reading, how = split(settings)
+        write = partial(write_batches, path=out, inputs=input_files(settings)) if out else None
+        return screen_in_passes(_passes(path, reading), how, most, write)
+    except NeedsAllRowsError as error:
+        if size_in_memory is None:
+            raise OddpointError(
+                f"This cannot be streamed: {error} If the file fits in memory, drop --stream."
+            ) from None
+        if size_in_memory > MAX_BYTES:
+            raise OddpointError(
+                f"{path} is too large for memory, and this cannot be streamed: {error}"
+            ) from None
+        return None
+
+
+def _passes(path: Path, reading: dict[str, Any]) -> Passes:
+    numbers, version = itertools.count(), _version(path)
+
+    def start(purpose: str, columns: Sequence[Hashable] | None) -> Iterator[pd.DataFrame]:
+        names = None if columns is None else list(map(str, columns))
+        number = next(numbers)
+        with progress_bar(f"Pass {number}: {purpose.lower()}" if number else purpose) as progress:
+            for batch in read_batches(path, columns=names, progress=progress, **reading):
+                if _version(path) != version:
+                    raise OddpointError(
+                        f"{path} changed while it was being read. Try again when it is complete."
+                    )
+                if len(batch):
+                    yield batch
+
+    return start
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
