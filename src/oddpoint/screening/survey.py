@@ -42,7 +42,7 @@ def check_rule(rule: Rule, *, is_fitted_in_parts: bool) -> None:
 
 def filled_counts(part: pd.DataFrame) -> Ints:
     """How many values each column has."""
-    return part.count().to_numpy(dtype=np.int64)
+    return np.asarray(part.count(), dtype=np.int64)
 
 
 def text_columns(part: pd.DataFrame) -> Any:

@@ -1,0 +1,87 @@
+"""oddpoint's side of each job. Each takes the rows and their groups, and returns what is timed."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import oddpoint as op
+from oddpoint import r
+
+
+def frame(x, codes):
+    import pandas as pd
+
+    table = pd.DataFrame(x, columns=[f"x{j}" for j in range(x.shape[1])])
+    return table.assign(g=codes) if len(codes) else table
+
+
+def given_reference(x):
+    p = x.shape[1]
+    return np.full(p, 10.0), np.eye(p) + 0.25
+
+
+def distances(x, _):
+    return lambda: r.mahalanobis(x, r.col_means(x), r.cov(x))
+
+
+def given_distances(x, _):
+    center, cov = given_reference(x)
+    return lambda: r.mahalanobis(x, center, cov)
+
+
+def boxplot(x, _):
+    def run():
+        box = r.boxplot_stats(x[:, 0])
+        return [*box.stats, len(box.out)]
+
+    return run
+
+
+def mcd(x, _):
+    return lambda: r.cov_mcd(x, rng=r.Rng(1)).mah
+
+
+def lof(x, _):
+    return lambda: r.lof(x, min_pts=21)
+
+
+def qchisq(x, _):
+    return lambda: r.qchisq(x[:, 0], 4)
+
+
+def flags(x, codes, **options):
+    table, by = frame(x, codes), "g" if len(codes) else None
+    return lambda: op.screen(table, by=by, **options).assessment.flagged
+
+
+def table(x, codes):
+    data, by = frame(x, codes), "g" if len(codes) else None
+    return lambda: op.screen(data, by=by).table["flagged"].to_numpy(bool, na_value=False)
+
+
+def scores(x, codes):
+    data = frame(x, codes)
+    return lambda: op.screen(data).assessment.score
+
+
+def plot(x, codes):
+    from oddpoint.present.plots import save_plot
+
+    return _saving(save_plot, x, codes, "plot.png")
+
+
+def report(x, codes):
+    return _saving(op.Screening.report, x, codes, "report.html")
+
+
+def _saving(save, x, codes, name):
+    data = frame(x, codes)
+
+    def run():
+        with tempfile.TemporaryDirectory() as folder:
+            result = op.screen(data)
+            save(result, Path(folder, name))
+        return len(result.flagged)
+
+    return run

@@ -1,0 +1,148 @@
+"""The peers' side of each job, written to be as fast as each library allows."""
+
+import io
+
+import numpy as np
+
+from benchmarks.ours import frame, given_reference
+
+R_DISTANCES = "function() mahalanobis(x, colMeans(x), cov(x))"
+R_COMPLETE_DISTANCES = """
+function() { kept <- x[complete.cases(x), ]; mahalanobis(x, colMeans(kept), cov(kept)) }"""
+R_GIVEN_DISTANCES = """
+center <- rep(10, ncol(x)); covariance <- diag(ncol(x)) + 0.25
+function() mahalanobis(x, center, covariance)"""
+R_BOXPLOT = "v <- x[, 1]; function() { box <- boxplot.stats(v); c(box$stats, length(box$out)) }"
+R_GROUPED_TUKEY = """
+v <- x[, 1]; f <- factor(g)
+function() {
+  hinges <- vapply(split(v, f), fivenum, numeric(5))
+  reach <- 1.5 * (hinges[4, ] - hinges[2, ])
+  v < unname(hinges[2, ] - reach)[f] | v > unname(hinges[4, ] + reach)[f]
+}"""
+R_GROUPED_DISTANCES = """
+library(data.table); setDTthreads(0)
+table <- data.table(x, g = g); cutoff <- qchisq(0.975, ncol(x))
+function() table[, flag := {
+  m <- cbind(V1, V2, V3, V4)
+  mahalanobis(m, colMeans(m), cov(m)) > cutoff
+}, by = g]$flag"""
+R_MCD = "library(robustbase); function() { set.seed(1); covMcd(x)$mah }"
+R_LOF = "invisible(loadNamespace('dbscan')); function() dbscan::lof(x, minPts = 21)"
+R_QCHISQ = "p <- x[, 1]; function() qchisq(p, 4)"
+
+#: A whole script that screens ``x``, a DataFrame, and prints how many rows it flags.
+NUMPY_SCRIPT = """
+from scipy.special import chdtri
+d = x.to_numpy() - x.to_numpy().mean(axis=0)
+score = np.einsum("ij,ij->i", d @ np.linalg.inv(d.T @ d / (len(d) - 1)), d)
+flagged = score > chdtri(d.shape[1], 0.025)
+print(flagged.sum())
+"""
+
+
+def _quadratic(deviations, cov):
+    return np.einsum("ij,ij->i", deviations @ np.linalg.inv(cov), deviations)
+
+
+def numpy_distances(x, _):
+    return lambda: _quadratic(x - x.mean(axis=0), np.cov(x, rowvar=False))
+
+
+def tuned_distances(x, _):
+    """The mean by BLAS, and one centring for both the covariance and the distances."""
+    ones = np.ones(len(x))
+
+    def run():
+        deviations = x - ones @ x / len(x)
+        return _quadratic(deviations, deviations.T @ deviations / (len(x) - 1))
+
+    return run
+
+
+def numpy_complete_distances(x, _):
+    def run():
+        kept = x[~np.isnan(x @ np.ones(x.shape[1]))]
+        center = np.ones(len(kept)) @ kept / len(kept)
+        kept -= center
+        return _quadratic(x - center, kept.T @ kept / (len(kept) - 1))
+
+    return run
+
+
+def numpy_given_distances(x, _):
+    center, cov = given_reference(x)
+    return lambda: _quadratic(x - center, cov)
+
+
+def sklearn_distances(x, _):
+    from sklearn.covariance import EmpiricalCovariance
+
+    return lambda: EmpiricalCovariance().fit(x).mahalanobis(x) * (1 - 1 / len(x))
+
+
+def matplotlib_boxplot(x, _):
+    from matplotlib.cbook import boxplot_stats
+
+    def run():
+        (box,) = boxplot_stats(x[:, 0])
+        return [*map(box.get, ("whislo", "q1", "med", "q3", "whishi")), len(box["fliers"])]
+
+    return run
+
+
+def pandas_tukey(x, codes):
+    table = frame(x, codes)
+
+    def run():
+        grouped = table.groupby("g")["x0"]
+        q1, q3 = grouped.quantile([0.25, 0.75]).to_numpy().reshape(-1, 2).T
+        group, values, reach = grouped.ngroup().to_numpy(), table["x0"].to_numpy(), 1.5 * (q3 - q1)
+        return (values < (q1 - reach)[group]) | (values > (q3 + reach)[group])
+
+    return run
+
+
+def polars_tukey(x, codes):
+    import polars as pl
+
+    table, value = pl.DataFrame({"x0": x[:, 0], "g": codes}), pl.col("x0")
+    q1, q3 = value.quantile(0.25, "linear"), value.quantile(0.75, "linear")
+    fences = table.lazy().group_by("g").agg(q1=q1, q3=q3)
+    reach = 1.5 * (pl.col("q3") - pl.col("q1"))
+    outside = (value < pl.col("q1") - reach) | (value > pl.col("q3") + reach)
+    query = table.lazy().join(fences, on="g", how="left", maintain_order="left").select(outside)
+    return lambda: query.collect().to_series()
+
+
+def sklearn_mcd(x, _):
+    from sklearn.covariance import MinCovDet
+
+    return lambda: MinCovDet(random_state=1).fit(x).dist_
+
+
+def sklearn_lof(x, _):
+    from sklearn.neighbors import LocalOutlierFactor
+
+    return lambda: -LocalOutlierFactor(20, n_jobs=-1).fit(x).negative_outlier_factor_
+
+
+def scipy_qchisq(x, _):
+    from scipy.special import gammaincinv
+
+    return lambda: 2 * gammaincinv(2, x[:, 0])
+
+
+def matplotlib_scatter(x, codes):
+    from matplotlib.figure import Figure
+    from scipy.special import chdtri
+
+    def run():
+        flagged = tuned_distances(x, codes)() > chdtri(x.shape[1], 0.025)
+        axes = Figure().subplots()
+        for rows in (~flagged, flagged):
+            axes.plot(x[rows, 0], x[rows, 1], ".")
+        axes.figure.savefig(io.BytesIO(), format="png")
+        return flagged.sum()
+
+    return run
