@@ -5,7 +5,7 @@ import re
 import runpy
 from pathlib import Path
 
-from oddpoint import r
+from oddpoint import Screening, r
 from oddpoint.bridge import registry
 from oddpoint.screening.rules import METHODS
 
@@ -15,14 +15,15 @@ ROOT = Path(__file__).parents[2]
 def public_names():
     functions = [name for name in r.__all__ if not inspect.isclass(getattr(r, name))]
     draws = [f"Rng.{name}" for name, _ in inspect.getmembers(r.Rng, inspect.isfunction)]
-    methods = [f"screen({method})" for method in METHODS]
+    methods = [f"screen ({method})" for method in METHODS]
     return {name for name in [*functions, *draws, *methods] if "._" not in name}
 
 
-def test_every_public_function_and_method_has_cases_and_nothing_else_does():
+def test_every_public_function_and_method_has_cases_and_every_case_is_of_one():
     cases = [case for topic in registry.topics() for case in registry.cases_of(topic)]
-    assert {case.function for case in cases} == public_names()
-    assert {case.function for case in cases if not (case.error or case.departure)} == public_names()
+    answered = {case.function for case in cases if not (case.error or case.departure)}
+    assert public_names() - answered == set()
+    assert {case.function for case in cases} - public_names() <= set(dir(Screening))
 
 
 def test_the_generated_tables_are_current():

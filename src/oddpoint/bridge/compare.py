@@ -112,7 +112,7 @@ def _cells(value: Any) -> Any:
     cells = np.atleast_1d(np.asarray(value))
     if cells.dtype.kind in "biuf":
         return cells.astype(float)
-    cells = np.where(pd.isna(cells), None, cells.astype(object))
+    cells = np.where(pd.isna(cells), np.array(None), cells.astype(object))
     return cells if any(isinstance(cell, str) for cell in cells.flat) else cells.astype(float)
 
 

@@ -53,6 +53,11 @@ class Run:
         return [o for o in self.outcomes if o.failure and not self._is_stood_in(o.case)]
 
     @property
+    def is_sound(self) -> bool:
+        """Whether no case failed and every recording is in order."""
+        return not (self.failed or self.problems)
+
+    @property
     def noise(self) -> list[Outcome]:
         """The cases in which another R decides alike, and differs in the last digits only."""
         return [outcome for outcome in self._unmatched() if _is_noise(outcome)]

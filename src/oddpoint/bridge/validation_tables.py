@@ -95,8 +95,8 @@ def verdict(run: Run, source: str) -> list[str]:
         lines.append(f"This is not the reference R: it has {'; '.join(run.unlike)}.")
     if run.noise:
         lines.append(
-            f"{len(run.noise):,} differ by last-bit noise at most: the same flags, and values within "
-            f"{NOISE_BOUND:g}, relative."
+            f"{len(run.noise):,} differ by last-bit noise at most: the same flags, and values "
+            f"within {NOISE_BOUND:g}, relative."
         )
     if run.larger:
         lines.append(f"{len(run.larger):,} differ from this R by more than noise.")

@@ -41,8 +41,8 @@ def encode(value: Any) -> Encoded:
     if dtype.kind in "biu":
         kind = "logical" if dtype.kind == "b" else "integer"
         return _numbers(kind, np.where(missing, _NA_INTEGER, cells))
-    text = np.where(missing, None, cells).ravel()
-    return {"type": "character", "data": [cell if cell is None else str(cell) for cell in text]}
+    pairs = zip(cells.ravel(), np.ravel(missing), strict=True)
+    return {"type": "character", "data": [None if gap else str(cell) for cell, gap in pairs]}
 
 
 def decode(value: Encoded) -> Any:

@@ -55,7 +55,7 @@ def command(topics: tuple[str, ...], live: bool, choice: str | None, report: Pat
         from oddpoint.bridge.validation_report import write_report
 
         click.echo(f"Wrote {write_report(runs, chosen, report)}")
-    if any(run.failed or run.problems for run in runs.values()):
+    if not all(run.is_sound for run in runs.values()):
         sys.exit(1)
     if any(run.larger for run in runs.values()):
         sys.exit(_ANOTHER_R_DIFFERS)

@@ -55,23 +55,23 @@ TWINS = {
         Twin("Rng.runif", "set.seed(123); runif(5)", "r.Rng(123).runif(5)"),
         Twin("boxplot_stats", "boxplot.stats(x)", "r.boxplot_stats(x)"),
         Twin(
-            "screen(mahalanobis)",
+            "screen (mahalanobis)",
             "mahalanobis(X, colMeans(X), cov(X)) > qchisq(0.975, 4)",
             "op.screen(X).table.flagged",
         ),
         Twin(
-            "screen(tukey)",
+            "screen (tukey)",
             "boxplot(Ozone ~ Month, df, plot = FALSE)$out",
             'op.screen(df, "Ozone", by="Month").flagged.Ozone',
             "R gives values, and matching them back to rows marks too many. `flagged` holds rows.",
         ),
         Twin(
-            "screen(zscore)",
+            "screen (zscore)",
             "abs(scale(x)[, 1]) > 3",
             'op.screen(x, method="zscore", threshold=3).table.flagged',
         ),
         Twin(
-            "screen(mad)",
+            "screen (mad)",
             "abs(x - median(x)) / mad(x) > 3",
             'op.screen(x, method="mad", threshold=3).table.flagged',
             "If the MAD is zero, R flags every value off the median; `screen` assesses none.",
@@ -79,13 +79,13 @@ TWINS = {
     ],
     "ggplot2": [
         Twin(
-            "screen(tukey)",
+            "screen (tukey)",
             f"unlist({_BOXES.format('factor(Month), Ozone', '')}$outliers)",
             'op.screen(df, "Ozone", by="Month", quartiles=7).flagged.Ozone',
             "Type 7 quartiles, not hinges: seven points here, where `boxplot` shows six.",
         ),
         Twin(
-            "screen(tukey)",
+            "screen (tukey)",
             f"lengths({_BOXES.format('y = Wind', ' + ggplot2::scale_y_log10()')}$outliers)",
             'len(op.screen(df, "Wind", transform="log10", quartiles=7).flagged)',
             "A log axis changes the points, as ggplot2 transforms before it sets the fences.",
@@ -93,24 +93,24 @@ TWINS = {
     ],
     "rstatix": [
         Twin(
-            "screen(tukey)",
+            "screen (tukey)",
             "rstatix::identify_outliers(X, Ozone)$Ozone",
             'op.screen(X, "Ozone", quartiles=7).flagged.Ozone',
             "Type 7 quartiles.",
         ),
         Twin(
-            "screen(tukey)",
+            "screen (tukey)",
             "rstatix::is_extreme(df$Ozone[df$Month == 5])",
             "op.screen(df.Ozone[df.Month == 5], quartiles=7, coef=3).table.flagged",
         ),
         Twin(
-            "screen(mahalanobis)",
+            "screen (mahalanobis)",
             "rstatix::mahalanobis_distance(X)$is.outlier",
             "op.screen(X, level=0.999).table.flagged",
             "Its level is 0.999, so it flags fewer rows than the default 0.975.",
         ),
         Twin(
-            "screen(mahalanobis)",
+            "screen (mahalanobis)",
             "rstatix::mahalanobis_distance(X)$mahal.dist",
             "op.screen(X).table.score.round(3)",
             "It rounds to three decimals. Called directly it ignores `group_by`; `by=` does not.",
@@ -118,7 +118,7 @@ TWINS = {
     ],
     "psych": [
         Twin(
-            "screen(mahalanobis)",
+            "screen (mahalanobis)",
             "psych::outlier(df[1:4], plot = FALSE)",
             'op.screen(df.iloc[:, :4], missing="pairwise").table.score',
             "Pairwise covariances, and a missing deviation counts as 0. By default `screen` uses "
@@ -128,24 +128,24 @@ TWINS = {
     ],
     "performance": [
         Twin(
-            "screen(mahalanobis)",
+            "screen (mahalanobis)",
             'as.vector(performance::check_outliers(X, "mahalanobis"))',
             "op.screen(X, level=0.999).table.flagged",
         ),
         Twin(
-            "screen(tukey)",
+            "screen (tukey)",
             'as.vector(performance::check_outliers(X, "iqr"))',
             'op.screen(X, method="tukey", quartiles=7, coef=1.7).table.flagged',
             "Its multiplier is 1.7, not 1.5.",
         ),
         Twin(
-            "screen(zscore)",
+            "screen (zscore)",
             'as.vector(performance::check_outliers(X, "zscore"))',
             'op.screen(X, method="zscore", threshold=r.qnorm(0.9995)).table.flagged',
             "Its threshold is about 3.29.",
         ),
         Twin(
-            "screen(mad)",
+            "screen (mad)",
             'as.vector(performance::check_outliers(X, "zscore_robust"))',
             'op.screen(X, method="mad", threshold=r.qnorm(0.9995)).table.flagged',
         ),
@@ -164,7 +164,7 @@ TWINS = {
             tier=Tier.SAME_DECISIONS,
         ),
         Twin(
-            "screen(mcd)",
+            "screen (mcd)",
             "set.seed(1); robustbase::covMcd(X)$mah > qchisq(0.975, 4)",
             'op.screen(X, method="mcd", seed=1).table.flagged',
             'Versions before 0.99 can flag other rows; `robustbase="0.95"` gives theirs.',
@@ -172,7 +172,7 @@ TWINS = {
         Twin("mc", "robustbase::mc(x, doScale = FALSE)", "r.mc(x)"),
         Twin("qn", "robustbase::Qn(x)", "r.qn(x)"),
         Twin(
-            "screen(adjbox)",
+            "screen (adjbox)",
             "robustbase::adjboxStats(X$Wind, doScale = FALSE)$out",
             'op.screen(X, "Wind", method="adjbox").flagged.Wind',
         ),
@@ -185,7 +185,7 @@ TWINS = {
             "`minPts` counts the row itself, and tied neighbours all count.",
         ),
         Twin(
-            "screen(lof)",
+            "screen (lof)",
             "dbscan::lof(scale(X), minPts = 20)",
             'op.screen(X, method="lof", min_pts=20).table.score',
             "`screen` scales the columns first, unless `scale=False`.",
@@ -194,6 +194,6 @@ TWINS = {
 }
 
 CASES = [
-    Case(f"{t.function}-migration-{number}", t.function, SETUP, t.r, t.evaluate, t.tier)
+    Case(f"{t.function.split()[0]}-migration-{number}", t.function, SETUP, t.r, t.evaluate, t.tier)
     for number, t in enumerate(chain.from_iterable(TWINS.values()), start=1)
 ]
