@@ -10,7 +10,7 @@ group
 columns
     The screened columns to show. By default all, or those that best show the flags.
 labels
-    The most flagged rows to name in each panel.
+    How many flagged rows to name in each panel. By default 8, and fewer in small panels.
 """
 
 from oddpoint.present.plots.boxes import boxplot

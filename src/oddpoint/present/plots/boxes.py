@@ -29,7 +29,7 @@ def boxplot(
     columns: Any = None,
     group: Any = None,
     notch: bool = False,
-    labels: int = 5,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
@@ -37,14 +37,14 @@ def boxplot(
 
     For ``"tukey"`` and ``"adjbox"`` the points are exactly the flagged values, mild or extreme.
     For other methods the boxes are Tukey's, and the flagged rows are marked beside them.
-    ``notch`` shows R's interval for each median. See :mod:`oddpoint.plots` for the other options.
+    ``notch`` shows R's interval for each median. See ``docs/plots.md`` for the other options.
 
     Examples
     --------
     >>> import oddpoint as op
     >>> result = op.screen(op.sample_data("penguins"), "flipper_length_mm", by="species")
     >>> op.plots.boxplot(result, notch=True).get_suptitle()
-    'tukey: 2 of 344 rows flagged, 2 not assessed'
+    '2 of 344 rows flagged, 2 not assessed (tukey)'
     """
     canvas = Canvas(result, ax, fig, labels)
     groups = choose_groups(canvas, group, _MOST_GROUPS)
@@ -52,18 +52,20 @@ def boxplot(
     chosen = choose_columns(canvas, columns, groups, most)
     across = 1 if len(chosen) == 1 else 2 if len(chosen) <= 8 else 3
     height = 0.5 + len(groups) * (0.55 if len(groups) * len(chosen) <= 16 else 0.36)
-    if len(groups) * len(chosen) <= 2:
-        height += 0.4
+    if len(groups) == 1:
+        height += 0.4 if len(chosen) <= 2 else 0.15
     if not isinstance(result.rule, BoxRule):
-        canvas.note(f"The boxes are Tukey's; the flags above them come from {result.method}.")
+        canvas.note(
+            f"The boxes are Tukey's; the flags above them come from method {result.method!r}."
+        )
     elif result.origin is not Origin.OWN:
         canvas.note("The boxes are the reference's; the whiskers and points are these rows'.")
     elif result.method == "adjbox":
         canvas.note("The fences are adjusted for skew.")
     panels = canvas.grid(list(range(len(chosen))), across, height)
-    for i, (panel, column) in enumerate(zip(panels, chosen, strict=True)):
+    for panel, column in zip(panels, chosen, strict=True):
         _panel(canvas, panel, groups, column, notch)
-        named = result.groups.by and i % across == 0
+        named = result.groups.by and canvas.starts_row(panel)
         names = [canvas.group_name(g) if named else "" for g in groups]
         panel.set_yticks(range(len(groups)), names)
         panel.tick_params(axis="y", length=0)

@@ -6,7 +6,7 @@ import math
 import textwrap
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -28,6 +28,8 @@ Drawn: TypeAlias = Axes | Figure | SubFigure
 
 _LETTERS_PER_INCH = 16
 _LINE_HEIGHT = 0.15
+#: Up to so many panels, so many labels in each.
+_LABELS = ((1, 8), (4, 7), (12, 3))
 
 
 def check_result(result: object) -> None:
@@ -52,26 +54,32 @@ class Canvas:
     """
 
     def __init__(
-        self, result: Screening, ax: Axes | None, fig: AnyFigure | None, labels: int = 0
+        self, result: Screening, ax: Axes | None, fig: AnyFigure | None, labels: int | None = None
     ) -> None:
         check_result(result)
         if ax is not None and fig is not None:
             raise OddpointError("Give either `ax` or `fig`, not both.")
         if not isinstance(ax, Axes | None) or not isinstance(fig, Figure | SubFigure | None):
             raise OddpointError("`ax` takes one Matplotlib Axes, and `fig` one Figure.")
-        if not isinstance(labels, Integral) or labels is True or labels < 0:
+        if labels is not None and (not isinstance(labels, Integral) or labels < 0):
             raise OddpointError(f"`labels` is {labels!r}; give how many rows to name, or 0.")
-        self.result, self.labels = result, int(labels)
+        self.result, self._labels = result, labels
         self.missed: Bools = result.assessment.flagged.copy()
         self._ax, self._fig = ax, fig
         self._panels: list[Axes] = []
         self._notes: dict[str, None] = {}
-        self._is_ours_to_size = False
+        self._across, self._is_ours_to_size = 1, False
 
     @property
-    def has_panels(self) -> bool:
-        """Whether there is more than one."""
-        return len(self._panels) > 1
+    def labels(self) -> int:
+        """How many rows to name in a panel."""
+        if self._labels is None or self._labels is True:
+            return next((n for most, n in _LABELS if len(self._panels) <= most), 1)
+        return self._labels
+
+    def starts_row(self, ax: Axes) -> bool:
+        """Whether a panel is the first of its row, and so names the y axis for the others."""
+        return self._panels.index(ax) % self._across == 0
 
     def note(self, text: str) -> None:
         """Add a sentence below the plot, once."""
@@ -91,7 +99,7 @@ class Canvas:
         else:
             down = max(cells) // across + 1
             fig = self._figure(width, down * height + 0.6)
-            grid = fig.add_gridspec(down, across)
+            grid, self._across = fig.add_gridspec(down, across, wspace=0.06), across
             self._panels = [fig.add_subplot(grid[cell]) for cell in cells]
         for ax in self._panels:
             ax.spines[["top", "right"]].set_visible(False)
@@ -104,9 +112,10 @@ class Canvas:
         return self._panels
 
     def panels(self, count: int, shape: float = 0.9, alone: float = 5.2) -> list[Axes]:
-        """Panels in rows, ``shape`` times as high as wide. A single one is ``alone`` inches wide."""
+        """Panels in rows, ``shape`` times as high as wide. A lone one is ``alone`` inches wide."""
         across = 2 if count == 4 else min(count, 3)
         width = alone if count == 1 else WIDTH
+        shape *= 0.8 if across < 3 else 1
         return self.grid(list(range(count)), across, shape * width / across + 0.2, width)
 
     def group_name(self, group: int) -> str:
@@ -144,7 +153,7 @@ class Canvas:
         fig = self._fig
         assert fig is not None
         inches = fig.bbox.width / fig.dpi
-        title = title or f"{result.method}: {headline(result)}"
+        title = title or f"{headline(result)} ({result.method})"
         fig.suptitle(title, x=0.1 / inches, ha="left", size=LARGE, color=INK)
         notes = self._wrapped(inches - 0.2)
         widest = max(map(len, keys), default=0) / _LETTERS_PER_INCH + 0.3
@@ -188,7 +197,7 @@ class Canvas:
     def _keys(self) -> dict[str, Any]:
         drawn: dict[str, Any] = {}
         for ax in (part for panel in self._panels for part in (panel, *panel.child_axes)):
-            handles, names = ax.get_legend_handles_labels()
+            handles, names = cast("Axes", ax).get_legend_handles_labels()
             drawn.update(zip(names, handles, strict=True))
         marks = {name: Line2D([], [], ls="", **MARKS[name]) for name in MARKS if name in drawn}
         return marks | {name: handle for name, handle in drawn.items() if name not in marks}

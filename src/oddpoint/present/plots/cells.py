@@ -16,6 +16,8 @@ from oddpoint.screening.rules.ellipse import EllipseRule
 from oddpoint.screening.rules.fences import FenceRule
 from oddpoint.screening.rules.tukey import BoxRule, Tukey
 
+_FEW_COLUMNS = 5
+
 
 def limits(result: Screening, group: int, column: int) -> Floats:
     """The values beyond which a row is flagged whatever its other columns hold, if any."""
@@ -31,6 +33,11 @@ def limits(result: Screening, group: int, column: int) -> Floats:
         ends = fit["center"][group, column] + np.array([-reach, reach])
     ends = np.array(ends, dtype=float)
     return np.asarray(ends[on_scale(ends)])
+
+
+def in_range(result: Screening, ends: Floats) -> Floats:
+    """The limits that an axis must reach. With many joint columns they lie far beyond the data."""
+    return ends[:0] if result.rule.is_joint and result.sample.p > _FEW_COLUMNS else ends
 
 
 def flagged_in(result: Screening, column: int) -> Bools:

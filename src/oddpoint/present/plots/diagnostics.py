@@ -6,17 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
 
 from oddpoint import r
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.marks import mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import choose_groups
-from oddpoint.present.plots.style import GUIDE, LIMIT, WIDTH
+from oddpoint.present.plots.style import GUIDE, LIMIT, WIDTH, literal
 from oddpoint.progress import silent
 from oddpoint.screening.result import Screening
 from oddpoint.screening.rules.base import Origin
@@ -32,13 +34,13 @@ def scores(
     result: Screening,
     *,
     group: Any = None,
-    labels: int = 8,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
-    """Each row's score against the cutoff, in the order of the table.
+    """Each row's score against the cutoff, in the order of the table or along its time index.
 
-    Rows that were not assessed run along the bottom. See :mod:`oddpoint.plots` for the options.
+    Rows that were not assessed run along the bottom. See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -48,18 +50,17 @@ def scores(
     """
     canvas = Canvas(result, ax, fig, labels)
     groups, done = choose_groups(canvas, group), result.assessment
-    panels = canvas.panels(len(groups), shape=0.42 if len(groups) == 1 else 0.9, alone=WIDTH)
+    panels = canvas.panels(len(groups), shape=0.5 if len(groups) == 1 else 0.9, alone=WIDTH)
     for panel, g in zip(panels, groups, strict=True):
         rows = result.sample.members(g)
-        x, assessed = rows + 1.0, done.assessed[rows]
+        assessed = done.assessed[rows]
+        x, xlabel = _row_axis(panel, result.data.index, rows)
         y = np.where(assessed, done.score[rows], np.nan)
-        span(panel.xaxis, x)
-        panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         _score_axis(canvas, panel.yaxis, y, done.cutoff[g])
         verdicts(canvas, panel, rows, x, y)
         floor = np.full((~assessed).sum(), panel.get_ybound()[0] / 2)
         mark(canvas, panel, "not assessed", rows[~assessed], x[~assessed], floor)
-        _name_axes(canvas, panel, g, "row number", result.rule.score_name)
+        _name_axes(canvas, panel, g, xlabel, result.rule.score_name)
     return canvas.finish()
 
 
@@ -67,13 +68,13 @@ def qq(
     result: Screening,
     *,
     group: Any = None,
-    labels: int = 5,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
     """Squared distances against ``qchisq(ppoints(n), p)``, which clean normal data would follow.
 
-    It is for ``"mahalanobis"`` and ``"mcd"``. See :mod:`oddpoint.plots` for the options.
+    It is for ``"mahalanobis"`` and ``"mcd"``. See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -106,14 +107,14 @@ def distances(
     result: Screening,
     *,
     group: Any = None,
-    labels: int = 5,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
     """Robust against classical distance (not squared), as ``plot(covMcd(x), which = "dd")``.
 
     Rows at the upper left are masked: only the robust estimate sees them. Whichever distance the
-    result lacks is fitted to its rows. See :mod:`oddpoint.plots` for the options.
+    result lacks is fitted to its rows. See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -134,6 +135,24 @@ def distances(
         verdicts(canvas, panel, result.sample.members(g), x, y)
         _name_axes(canvas, panel, g, "classical distance", "robust distance")
     return canvas.finish()
+
+
+def _row_axis(ax: Axes, index: pd.Index[Any], rows: Ints) -> tuple[Floats, str]:
+    """Place rows at their labels if those are rising numbers or times, and else count them."""
+    name = "" if index.name is None else literal(index.name)
+    locator: Locator = MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])
+    if isinstance(index, pd.DatetimeIndex) and not index.hasnans:
+        times = index[rows].tz_localize(None).to_numpy()
+        x, name = dates.date2num(times), name or "time"  # type: ignore[no-untyped-call]
+        locator = dates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif index.dtype.kind in "iu" and index.is_monotonic_increasing and index.is_unique:
+        x, name = index[rows].to_numpy(dtype=float), name or "row"
+    else:
+        x, name = rows + 1.0, "order of the rows"
+    ax.xaxis.set_major_locator(locator)
+    span(ax.xaxis, x, x.min() + (0 if np.ptp(x) else np.array([-1, 1])))
+    return x, name
 
 
 def _distances(canvas: Canvas, rule: EllipseRule, group: int) -> tuple[Floats, float]:
@@ -177,7 +196,5 @@ def _diagonal(ax: Axes, name: str) -> None:
 
 
 def _name_axes(canvas: Canvas, ax: Axes, group: int, xlabel: str, ylabel: str) -> None:
-    place = ax.get_subplotspec()
-    is_inner = place is not None and not place.is_first_col() and canvas.has_panels
-    ax.set(xlabel=xlabel, ylabel="" if is_inner else ylabel)
+    ax.set(xlabel=xlabel, ylabel=ylabel if canvas.starts_row(ax) else "")
     canvas.name_panel(ax, group)

@@ -45,7 +45,7 @@ def plot(result: Screening, kind: str | None = None, **options: Any) -> Drawn:
     --------
     >>> import oddpoint as op
     >>> op.screen(op.sample_data("seeded")).plot().get_suptitle()
-    'mahalanobis: 1 of 121 rows flagged'
+    '1 of 121 rows flagged (mahalanobis)'
     """
     check_result(result)
     name = _suited(result, options.get("columns")) if kind is None else folded(kind)

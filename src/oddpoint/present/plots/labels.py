@@ -13,12 +13,15 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from oddpoint.numerics.arrays import Floats
-from oddpoint.present.plots.style import GREY, INK, SMALL
+from oddpoint.present.plots.style import INK, SMALL
 
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 #: The gaps between a point and its label, in points. A line leads across all but the first.
 _GAPS = (4.5, 13.0, 22.0)
 _MARK_RADIUS = 2.5
+_POINTS_PER_LINE = 200
+#: After the first few, a label may hide no mark, nor point into a heap of more than a few.
+_ALWAYS_NAMED, _CROWD = 3, 2
 
 
 class Labels(Artist):
@@ -40,7 +43,7 @@ class Labels(Artist):
                 zorder=6,
                 in_layout=False,
                 annotation_clip=True,
-                arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.6, "shrinkA": 0},
+                arrowprops={"arrowstyle": "-", "color": INK, "lw": 0.5, "shrinkA": 0},
                 bbox={"boxstyle": "square,pad=0.05", "fc": "w", "lw": 0, "alpha": 0.7},
             )
             for text, (x, y) in zip(texts, places, strict=True)
@@ -50,14 +53,17 @@ class Labels(Artist):
 
     def draw(self, renderer: RendererBase) -> None:
         ax, point = self._ax, float(np.asarray(renderer.points_to_pixels(1.0)))
-        drawn = [np.asarray(line.get_xydata()) for line in ax.lines if line.get_ls() == "None"]
-        marks = ax.transData.transform(np.concatenate(drawn))
+        marks, strokes = _obstacles(ax)
         taken: list[Bbox] = []
-        for label in self._labels:
+        for rank, label in enumerate(self._labels):
             label.set_visible(True)
-            half = Text.get_window_extent(label, renderer).size / 2
+            half = np.array(Text.get_window_extent(label, renderer).size) / 2
             anchor = ax.transData.transform(label.xy)
-            near = marks[(np.abs(marks - anchor) < 2 * half + 2 * _GAPS[-1] * point).all(axis=1)]
+            near, crossed = (
+                places[(np.abs(places - anchor) < 2 * half + 2 * _GAPS[-1] * point).all(axis=1)]
+                for places in (marks, strokes)
+            )
+            is_crowded = (np.hypot(*(near - anchor).T) < 2 * _MARK_RADIUS * point).sum() > _CROWD
             choices: list[tuple[float, float, Any, Bbox]] = []
             for gap in _GAPS:
                 for direction in _DIRECTIONS:
@@ -65,7 +71,9 @@ class Labels(Artist):
                     box = Bbox([anchor + offset - half, anchor + offset + half]).padded(point / 2)
                     if ax.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
                         hidden = box.padded(_MARK_RADIUS * point).count_contains(near)
-                        choices.append((hidden + gap / 20, gap, offset / point, box))
+                        cost = hidden + 0.4 * bool(box.count_contains(crossed)) + gap / 15
+                        if rank < _ALWAYS_NAMED or not (hidden or is_crowded):
+                            choices.append((cost, gap, offset / point, box))
             label.set_visible(bool(choices))
             if choices:
                 _, gap, offset, box = min(choices, key=lambda choice: choice[0])
@@ -73,3 +81,16 @@ class Labels(Artist):
                 assert label.arrow_patch is not None
                 label.arrow_patch.set_visible(gap > _GAPS[0])
                 taken.append(box)
+
+
+def _obstacles(ax: Axes) -> tuple[Floats, Floats]:
+    """The pixels of a panel's marks, and of points along its lines."""
+    marks, strokes = [np.empty((0, 2))], [np.empty((0, 2))]
+    for line in ax.lines:
+        pixels = line.get_transform().transform(np.asarray(line.get_xydata()))
+        if line.get_linestyle() == "None":
+            marks.append(pixels)
+        else:
+            steps = 1 + _POINTS_PER_LINE // len(pixels)
+            strokes.append(np.linspace(pixels[:-1], pixels[1:], steps).reshape(-1, 2))
+    return np.concatenate(marks), np.concatenate(strokes)

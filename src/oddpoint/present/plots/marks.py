@@ -13,12 +13,15 @@ from oddpoint.present.plots.canvas import Canvas
 from oddpoint.present.plots.labels import Labels
 from oddpoint.present.plots.style import MARKS, literal
 
-#: More unflagged points than this in a panel are thinned; more marks of one kind become an image.
-MOST_POINTS = 4000
+#: A panel's unflagged points are thinned beyond this many.
+_MOST_POINTS = 4000
+#: More marks than this are stored as an image in a PDF or SVG.
+MOST_VECTOR_MARKS = 2000
 _CELLS_ACROSS = 60
 #: Matplotlib's arithmetic overflows on an axis that reaches much further.
 _LARGEST = 1e290
-_FULL_SIZE_MARKS = 150
+#: Marks shrink where a panel holds more of a kind than this to the square inch.
+_FULL_SIZE_MARKS = 5
 
 
 def on_scale(values: Any) -> Bools:
@@ -42,30 +45,46 @@ def mark(canvas: Canvas, ax: Axes, name: str, rows: Ints, x: Floats, y: Floats) 
     """Draw the rows that have both coordinates, in the style that ``name`` has."""
     present = ~(np.isnan(x) | np.isnan(y))
     rows, x, y = rows[present], x[present], y[present]
-    if name.startswith("flagged") and name != "flagged in another column":
+    if name.startswith("flagged"):
         canvas.missed[rows] = False
         inside = on_scale(x) & on_scale(y)
         _draw(ax, "flagged, off the scale", _pinned(ax, x[~inside], y[~inside]), clip_on=False)
         _draw(ax, name, _pinned(ax, x[inside], y[inside]))
         return
     places = _pinned(ax, x, y)
-    if len(places) > MOST_POINTS:
+    if len(places) > _MOST_POINTS:
         places = places[_thinned(ax, places)]
         canvas.note("Crowded points are thinned, but no flagged one is.")
     _draw(ax, name, places)
 
 
 def verdicts(
-    canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats | None = None
+    canvas: Canvas,
+    ax: Axes,
+    rows: Ints,
+    x: Floats,
+    y: Floats,
+    *,
+    here: Bools | None = None,
+    urgency: Floats | None = None,
 ) -> None:
-    """Draw rows by their verdict, and name the flagged ones with the most ``urgency`` or score."""
+    """Draw rows by their verdict, and name the flagged ones with the most ``urgency`` or score.
+
+    ``here`` says which of them are flagged for the columns in view, if not all flagged ones are.
+    """
     done = canvas.result.assessment
     flagged, assessed = done.flagged[rows], done.assessed[rows]
-    kinds = {"not flagged": assessed & ~flagged, "not assessed": ~assessed, "flagged": flagged}
+    here = flagged if here is None else here
+    kinds = {
+        "not flagged": assessed & ~flagged,
+        "not assessed": ~assessed,
+        "flagged in another column": flagged & ~here,
+        "flagged": here,
+    }
     for name, chosen in kinds.items():
         mark(canvas, ax, name, rows[chosen], x[chosen], y[chosen])
     urgency = done.score[rows] if urgency is None else urgency
-    name_rows(canvas, ax, rows[flagged], x[flagged], y[flagged], urgency[flagged])
+    name_rows(canvas, ax, rows[here], x[here], y[here], urgency[here])
 
 
 def name_rows(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats) -> None:
@@ -84,10 +103,13 @@ def _pinned(ax: Axes, x: Floats, y: Floats) -> Floats:
 def _draw(ax: Axes, name: str, places: Floats, **options: Any) -> None:
     if not len(places):
         return
-    style = {"zorder": 2 if name == "not flagged" else 3} | MARKS[name] | options
-    shrink = float(np.clip((_FULL_SIZE_MARKS / len(places)) ** 0.25, 0.4, 1))
+    style: dict[str, Any] = {"zorder": 2 if name == "not flagged" else 3} | MARKS[name] | options
+    room = _FULL_SIZE_MARKS * ax.bbox.width * ax.bbox.height / ax.figure.dpi**2
+    shrink = float(np.clip((room / len(places)) ** 0.2, 0.55, 1))
+    if name == "not flagged":
+        shrink **= 0.5
     style |= {"ms": style["ms"] * shrink, "mew": style["mew"] * shrink**2}
-    ax.plot(*places.T, ls="", label=name, rasterized=len(places) > MOST_POINTS / 2, **style)
+    ax.plot(*places.T, ls="", label=name, rasterized=len(places) > MOST_VECTOR_MARKS, **style)
 
 
 def _thinned(ax: Axes, places: Floats) -> Ints:
@@ -96,5 +118,5 @@ def _thinned(ax: Axes, places: Floats) -> Ints:
     cells = np.clip(unit * _CELLS_ACROSS, 0, _CELLS_ACROSS).astype(np.int64)
     occupant = np.full((_CELLS_ACROSS + 1, _CELLS_ACROSS + 1), -1)
     occupant[cells[:, 0], cells[:, 1]] = np.arange(len(places))
-    sample = np.random.default_rng(0).choice(len(places), MOST_POINTS, replace=False)
+    sample = np.random.default_rng(0).choice(len(places), _MOST_POINTS, replace=False)
     return np.union1d(sample, occupant[occupant >= 0])

@@ -11,23 +11,24 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.present.plots.boxes import draw_box
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
-from oddpoint.present.plots.cells import box_of, limits
-from oddpoint.present.plots.marks import mark, span, verdicts
+from oddpoint.present.plots.cells import box_of, flagged_in, in_range, limits
+from oddpoint.present.plots.marks import MOST_VECTOR_MARKS, mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import (
     axis_name,
     choose_columns,
     choose_groups,
     choose_pairs,
     exact_fit,
+    worst_rows,
 )
-from oddpoint.present.plots.style import BLUE, LIMIT, WIDTH
+from oddpoint.present.plots.style import BLUE, LIMIT, VERMILION, WIDTH
 from oddpoint.screening.result import Screening
 from oddpoint.screening.rules.ellipse import EllipseRule
 from oddpoint.screening.singular import correlation
 
 _MATRIX_COLUMNS, _ROWS_OF_GROUPS, _PAIRS_PER_GROUP = 5, 6, 3
 #: The thickness of a marginal boxplot, as a share of its scatter plot.
-_MARGIN = 0.11
+_MARGIN = 0.13
 
 
 def joint(
@@ -35,7 +36,7 @@ def joint(
     *,
     columns: Any = None,
     group: Any = None,
-    labels: int = 8,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
@@ -43,7 +44,7 @@ def joint(
 
     If more columns were screened, the ellipse is the shadow of the cutoff ellipsoid: a row outside
     it is flagged, and a row inside may be. An exact fit is a line, rules for single columns have
-    straight limits, and LOF has no boundary. See :mod:`oddpoint.plots` for the options.
+    straight limits, and LOF has no boundary. See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -60,8 +61,12 @@ def joint(
             f"The joint view takes two columns, not {len(chosen)}; use "
             f"{'`histogram` for one' if len(chosen) == 1 else '`pairs` for more'}."
         )
-    for panel, g in zip(canvas.panels(len(groups), shape=0.85), groups, strict=True):
+    for panel, g in zip(canvas.panels(len(groups), shape=1), groups, strict=True):
         _scatter(canvas, panel, g, *chosen)
+        if not canvas.starts_row(panel):
+            panel.set_ylabel("")
+        if len(groups) == 1:
+            _lead_to_margins(result, panel, g, chosen)
         _margin(canvas, panel, g, chosen[1], upright=True)
         canvas.name_panel(_margin(canvas, panel, g, chosen[0], upright=False), g)
     return canvas.finish()
@@ -72,7 +77,7 @@ def pairs(
     *,
     columns: Any = None,
     group: Any = None,
-    labels: int = 3,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
@@ -80,7 +85,7 @@ def pairs(
 
     Of a wider table it shows the columns in which the flagged rows stand out most. With several
     groups, each gets a row of its three most telling pairs; name one ``group`` to see all pairs.
-    See :mod:`oddpoint.plots` for the options.
+    See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -133,8 +138,8 @@ def _scatter(canvas: Canvas, ax: Axes, group: int, *columns: int) -> None:
     rows = result.sample.members(group)
     x, y = (result.sample.columns[j][rows] for j in columns)
     ends = [limits(result, group, j) for j in columns]
-    span(ax.xaxis, x, ends[0])
-    span(ax.yaxis, y, ends[1])
+    span(ax.xaxis, x, in_range(result, ends[0]))
+    span(ax.yaxis, y, in_range(result, ends[1]))
     ax.set(xlabel=axis_name(result, columns[0]), ylabel=axis_name(result, columns[1]))
     if not result.rule.is_joint:
         for draw, values in zip((ax.axvline, ax.axhline), ends, strict=True):
@@ -146,7 +151,8 @@ def _scatter(canvas: Canvas, ax: Axes, group: int, *columns: int) -> None:
         _exact_line(canvas, ax, normal, result.fit["center"][group], list(columns))
     elif len(ends[0]) and len(ends[1]):
         _ellipse(canvas, ax, group, list(columns))
-    verdicts(canvas, ax, rows, x, y)
+    here = flagged_in(result, columns[0])[rows] | flagged_in(result, columns[1])[rows]
+    verdicts(canvas, ax, rows, x, y, here=here)
 
 
 def _ellipse(canvas: Canvas, ax: Axes, group: int, columns: list[int]) -> None:
@@ -180,20 +186,32 @@ def _exact_line(
     ax.plot(x, y, label="exact fit", **LIMIT)
 
 
+def _lead_to_margins(result: Screening, ax: Axes, group: int, columns: list[int]) -> None:
+    """Dotted lines from the worst row to its place in each boxplot."""
+    for x, y in result.sample.take(worst_rows(result, [group])[:1])[:, columns]:
+        if result.rule.is_joint and on_scale([x, y]).all():
+            right, top = ax.get_xbound()[1], ax.get_ybound()[1]
+            ax.plot([x, x, right], [top, y, y], color=VERMILION, ls=":", lw=1, zorder=1)
+
+
 def _margin(canvas: Canvas, ax: Axes, group: int, column: int, *, upright: bool) -> Axes:
-    """The column alone: its boxplot, with the flagged rows in a lane on the inner side."""
+    """The column alone: its boxplot, with a tick for each flagged row on the inner side."""
     if upright:
-        margin = ax.inset_axes((1.01, 0, _MARGIN, 1), sharey=ax, xlim=(-0.55, 0.35))
+        margin = ax.inset_axes((1, 0, _MARGIN, 1), sharey=ax, xlim=(-0.5, 0.3))
     else:
-        margin = ax.inset_axes((0, 1.01, 1, _MARGIN), sharex=ax, ylim=(-0.55, 0.35))
+        margin = ax.inset_axes((0, 1, 1, _MARGIN), sharex=ax, ylim=(-0.5, 0.3))
     margin.set_axis_off()
-    box = box_of(canvas.result, group, column)
+    box, turn = box_of(canvas.result, group, column), slice(None, None, -1 if upright else 1)
     draw_box(margin, box, 0, upright=upright)
-    flagged = canvas.result.assessment.flagged[box.rows]
-    for name, chosen, at in (
-        ("beyond the box's fence", box.beyond, 0.0),
-        ("flagged", flagged, -0.38),
-    ):
-        place = (box.x[chosen], np.full(chosen.sum(), at))[:: -1 if upright else 1]
-        mark(canvas, margin, name, box.rows[chosen], *place)
+    place = (box.x[box.beyond], np.zeros(box.beyond.sum()))
+    mark(canvas, margin, "beyond the box's fence", box.rows[box.beyond], *place[turn])
+    flagged = box.x[flagged_in(canvas.result, column)[box.rows] & on_scale(box.x)]
+    margin.plot(
+        *(flagged, np.full(len(flagged), -0.36))[turn],
+        "_" if upright else "|",
+        color=VERMILION,
+        ms=7,
+        mew=1.5,
+        rasterized=len(flagged) > MOST_VECTOR_MARKS,
+    )
     return margin

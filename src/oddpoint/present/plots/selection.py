@@ -61,7 +61,7 @@ def choose_columns(canvas: Canvas, columns: Any, groups: list[int], most: int) -
         return [result.columns.index(name) for name in names]
     if p <= most:
         return list(range(p))
-    rows = _worst_rows(result, groups)
+    rows = worst_rows(result, groups)
     if not len(rows):
         canvas.note(f"Shown: the first {most} of {p:,} columns.")
         return list(range(most))
@@ -80,7 +80,7 @@ def choose_pairs(
     result: Screening, columns: list[int], group: int, most: int
 ) -> list[tuple[int, int]]:
     """Up to ``most`` pairs of these columns that together show a group's flags best."""
-    sight = _sight(result, _worst_rows(result, [group]))[:, columns][:, :, columns]
+    sight = _sight(result, worst_rows(result, [group]))[:, columns][:, :, columns]
     free, seen = np.triu(np.ones(sight.shape[1:], dtype=bool), 1), np.zeros(len(sight))
     chosen: list[tuple[int, int]] = []
     while free.any() and len(chosen) < most:
@@ -96,7 +96,8 @@ def exact_fit(result: Screening, group: int) -> Floats | None:
     return None if normal is None or np.isnan(normal[group, 0]) else normal[group]
 
 
-def _worst_rows(result: Screening, groups: list[int]) -> Ints:
+def worst_rows(result: Screening, groups: list[int]) -> Ints:
+    """The flagged rows of those groups that lie farthest past their cutoff."""
     rows = result.ranked()
     return rows[np.isin(result.sample.group_of(rows), groups)][:_ROWS_CONSULTED]
 

@@ -102,11 +102,11 @@ def _lengths(canvas: Canvas, why: Explanation) -> tuple[Floats, str]:
         if result.sample.p > 1:
             canvas.note(f"Beside each bar: the value, and what {source} suggest.")
         return why.columns["share"].to_numpy(), f"share of the {result.rule.score_name}"
-    canvas.note(
-        "Most rows lie on an exact fit. Beside each bar: the value, and the one on the fit."
-    )
-    offsets = result.sample.take(rows)[0] - result.fit["center"][group]
-    return normal * offsets, "part of the gap to the exact fit"
+    canvas.note("Beside each bar: the value, and the one that would lie on the exact fit.")
+    gap = abs(normal @ (result.sample.take(rows)[0] - result.fit["center"][group]))
+    slope = np.abs(normal) * result.sample.complete(group)[1].std(axis=0)
+    moves = np.divide(gap, slope, out=np.zeros(len(slope)), where=slope > 0)
+    return moves, "standard deviations from the exact fit"
 
 
 def _remark(why: Explanation, column: int) -> str:

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
-from oddpoint.present.plots.cells import flagged_in, limits
-from oddpoint.present.plots.marks import mark, name_rows, on_scale, span
+from oddpoint.present.plots.cells import flagged_in, in_range, limits
+from oddpoint.present.plots.marks import mark, name_rows, on_scale, span, verdicts
 from oddpoint.present.plots.selection import axis_name, choose_columns, choose_groups
 from oddpoint.present.plots.style import GREY, LIMIT, PALE_BLUE, WIDTH, literal
 from oddpoint.screening.result import Screening
@@ -25,13 +25,13 @@ def dotplot(
     *,
     columns: Any = None,
     group: Any = None,
-    labels: int = 4,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
     """Cleveland's dot plot, as R's ``dotchart``: each value, with the first row at the bottom.
 
-    See :mod:`oddpoint.plots` for the options.
+    See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -41,26 +41,14 @@ def dotplot(
     ['x', 'y']
     """
     canvas = Canvas(result, ax, fig, labels)
-    done = result.assessment
     for panel, column, rows, x in _panels(canvas, columns, group, "order of the rows", 0.75):
         y = np.arange(1.0, len(rows) + 1)
         span(panel.yaxis, y)
         if len(rows) <= _MOST_NAMED_ROWS and panel.bbox.height / panel.figure.dpi > len(rows) / 8:
             panel.set_yticks(y, [literal(label, 20) for label in result.data.index[rows]])
             panel.grid(axis="y", ls=":", lw=0.5)
-        here, flagged, assessed = (
-            flagged_in(result, column)[rows],
-            done.flagged[rows],
-            done.assessed[rows],
-        )
-        kinds = {
-            "not flagged": assessed & ~flagged,
-            "not assessed": ~assessed,
-            "flagged in another column": flagged & ~here,
-        }
-        for name, chosen in kinds.items():
-            mark(canvas, panel, name, rows[chosen], x[chosen], y[chosen])
-        _flags(canvas, panel, column, rows, x, y)
+        here = flagged_in(result, column)[rows]
+        verdicts(canvas, panel, rows, x, y, here=here, urgency=_off_centre(x))
     return canvas.finish()
 
 
@@ -69,13 +57,13 @@ def histogram(
     *,
     columns: Any = None,
     group: Any = None,
-    labels: int = 4,
+    labels: int | None = None,
     ax: Axes | None = None,
     fig: AnyFigure | None = None,
 ) -> Drawn:
     """Each column's histogram with the rule's limits, and the flagged values marked below it.
 
-    See :mod:`oddpoint.plots` for the options.
+    See ``docs/plots.md`` for the options.
 
     Examples
     --------
@@ -98,7 +86,10 @@ def histogram(
             MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]).tick_values(0, tallest)
         )
         panel.set_yticks(ticks[(ticks >= 0) & (ticks <= 1.05 * tallest)])
-        _flags(canvas, panel, column, rows, x, np.full(len(rows), -0.09 * tallest))
+        here = flagged_in(result, column)[rows]
+        flags = rows[here], x[here], np.full(here.sum(), -0.09 * tallest)
+        mark(canvas, panel, "flagged", *flags)
+        name_rows(canvas, panel, *flags, _off_centre(x)[here])
     return canvas.finish()
 
 
@@ -110,7 +101,7 @@ def _edges(x: Floats, extent: float) -> Floats:
         return np.array([low - extent / _MOST_BINS, high + extent / _MOST_BINS])
     if width < 2 and (x == np.round(x)).all():
         return np.arange(low - 0.5, high + 1)
-    bins = int(np.clip(1.5 * (high - low) / width, 5, _MOST_BINS))
+    bins = int(np.clip(2 * (high - low) / width, 10, _MOST_BINS))
     edges = np.array(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
     edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)
     return edges
@@ -130,22 +121,20 @@ def _panels(
         across = 2 if len(cells) == 4 else min(len(cells), 3 if len(cells) <= 12 else 4)
     width = WIDTH if across > 1 else 5.2
     panels = canvas.grid(list(range(len(cells))), across, shape * width / across + 0.3, width)
-    for i, (ax, (column, g)) in enumerate(zip(panels, cells, strict=True)):
+    for ax, (column, g) in zip(panels, cells, strict=True):
         rows, ends = result.sample.members(g), limits(result, g, column)
         x = result.sample.columns[column][rows]
-        span(ax.xaxis, x, ends, margin=0.08)
+        span(ax.xaxis, x, in_range(result, ends), margin=0.08)
+        ends = ends[np.clip(ends, *ax.get_xbound()) == ends]
         for end in ends:
             ax.axvline(end, label="limit", **LIMIT)
         if len(ends) and result.rule.is_joint and result.sample.p > 1:
             canvas.note("A value beyond a limit flags its row; rows within may be flagged jointly.")
-        ax.set(xlabel=axis_name(result, column), ylabel="" if i % across else ylabel)
+        ax.set(xlabel=axis_name(result, column), ylabel=ylabel if canvas.starts_row(ax) else "")
         canvas.name_panel(ax, g)
         yield ax, column, rows, x
 
 
-def _flags(canvas: Canvas, ax: Axes, column: int, rows: Ints, x: Floats, y: Floats) -> None:
-    """Mark the rows that are flagged for this column, and name those farthest from its middle."""
-    finite, here = x[on_scale(x)], flagged_in(canvas.result, column)[rows]
-    middle = np.median(finite) if len(finite) else 0
-    mark(canvas, ax, "flagged", rows[here], x[here], y[here])
-    name_rows(canvas, ax, rows[here], x[here], y[here], np.abs(x[here] - middle))
+def _off_centre(x: Floats) -> Floats:
+    finite = x[on_scale(x)]
+    return np.asarray(np.abs(x - (np.median(finite) if len(finite) else 0)))
