@@ -1,6 +1,7 @@
 """Live R for the tests, and a plain statement of whether it ran."""
 
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -53,6 +54,13 @@ def live_r(pinned_r):
 def kernel_form(request, monkeypatch):
     """Runs a test once with interpreted kernels and once with compiled ones."""
     monkeypatch.setenv("ODDPOINT_KERNELS", request.param)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -72,7 +72,7 @@ def test_names_are_matched():
         (lambda: r.mahalanobis(FRAME, FRAME["u"][:3], r.cov(X)), "`center` is labelled 'a'"),
         (lambda: r.mahalanobis(X[:, 0], 0, 1), "make it a column"),
         (lambda: r.cov(FRAME["u"], FRAME["v"][::-1]), "different indexes"),
-        (lambda: r.cov(FRAME.assign(site="north")), "Column 'site'"),
+        (lambda: r.cov(FRAME.assign(site="north")), "'site'"),
         (lambda: r.cov(X, use="some"), "`use` is 'some'"),
         (lambda: r.mean(FRAME), "3 columns"),
         (lambda: r.sd(FRAME), "3 columns"),

@@ -81,6 +81,13 @@ def test_a_group_that_the_reference_lacks_is_not_assessed(method, penguins):
     assert result.chance.expected_by_group[2] == 0
 
 
+def test_no_output_replaces_the_reference(clean, tmp_path):
+    path = tmp_path / "reference.json"
+    op.screen(clean(20)).reference.save(path)
+    with pytest.raises(op.OddpointError, match="would replace the input"):
+        op.screen(clean(5), reference=path).write(path)
+
+
 def test_group_values_match_across_types(clean):
     frame = clean(40).assign(g=[1, 2] * 20)
     fitted = op.screen(frame, by="g")

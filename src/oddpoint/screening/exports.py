@@ -22,9 +22,9 @@ class Exports:
 
     @property
     def input_files(self) -> list[str]:
-        """The file that the table was read from, if any. No output may replace it."""
+        """The files that the table and the reference came from. No output may replace them."""
         source = self._result.data.attrs.get("source", {})
-        return [source["path"]] if "path" in source else []
+        return list(filter(None, [source.get("path"), self._result.reference.path]))
 
     def summary(self, most: int = 20) -> str:
         """The rule, the counts beside those of chance, and up to ``most`` flagged rows."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from oddpoint.numerics.arrays import Ints
 from oddpoint.screening.columns import as_numbers
@@ -42,6 +43,17 @@ def reasons(result: Screening, rows: Ints) -> tuple[Ints, list[str]]:
     texts = [_reason(result, int(group[i]), states[i]) for i in first]
     text_of, distinct = pd.factorize(np.array(texts, dtype=object))
     return text_of[kind_of], list(distinct)
+
+
+def reason_column(result: Screening, rows: Ints) -> pd.arrays.ArrowStringArray:
+    """A reason for each of those rows, and a missing value for every other."""
+    column = pa.nulls(len(result.sample), pa.large_string())
+    if len(rows):
+        reason_of, texts = reasons(result, rows)
+        codes = np.full(len(column), -1, dtype=np.int32)
+        codes[rows] = reason_of
+        column = pa.array(texts, column.type).take(pa.array(codes, mask=codes < 0))
+    return pd.arrays.ArrowStringArray(column)
 
 
 def _reason(result: Screening, group: int, states: Ints) -> str:

@@ -68,6 +68,8 @@ class Reference:
     groups: Groups
     fit: Fit
     is_known: bool = False
+    #: The file that it was loaded from, which no output of a screening may replace.
+    path: str | None = None
 
     @classmethod
     def known(cls, center: Any, cov: Any, columns: Any = None) -> Reference:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +73,7 @@ def load(path: str | os.PathLike[str]) -> Reference:
             f"version {VERSION}; upgrade oddpoint."
         )
     try:
-        return _from_document(document)
+        return replace(_from_document(document), path=str(Path(path).resolve()))
     except (ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise OddpointError(f"The reference {path} is damaged: {cause}. {remedy}") from None

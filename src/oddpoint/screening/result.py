@@ -20,7 +20,7 @@ from oddpoint.screening.columns import as_numbers
 from oddpoint.screening.explanation import Account, Explanation, Row
 from oddpoint.screening.exports import Exports
 from oddpoint.screening.groups import Groups
-from oddpoint.screening.reasons import reasons
+from oddpoint.screening.reasons import reason_column, reasons
 from oddpoint.screening.reference import GroupReference, Reference
 from oddpoint.screening.rules.base import Assessment, Fit, Origin, Rule
 from oddpoint.screening.sample import Sample
@@ -87,16 +87,12 @@ class Screening(Exports):
         """
         done, n = self.assessment, len(self.sample)
         unassessed = ~done.assessed
-        rows = np.flatnonzero(unassessed)
-        reason_of, texts = reasons(self, rows)
-        codes = np.full(n, -1, dtype=np.min_scalar_type(-len(texts) - 1))
-        codes[rows] = reason_of
         cutoff = self.sample.per_row(done.cutoff)
         columns = {
             "flagged": pd.arrays.BooleanArray(done.flagged.copy(), unassessed),
             "score": done.score.copy(),
             "cutoff": cutoff if np.ndim(cutoff) else np.full(n, cutoff),
-            "reason": pd.array(texts, dtype="string").take(codes, allow_fill=True),
+            "reason": reason_column(self, np.flatnonzero(unassessed)),
             **done.details(),
         }
         if self.groups.codes is not None:

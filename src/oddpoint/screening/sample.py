@@ -93,17 +93,21 @@ class Sample:
         """The group of each of those rows."""
         return np.zeros_like(rows, dtype=np.int64) if self.codes is None else self.codes[rows]
 
-    def per_row(self, per_group: Any, fill: Any = np.nan, rows: slice = slice(None)) -> Any:
-        """Each row's group's value, or ``fill``. With one group it is a scalar, to broadcast."""
-        if self.codes is None:
+    def per_row(self, per_group: Any, fill: Any = np.nan) -> Any:
+        """Each row's group's value, or ``fill``. If all are the same it is a scalar."""
+        if self.codes is None or ((per_group == per_group[0]).all() and self._all_grouped):
             return per_group[0]
-        return np.append(per_group, fill).take(self.codes[rows])
+        return np.append(per_group, fill).take(self.codes)
 
     def count(self, chosen: Bools) -> Ints:
         """How many of the chosen rows each group has."""
         if self.codes is None:
             return np.array([np.count_nonzero(chosen)])
         return np.bincount(self.codes[chosen] + 1, minlength=self.groups + 1)[1:]
+
+    @cached_property
+    def _all_grouped(self) -> bool:
+        return self.codes is None or bool(self.codes.min(initial=0) == 0)
 
     @cached_property
     def _order(self) -> tuple[Ints, Ints]:

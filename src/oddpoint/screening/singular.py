@@ -73,7 +73,7 @@ def _fault(names: Sequence[Hashable], center: Floats, cov: Floats, rounding: Flo
         return f"column {quoted(found)} is" if len(found) == 1 else f"columns {quoted(found)} are"
 
     variance = np.diag(cov)
-    if (out_of_range := is_out_of_range(center, np.sqrt(variance))).any():
+    if (out_of_range := is_out_of_range(center, np.sqrt(variance.clip(0)))).any():
         return f"{columns(out_of_range)} too large or too small to square; change the units"
     if (constant := variance <= rounding).any():
         return f"{columns(constant)} constant; leave {'it' if constant.sum() == 1 else 'them'} out"

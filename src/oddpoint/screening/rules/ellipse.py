@@ -60,7 +60,7 @@ class EllipseRule(Rule):
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
         score = self.score(sample, fit, is_own=origin is Origin.OWN)
         law, n = self.law(sample.p, origin), np.where(fit.usable, fit.n, 0)
-        p_values = partial(_p_values, law, score, sample, n)
+        p_values = partial(_p_values, law, score, sample, 0 * n if self.cutoff == "chisq" else n)
         if self.adjust == "none":
             cutoff = law.quantile(self.level, n, lower_tail=True)
             flagged, details = score > sample.per_row(cutoff), p_values
