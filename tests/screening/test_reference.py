@@ -81,6 +81,11 @@ def test_a_group_that_the_reference_lacks_is_not_assessed(method, penguins):
     assert result.chance.expected_by_group[2] == 0
 
 
+def test_a_plain_centre_beside_a_reordered_covariance_is_in_doubt():
+    with pytest.raises(op.OddpointError, match="in doubt"):
+        op.screen(POINTS, ["b", "a"], center=[100, 0], cov=COV)
+
+
 def test_no_output_replaces_the_reference(clean, tmp_path):
     path = tmp_path / "reference.json"
     op.screen(clean(20)).reference.save(path)

@@ -35,6 +35,7 @@ def known_reference(center: Any, cov: Any, columns: Any) -> Reference:
     if labels is None and columns is None:
         raise OddpointError("Name the reference's columns: pass `columns`, or a labelled `center`.")
     names = labels or as_list(columns)
+    is_half_labelled = (own_names(center, None) is None) != (own_names(None, cov) is None)
     if isinstance(center, pd.Series | Mapping):
         center = [center[name] for name in names]
     if isinstance(cov, pd.DataFrame):
@@ -55,6 +56,11 @@ def known_reference(center: Any, cov: Any, columns: Any) -> Reference:
         )
     if labels is not None and columns is not None:
         order = [names.index(name) for name in find_columns(columns, names, "`columns`")]
+        if is_half_labelled and order != sorted(order):
+            raise OddpointError(
+                "Only one of `center` and `cov` has names, and `columns` has them in another "
+                "order, so the order of the other is in doubt. Use one order throughout."
+            )
         names, mean, matrix = [names[j] for j in order], mean[order], matrix[np.ix_(order, order)]
     check_covariance(names, mean, matrix)
     fit = Fit(np.zeros(1, dtype=np.int64), {"center": mean[None], "cov": matrix[None]})

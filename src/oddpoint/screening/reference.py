@@ -75,7 +75,8 @@ class Reference:
     def known(cls, center: Any, cov: Any, columns: Any = None) -> Reference:
         """A centre and covariance that are given, not estimated.
 
-        A labelled ``center`` or ``cov`` is matched by name; a plain one follows ``columns``.
+        A labelled ``center`` or ``cov`` is matched by name; a plain one follows the other's
+        names, or else ``columns``.
         """
         from oddpoint.screening.known import known_reference
 
