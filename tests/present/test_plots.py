@@ -217,7 +217,7 @@ def test_many_groups_are_capped_and_the_rest_counted():
     table = pd.DataFrame({"v": np.tile([*range(9), 99.0], 40), "g": np.repeat(range(40), 10)})
     table.loc[[9, 19], "v"] = 5
     figure = draw("scores", op.screen(table, "v", by="g"))
-    assert [ax.get_title("left") for ax in figure.axes] == list(map(str, range(2, 14)))
+    assert [ax.get_title("left") for ax in figure.axes] == [f"g {g}" for g in range(2, 14)]
     assert "12 of 40 groups" in notes(figure)
     assert "Not in this view: 26 flagged rows" in notes(figure)
 

@@ -150,3 +150,12 @@ def test_a_refusal_says_what_to_do_and_opens_no_figure(result, options, message)
     with pytest.raises(op.OddpointError, match=message):
         plots.plot(result, **options)
     assert pyplot.get_fignums() == before
+
+
+@pytest.mark.parametrize(("backend", "stays_open"), [("inline", False), ("widget", True)])
+def test_a_figure_that_jupyter_has_shown_is_not_shown_again(backend, stays_open, monkeypatch):
+    figure = SEEDED.plot()
+    monkeypatch.setattr(mpl, "get_backend", lambda: backend)
+    assert figure._repr_mimebundle_(include=None, exclude=None) is None
+    assert pyplot.fignum_exists(figure.number) == stays_open
+    pyplot.close(figure)

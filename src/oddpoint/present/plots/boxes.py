@@ -11,7 +11,7 @@ from matplotlib.patches import Polygon
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.cells import Box, box_of, flagged_in, limits
 from oddpoint.present.plots.marks import mark, name_rows, on_scale, span
-from oddpoint.present.plots.selection import axis_name, choose_columns, choose_groups
+from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import INK, LIMIT, PALE_BLUE
 from oddpoint.r._boxplot import _NOTCH
 from oddpoint.screening.result import Screening
@@ -112,7 +112,8 @@ def _panel(canvas: Canvas, ax: Axes, groups: list[int], column: int, notch: bool
     drawable = [box for box in boxes if notch and on_scale(box.stats).all()]
     notches = [box.stats[2] + side * _notch(box) for box in drawable for side in (-1, 1)]
     span(ax.xaxis, notches, *fences, *(box.x for box in boxes), *(box.stats for box in boxes))
-    ax.set(xlabel=axis_name(result, column), ylim=(len(groups) - 0.55, -0.75))
+    name_axis(result, ax.xaxis, column)
+    ax.set_ylim(len(groups) - 0.55, -0.75)
     for at, (box, ends) in enumerate(zip(boxes, fences, strict=True)):
         draw_box(ax, box, at, notch=notch)
         for end in ends:

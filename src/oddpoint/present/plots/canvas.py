@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Callable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, TypeAlias, cast
 
 import matplotlib as mpl
@@ -26,7 +25,8 @@ from oddpoint.wording import counted
 AnyFigure: TypeAlias = Figure | SubFigure
 Drawn: TypeAlias = Axes | Figure | SubFigure
 
-_LETTERS_PER_INCH = 16
+#: Letters to the inch, in notes and in the title.
+_LETTERS_PER_INCH, _TITLE_LETTERS = 16, 12
 _LINE_HEIGHT = 0.15
 #: Up to so many panels, so many labels in each.
 _LABELS = ((1, 8), (4, 7), (12, 3))
@@ -39,12 +39,12 @@ def check_result(result: object) -> None:
 
 
 class _PyplotFigure(Figure):
-    @property
-    def _ipython_display_(self) -> Callable[[], None]:
-        """Jupyter shows pyplot's open figures after a cell, and would show a returned one again."""
-        if self.canvas.manager is None or "inline" not in mpl.get_backend():
-            raise AttributeError("_ipython_display_")
-        return lambda: None
+    def _repr_mimebundle_(self, **_: Any) -> None:
+        """Jupyter shows a cell's value, and would show it again if pyplot still held it."""
+        if "inline" in mpl.get_backend():
+            from matplotlib import pyplot
+
+            pyplot.close(self)
 
 
 class Canvas:
@@ -120,7 +120,10 @@ class Canvas:
 
     def group_name(self, group: int) -> str:
         """A group's name, which says so if none of its rows was assessed."""
-        name = literal(self.result.groups.labels[group], 24) if self.result.groups.by else ""
+        groups = self.result.groups
+        name = literal(groups.labels[group], 24) if groups.by else ""
+        if len(groups.by) == 1 and isinstance(groups.keys[group][0], Real):
+            name = f"{literal(groups.by[0], 14)} {name}"
         assessed = self.result.counts["assessed"].iloc[group]
         return name if assessed else f"{name} (not assessed)".strip()
 
@@ -154,6 +157,7 @@ class Canvas:
         assert fig is not None
         inches = fig.bbox.width / fig.dpi
         title = title or f"{headline(result)} ({result.method})"
+        title = textwrap.fill(title, max(20, int(inches * _TITLE_LETTERS)), break_long_words=False)
         fig.suptitle(title, x=0.1 / inches, ha="left", size=LARGE, color=INK)
         notes = self._wrapped(inches - 0.2)
         widest = max(map(len, keys), default=0) / _LETTERS_PER_INCH + 0.3

@@ -139,7 +139,7 @@ def distances(
 
 def _row_axis(ax: Axes, index: pd.Index[Any], rows: Ints) -> tuple[Floats, str]:
     """Place rows at their labels if those are rising numbers or times, and else count them."""
-    name = "" if index.name is None else literal(index.name)
+    name = "" if index.name is None else literal(index.name, 24)
     locator: Locator = MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])
     if isinstance(index, pd.DatetimeIndex) and not index.hasnans:
         times = index[rows].tz_localize(None).to_numpy()

@@ -83,6 +83,8 @@ def verdicts(
     }
     for name, chosen in kinds.items():
         mark(canvas, ax, name, rows[chosen], x[chosen], y[chosen])
+    if here.sum() > MOST_VECTOR_MARKS:
+        canvas.note("Where they overlap, flagged points lie beneath the others.")
     urgency = done.score[rows] if urgency is None else urgency
     name_rows(canvas, ax, rows[here], x[here], y[here], urgency[here])
 
@@ -108,6 +110,9 @@ def _draw(ax: Axes, name: str, places: Floats, **options: Any) -> None:
     shrink = float(np.clip((room / len(places)) ** 0.2, 0.55, 1))
     if name == "not flagged":
         shrink **= 0.5
+    elif len(places) > MOST_VECTOR_MARKS:
+        # On top, a large table's few percent of flags would bury its bulk and the cutoff.
+        style["zorder"] = 1.5
     style |= {"ms": style["ms"] * shrink, "mew": style["mew"] * shrink**2}
     ax.plot(*places.T, ls="", label=name, rasterized=len(places) > MOST_VECTOR_MARKS, **style)
 
@@ -117,6 +122,6 @@ def _thinned(ax: Axes, places: Floats) -> Ints:
     unit = (ax.transScale + ax.transLimits).transform(places)
     cells = np.clip(unit * _CELLS_ACROSS, 0, _CELLS_ACROSS).astype(np.int64)
     occupant = np.full((_CELLS_ACROSS + 1, _CELLS_ACROSS + 1), -1)
-    occupant[cells[:, 0], cells[:, 1]] = np.arange(len(places))
-    sample = np.random.default_rng(0).choice(len(places), _MOST_POINTS, replace=False)
-    return np.union1d(sample, occupant[occupant >= 0])
+    order = np.random.default_rng(0).permutation(len(places))
+    occupant[cells[order, 0], cells[order, 1]] = order
+    return np.union1d(order[:_MOST_POINTS], occupant[occupant >= 0])

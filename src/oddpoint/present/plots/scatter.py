@@ -14,11 +14,11 @@ from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.cells import box_of, flagged_in, in_range, limits
 from oddpoint.present.plots.marks import MOST_VECTOR_MARKS, mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import (
-    axis_name,
     choose_columns,
     choose_groups,
     choose_pairs,
     exact_fit,
+    name_axis,
     worst_rows,
 )
 from oddpoint.present.plots.style import BLUE, LIMIT, VERMILION, WIDTH
@@ -140,13 +140,14 @@ def _scatter(canvas: Canvas, ax: Axes, group: int, *columns: int) -> None:
     ends = [limits(result, group, j) for j in columns]
     span(ax.xaxis, x, in_range(result, ends[0]))
     span(ax.yaxis, y, in_range(result, ends[1]))
-    ax.set(xlabel=axis_name(result, columns[0]), ylabel=axis_name(result, columns[1]))
+    name_axis(result, ax.xaxis, columns[0])
+    name_axis(result, ax.yaxis, columns[1])
     if not result.rule.is_joint:
         for draw, values in zip((ax.axvline, ax.axhline), ends, strict=True):
             for value in values:
                 draw(value, label="limit", **LIMIT)
     elif not isinstance(result.rule, EllipseRule):
-        canvas.note("LOF compares each row with its neighbours, so it has no ellipse.")
+        canvas.note("LOF judges by neighbours, so it has no ellipse.")
     elif (normal := exact_fit(result, group)) is not None:
         _exact_line(canvas, ax, normal, result.fit["center"][group], list(columns))
     elif len(ends[0]) and len(ends[1]):

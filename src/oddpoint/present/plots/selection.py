@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from matplotlib.axis import Axis
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
@@ -18,19 +19,23 @@ from oddpoint.screening.singular import correlation
 from oddpoint.screening.tables import find_columns
 from oddpoint.wording import quoted
 
-MOST_GROUPS = 12
+_FEWEST_LETTERS, _LETTERS_PER_INCH = 17, 12
+_MOST_GROUPS = 12
 #: Columns are chosen for the sake of this many flagged rows, the worst first.
 _ROWS_CONSULTED = 30
 #: A row this many times past the cutoff in some pair of columns is in plain sight.
 _PLAIN_SIGHT = 2.0
 
 
-def axis_name(result: Screening, column: int) -> str:
-    """A column's name with its transform."""
-    return literal(column_names(result)[column], 30)
+def name_axis(result: Screening, axis: Axis, column: int) -> None:
+    """Label an axis with a column's name and transform, wrapped to its length."""
+    box = axis.axes.bbox
+    inches = (box.width if axis is axis.axes.xaxis else box.height) / axis.axes.figure.dpi
+    letters = max(_FEWEST_LETTERS, int(_LETTERS_PER_INCH * inches))
+    axis.set_label_text(literal(column_names(result)[column], letters, lines=2))
 
 
-def choose_groups(canvas: Canvas, group: Any, most: int = MOST_GROUPS) -> list[int]:
+def choose_groups(canvas: Canvas, group: Any, most: int = _MOST_GROUPS) -> list[int]:
     """The groups that were asked for, or up to ``most`` of those with most flags."""
     groups = canvas.result.groups
     if group is None:

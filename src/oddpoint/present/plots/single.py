@@ -13,7 +13,7 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.cells import flagged_in, in_range, limits
 from oddpoint.present.plots.marks import mark, name_rows, on_scale, span, verdicts
-from oddpoint.present.plots.selection import axis_name, choose_columns, choose_groups
+from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import GREY, LIMIT, PALE_BLUE, WIDTH, literal
 from oddpoint.screening.result import Screening
 
@@ -81,6 +81,7 @@ def histogram(
                 edges[:-1], counts, np.diff(edges), align="edge", fc=PALE_BLUE, ec=GREY, lw=0.5
             )
             tallest = counts.max()
+            span(panel.xaxis, edges, panel.get_xbound(), margin=0)
         panel.set_ylim(-0.18 * tallest, 1.05 * tallest)
         ticks = np.asarray(
             MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]).tick_values(0, tallest)
@@ -130,7 +131,8 @@ def _panels(
             ax.axvline(end, label="limit", **LIMIT)
         if len(ends) and result.rule.is_joint and result.sample.p > 1:
             canvas.note("A value beyond a limit flags its row; rows within may be flagged jointly.")
-        ax.set(xlabel=axis_name(result, column), ylabel=ylabel if canvas.starts_row(ax) else "")
+        name_axis(result, ax.xaxis, column)
+        ax.set_ylabel(ylabel if canvas.starts_row(ax) else "")
         canvas.name_panel(ax, g)
         yield ax, column, rows, x
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Any
 
 # Vermilion and blue are from Okabe and Ito's palette for colour-blind readers.
@@ -28,9 +29,9 @@ LIMIT: dict[str, Any] = {"color": BLUE, "ls": (0, (5, 2.5)), "lw": 1.1, "zorder"
 GUIDE: dict[str, Any] = {"color": GREY, "ls": ":", "lw": 1, "zorder": 1}
 
 
-def literal(text: object, longest: int = 40) -> str:
-    """A user's text on one line, shortened in the middle, and safe from being read as mathtext."""
+def literal(text: object, longest: int, lines: int = 1) -> str:
+    """A user's text in lines of ``longest`` letters, cut in the middle, and never mathtext."""
     line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    if len(line) > longest:
-        line = f"{line[: longest // 2]}…{line[-(longest // 2 - 1) :]}"
-    return line.replace("$", r"\$")
+    if len(line) > (room := longest * lines):
+        line = f"{line[: room // 2]}…{line[-(room // 2 - 1) :]}"
+    return textwrap.fill(line, longest).replace("$", r"\$")
