@@ -10,7 +10,7 @@
 # A verdict on each row of the matrix x: `flagged` is NA for a row that cannot be assessed.
 # A group without a `given` reference is fitted if the rows are judged by their `own` estimates.
 screen_rows <- function(x, group, rule, given = NULL, own = TRUE) {
-  members <- split(seq_len(nrow(x)), group)
+  members <- split(seq_len(nrow(x)), as.integer(group))
   references <- if (is.null(given)) vector("list", length(members)) else given
   nothing <- rep(NA, nrow(x))
   rows <- list(score = nothing + 0, cutoff = nothing + 0, flagged = nothing)
@@ -24,7 +24,9 @@ screen_rows <- function(x, group, rule, given = NULL, own = TRUE) {
       rows[[name]][members[[g]]] <- found[[name]]
     }
   }
-  if (!is.null(rule$decide) && !all(is.na(rows$score))) rows <- rule$decide(rows, ncol(x), group, own)
+  if (!is.null(rule$decide) && !all(is.na(rows$score))) {
+    rows <- rule$decide(rows, ncol(x), group, own)
+  }
   list(rows = rows, references = references)
 }
 
@@ -50,6 +52,9 @@ score_complete <- function(x, score) {
 # Whether a column varies by no more than the rounding of its mean.
 is_constant <- function(center, sd) sd <= 2 * 2^(floor(log2(abs(center))) - 52)
 
+# Whether a column is constant, or the squares of its deviations overflow or underflow.
+cannot_scale <- function(center, sd) !is.finite(sd) | sd <= 1e-145 | is_constant(center, sd)
+
 # A rule that judges each column alone. `judge_column` gives each value's `score`, and whether
 # it is `out` (NA if that cannot be told). A row is fine only if all its values are in.
 each_column <- function(fit_column, judge_column, limit) {
@@ -59,11 +64,15 @@ each_column <- function(fit_column, judge_column, limit) {
       do.call(Map, c(list(f = c), estimates))
     },
     judge = function(x, reference, own) {
-      cells <- lapply(seq_len(ncol(x)), function(j) judge_column(x[, j], lapply(reference, `[`, j), own))
+      cells <- lapply(seq_len(ncol(x)), function(j) {
+        judge_column(x[, j], lapply(reference, `[`, j), own)
+      })
       any_cell <- function(name) Reduce(`|`, lapply(cells, `[[`, name))
       flagged <- any_cell("out")
-      scores <- lapply(cells, function(cell) replace(cell$score, flagged %in% TRUE & !cell$out %in% TRUE, NA))
-      found <- list(score = do.call(pmax, c(scores, na.rm = TRUE)), cutoff = limit, flagged = flagged)
+      # A flagged row has the score of its worst value that is out.
+      counted <- function(cell) replace(cell$score, flagged %in% TRUE & !cell$out %in% TRUE, NA)
+      score <- do.call(pmax, c(lapply(cells, counted), na.rm = TRUE))
+      found <- list(score = score, cutoff = limit, flagged = flagged)
       if (!is.null(cells[[1]]$extreme)) found$extreme <- any_cell("extreme")
       found
     }
@@ -149,7 +158,10 @@ cutoff_f <- list(
 
 # Cutoffs that oddpoint simulated for references of these sizes.
 cutoff_given <- function(sizes, cutoffs) {
-  list(quantile = function(chance, n, p, lower) cutoffs[match(n, sizes)], p_value = function(...) NULL)
+  list(
+    quantile = function(chance, n, p, lower) cutoffs[match(n, sizes)],
+    p_value = function(...) NULL
+  )
 }
 
 adjust_none <- function(rows, p, level, law) {

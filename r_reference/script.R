@@ -17,21 +17,23 @@ read_stored <- function(file, p) {
 
 as_text <- function(encoded) {
   text <- vapply(replace(encoded, is.na(encoded), ""), utils::URLdecode, "", USE.NAMES = FALSE)
-  encodeString(`Encoding<-`(text, "UTF-8"))
+  Encoding(text) <- "UTF-8"
+  text
 }
 
 # Print the flagged rows, and stop if any verdict is not oddpoint's.
 report <- function(rows, stored, columns) {
   show <- function(at) {
-    table <- data.frame(as_text(stored$row[at]), as_text(stored$group_label[at]),
-                        stored[at, 3 + seq_along(columns)], rows$score[at], rows$cutoff[at])
-    cells <- as.matrix(format(table))
-    dimnames(cells) <- list(rep("", length(at)), c("row", "group", encodeString(columns), "score", "cutoff"))
-    print(cells[, c(TRUE, any(!is.na(stored$group_label)), rep(TRUE, ncol(cells) - 2)), drop = FALSE],
-          quote = FALSE, right = TRUE)
+    numbers <- data.frame(stored[at, 3 + seq_along(columns)], rows$score[at], rows$cutoff[at])
+    labels <- cbind(as_text(stored$row[at]), as_text(stored$group_label[at]))
+    cells <- cbind(labels, as.matrix(format(numbers)))
+    dimnames(cells) <- list(rep("", length(at)), c("row", "group", columns, "score", "cutoff"))
+    if (all(is.na(stored$group_label))) cells <- cells[, -2, drop = FALSE]
+    print(cells, quote = FALSE, right = TRUE, width = 200)
   }
   flagged <- which(rows$flagged)
-  cat(length(flagged), "of", nrow(stored), "rows flagged,", sum(is.na(rows$flagged)), "not assessed\n")
+  cat(length(flagged), "of", nrow(stored), "rows flagged,",
+      sum(is.na(rows$flagged)), "not assessed\n")
   if (length(flagged)) show(flagged)
   differ <- which(paste(rows$flagged) != paste(stored$oddpoint_flagged))
   if (length(differ)) {
@@ -40,5 +42,6 @@ report <- function(rows, stored, columns) {
     stop("R's flags differ from oddpoint's in ", length(differ), " row(s).", call. = FALSE)
   }
   same <- sum(rows$score == stored$oddpoint_score, na.rm = TRUE)
-  cat("\nR's flags are the same as oddpoint's;", same, "of", sum(!is.na(rows$score)), "scores are identical.\n")
+  cat("\nR's flags are the same as oddpoint's;",
+      same, "of", sum(!is.na(rows$score)), "scores are identical.\n")
 }

@@ -7,10 +7,11 @@ lof_rule <- function(threshold, min_pts, scale, search = "kdtree", new_rows = NU
       size <- if (is.null(min_pts)) min(max(nrow(x) %/% 2, 2), 20) else min_pts
       if (nrow(x) < max(size + 1, 4)) return(NULL)
       z <- base::scale(x)
-      fit <- list(min_pts = size, center = attr(z, "scaled:center"), scale = attr(z, "scaled:scale"))
-      constant <- is_constant(fit$center, fit$scale)
-      if (scale && ncol(x) > 1) return(if (!any(constant | is.infinite(fit$scale))) fit)
-      if (!all(constant)) list(min_pts = size, center = rep(0, ncol(x)), scale = rep(1, ncol(x)))
+      fit <- list(min_pts = size, center = attr(z, "scaled:center"),
+                  scale = attr(z, "scaled:scale"))
+      if (scale && ncol(x) > 1) return(if (!any(cannot_scale(fit$center, fit$scale))) fit)
+      if (all(is_constant(fit$center, fit$scale))) return(NULL)
+      list(min_pts = size, center = rep(0, ncol(x)), scale = rep(1, ncol(x)))
     },
     judge = function(x, reference, own) {
       score <- score_complete(x, function(rows) {

@@ -14,7 +14,8 @@ missing_pairwise <- list(
     x <- x[rowSums(is.infinite(x)) == 0 & rowSums(!is.na(x)) > 0, , drop = FALSE]
     if (nrow(x) <= ncol(x)) return(NULL)
     pairs <- suppressWarnings(cov(x, use = "pairwise.complete.obs"))
-    possible <- all(is.finite(pairs)) && all(diag(pairs) > 0) && min(eigen(cov2cor(pairs))$values) >= -1e-12
+    possible <- all(is.finite(pairs)) && all(diag(pairs) > 0) &&
+      min(eigen(cov2cor(pairs))$values) >= -1e-12
     if (possible) list(n = nrow(x), center = colMeans(x, na.rm = TRUE), cov = pairs)
   },
   fill = function(x, center) ifelse(is.na(x) & rowSums(!is.na(x)) > 0, center[col(x)], x),
@@ -26,7 +27,8 @@ mahalanobis_rule <- function(level, cutoff, adjust, missing, precision = .Machin
   list(
     fit = function(x) if_sound(missing$estimate(x), precision),
     judge = function(x, reference, own) {
-      list(score = squared_distances_to(missing$fill(x, reference$center), reference), n = reference$n + 0)
+      x <- missing$fill(x, reference$center)
+      list(score = squared_distances_to(x, reference), n = reference$n + 0)
     },
     decide = function(rows, p, group, own) {
       rows <- adjust(rows, p, level, cutoff)

@@ -4,16 +4,18 @@ seeded_mcd <- function(x, seed, ...) {
   tryCatch(suppressWarnings(robustbase::covMcd(x, ...)), error = function(e) NULL)
 }
 
-# covMcd() takes data in tiny or very unequal units for singular, so those are tried again in
-# units of about their spread. Powers of two change no rounding.
+# covMcd() takes data in tiny or very unequal units, or far from zero, for singular. Those are
+# tried again near zero, in units of about their spread. Powers of two change no rounding.
 mcd_in_any_units <- function(x, ...) {
   fit <- seeded_mcd(x, ...)
   if (!is.null(fit) && is.null(fit$singularity)) return(fit)
   spread <- apply(x, 2, function(values) if (mad(values) > 0) mad(values) else sd(values))
   unit <- ifelse(spread > 0, 2^round(log2(spread)), 1)
-  fit <- seeded_mcd(sweep(x, 2, unit, "/"), ...)
+  middle <- apply(x, 2, median)
+  origin <- ifelse(abs(middle) > 1e4 * unit, middle, 0)
+  fit <- seeded_mcd(scale(x, origin, unit), ...)
   if (is.null(fit)) return(NULL)
-  fit$center <- fit$center * unit
+  fit$center <- fit$center * unit + origin
   fit$cov <- fit$cov * outer(unit, unit)
   fit$departure <- "units"
   fit
@@ -21,22 +23,35 @@ mcd_in_any_units <- function(x, ...) {
 
 # For one column covMcd() has an exact search, which "deterministic" gets wrong, and which loses
 # its sums of squares to values far from zero. Those are centred, and pulled in to 10,000 MADs.
-mcd_of_one_column <- function(x, seed, alpha, nsamp) {
+mcd_of_one_column <- function(x, seed, alpha, nsamp, ...) {
   reach <- 1e4 * mad(x)
   far <- alpha < 1 && reach > 0 && (abs(median(x)) > reach || min(x) < -reach)
   shift <- if (far) median(x) else 0
   safe <- if (far) pmax(x - shift, -reach) else x
-  fit <- mcd_in_any_units(safe, seed, alpha = alpha)
+  fit <- mcd_in_any_units(safe, seed, alpha = alpha, ...)
   if (is.null(fit)) return(NULL)
   fit$center <- fit$center + shift
   if (far || nsamp == "deterministic") fit$departure <- "one_column"
   fit
 }
 
+# Where the rows that the raw fit keeps have a singular covariance, the raw fit serves.
+# covMcd() means to do the same, but usually stops.
+or_raw <- function(estimator) {
+  function(x, ...) {
+    raw <- estimator(x, ..., raw.only = TRUE)
+    if (is.null(raw) || !is.null(raw$singularity)) return(NULL)
+    kept <- x[squared_distances_to(x, raw) < qchisq(0.975, ncol(x)), , drop = FALSE]
+    reweighted <- if_sound(list(center = colMeans(kept), cov = cov(kept)), .Machine$double.eps)
+    if (!is.null(reweighted)) return(estimator(x, ...))
+    list(center = raw$center, cov = raw$cov, n.obs = nrow(x), cnp2 = 1, departure = "raw")
+  }
+}
+
 # robustbase changed its reweighting factor in 0.99. This gives that of `version` with either.
 reweighted_as <- function(fit, version) {
   installed <- if (packageVersion("robustbase") < "0.99") "0.95" else "0.99"
-  if (installed == version || fit$quan == fit$n.obs || fit$cnp2[1] == 1) return(fit$cov)
+  if (installed == version || fit$cnp2[1] == 1 || fit$quan == fit$n.obs) return(fit$cov)
   p <- ncol(fit$X)
   kept <- mean(mahalanobis(fit$X, fit$raw.center, fit$raw.cov, tol = 0) < qchisq(0.975, p))
   share <- if (version == "0.95") kept else 0.975
@@ -48,26 +63,35 @@ mcd_rule <- function(level, cutoff, adjust, seed, alpha, nsamp, robustbase,
                      estimator = mcd_in_any_units, precision = .Machine$double.eps) {
   estimate <- function(x) estimator(complete_rows(x), seed = seed, alpha = alpha, nsamp = nsamp)
   list(
+    estimate = estimate,
     fit = function(x) {
       fit <- if (sum(is_complete(x)) >= ncol(x) + 2) estimate(x)
       if (is.null(fit) || !is.null(fit$singularity) || any(fit$raw.cnp2 < 0)) return(NULL)
       cov <- as.matrix(reweighted_as(fit, robustbase))
-      if_sound(list(n = fit$n.obs, center = fit$center, cov = cov, departure = fit$departure), precision)
+      reference <- list(n = fit$n.obs, center = fit$center, cov = cov, departure = fit$departure)
+      if_sound(reference, precision)
     },
-    judge = function(x, reference, own) list(score = squared_distances_to(x, reference), n = reference$n),
+    judge = function(x, reference, own) {
+      list(score = squared_distances_to(x, reference), n = reference$n)
+    },
     decide = function(rows, p, group, own) adjust(rows, p, level, cutoff)
   )
 }
 
-# Where most rows lie on one plane, those score 0 and the others Inf. covMcd() often misreports
-# such a fit, so the plane is given; R checks that it holds at least half of the rows.
+# Where most rows lie on one plane, those score 0 and the others Inf. covMcd() can stop there, or
+# put no row, every row or, from 600 rows, the wrong ones on the plane. The given plane then
+# serves, if it holds half of the rows. It also serves for new rows.
 with_exact_fits <- function(rule) {
   by_distance <- rule$judge
   rule$judge <- function(x, reference, own) {
     if (is.null(reference$normal)) return(by_distance(x, reference, own))
     score <- score_complete(x, function(rows) {
-      gap <- abs(colSums((t(rows) - reference$center) * reference$normal))
-      off <- gap > sum(abs(reference$normal) * reference$slack)
+      fit <- if (own && nrow(rows) < 600) rule$estimate(rows)
+      off <- fit$mcd.wt == 0
+      if (is.null(fit$singularity) || !isTRUE(any(off) && mean(off) <= 0.5)) {
+        gap <- abs(colSums((t(rows) - reference$center) * reference$normal))
+        off <- gap > sum(abs(reference$normal) * reference$slack)
+      }
       if (own && mean(off) > 0.5) NA else ifelse(off, Inf, 0)
     })
     list(score = score, n = reference$n)

@@ -1,7 +1,7 @@
 # Tukey's rule. `quartiles` is quartiles_hinges, or a type of quantile().
 tukey_rule <- function(coef, extreme, quartiles) {
-  box_of <- quartiles
-  if (is.numeric(quartiles)) box_of <- function(v) quantile(v, 1:3 / 4, type = quartiles, names = FALSE)
+  by_type <- function(values) quantile(values, 1:3 / 4, type = quartiles, names = FALSE)
+  box_of <- if (is.numeric(quartiles)) by_type else quartiles
   each_column(
     function(values) {
       q <- as.double(box_of(values))

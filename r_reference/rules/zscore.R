@@ -9,8 +9,8 @@ zscore_rule <- function(threshold) {
     function(values, fit, own) {
       score <- abs(as.vector(scale(values, fit$center, fit$scale)))
       # Among n values, no z-score can exceed (n - 1) / sqrt(n).
-      blind <- fit$count < 2 || (own && (fit$count - 1) / sqrt(fit$count) <= threshold) ||
-        !is.finite(fit$scale) || is_constant(fit$center, fit$scale)
+      blind <- cannot_scale(fit$center, fit$scale) ||
+        (own && (fit$count - 1) / sqrt(fit$count) <= threshold)
       list(score = score, out = score > if (blind) NA else threshold)
     },
     limit = threshold

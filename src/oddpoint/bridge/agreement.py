@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _ROUNDING = 16 * float(np.finfo(float).eps)
 #: Below this, R's beta and F tails lose their digits.
 _SMALLEST_P = 1e-250
+#: How far the medcouple can move where robustbase pulls in values with a rounded or miscounted Qn.
+_CLIPPED_MEDCOUPLE = 1e-10
 #: The estimates that scores are made from.
 _ESTIMATES = ("center", "cov", "scale", "q1", "q3", "lower", "upper")
 
@@ -116,6 +118,12 @@ def agreement(result: Screening, found: dict[str, Any]) -> Agreement:
     return Agreement(flags, severities, numbers)
 
 
+def clipped_groups(result: Screening) -> Bools:
+    """The groups whose medcouple involves infinite or astronomically distant values."""
+    applies = result.method == "adjbox" and result.origin is Origin.OWN
+    return (result.sample.count(result.assessment.score > 1e9) > 0) & applies
+
+
 def _floats(values: Any) -> Floats:
     return np.asarray(pd.Series(values).to_numpy(dtype=float, na_value=np.nan))
 
@@ -142,12 +150,14 @@ def _score_noise(result: Screening) -> Floats:
             growth[g] = sample.p * (condition + growth[g] * np.sqrt(condition))
     if result.method == "lof":
         growth *= SAME_DECISIONS_BOUND / _ROUNDING
+    growth[clipped_groups(result)] += _CLIPPED_MEDCOUPLE / _ROUNDING
     size = np.maximum(result.assessment.score, 1)
     return np.asarray(_ROUNDING * sample.per_row(growth) * size)
 
 
 def _estimates(result: Screening, references: list[dict[str, Any] | None]) -> Pair:
     spreads = np.nan_to_num(_spread(result), posinf=0)
+    bounds = np.where(clipped_groups(result), _CLIPPED_MEDCOUPLE, SAME_DECISIONS_BOUND)
     parts = [np.empty((3, 0))]
     for g, reference in enumerate(references):
         if reference is None or "normal" in reference:
@@ -158,7 +168,7 @@ def _estimates(result: Screening, references: list[dict[str, Any] | None]) -> Pa
                 np.reshape(reference[name], result.fit[name][g].shape),
             )
             size = np.outer(spreads[g], spreads[g]) if name == "cov" else spreads[g]
-            noise = SAME_DECISIONS_BOUND * (np.abs(ours) + size)
+            noise = bounds[g] * (np.abs(ours) + size)
             stacked = np.array([ours, theirs, noise]).reshape(3, -1)
             parts.append(stacked[:, np.isfinite(stacked[:2]).any(axis=0)])
     return Pair(*np.hstack(parts))

@@ -85,7 +85,7 @@ def r_side(result: Screening, **overrides: Any) -> RSide:
         arguments = f", given = references, own = {literal(own)}"
         given.append(
             {
-                Origin.OWN: "the plane of each exact fit, which R checks holds half of the rows",
+                Origin.OWN: "the plane of an exact fit, used only if covMcd misreports it",
                 Origin.EARLIER: "the saved reference, which was estimated from other rows",
                 Origin.KNOWN: "the known centre and covariance",
             }[result.origin]
@@ -104,6 +104,8 @@ def _further_arguments(result: Screening) -> dict[str, Any]:
         more["cutoff"] = call("cutoff_given", sizes, result.assessment.cutoff[usable][first])
     if result.method == "mcd" and result.sample.p == 1:
         more["estimator"] = Code("mcd_of_one_column")
+    if result.origin is Origin.OWN and np.any(result.fit.estimates.get("reweighted") == 0):
+        more["estimator"] = call("or_raw", more.get("estimator", Code("mcd_in_any_units")))
     if "level" in result.options and np.max(result.sample.precision) > np.finfo(float).eps:
         more["precision"] = result.sample.precision
     return more
@@ -115,6 +117,6 @@ def _exact_fits(result: Screening) -> Any:
 
 
 def _reference(result: Screening, group: int, is_exact: bool) -> dict[str, Any]:
-    unused = (*_RECOMPUTED, *(("cov",) if is_exact else _PLANE))
+    unused = (*_RECOMPUTED, "reweighted", *(("cov",) if is_exact else _PLANE))
     estimates = {n: v[group] for n, v in result.fit.estimates.items() if n not in unused}
     return ({"n": result.fit.n[group]} if result.rule.is_joint else {}) | estimates

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.bridge import environments
-from oddpoint.bridge.agreement import Agreement, Pair, agreement
+from oddpoint.bridge.agreement import Agreement, Pair, agreement, clipped_groups
 from oddpoint.bridge.find_r import start_r
 from oddpoint.bridge.live import LiveR, RCallError, RUnavailableError
 from oddpoint.bridge.r_code import definitions, needed
@@ -28,12 +28,16 @@ _MOST_SHOWN = 10
 #: R's search without a tree takes time that grows with the square of a group's size.
 _MOST_FOR_LINEAR_SEARCH = 50_000
 _DEPARTURES = {
-    "units": "covMcd takes these data for singular because of their units, so R fitted them in "
-    "units that differ by powers of two.",
+    "units": "covMcd takes these data for singular because of their units or their distance from "
+    "zero, so R fitted them in other units.",
     "one_column": "covMcd goes wrong on one column with deterministic starts or with values far "
     "from zero, so R ran its exact search on centred values.",
     "near_ties": "robustbase's medcouple computes with the rounding noise of values that it counts "
     "as tied, so R was given them as equal.",
+    "clipped": "robustbase pulls infinite values in to a bound that it rounds or miscounts, which "
+    "moves its medcouple by about 1e-11.",
+    "raw": "The reweighted covariance is singular, where covMcd usually stops, so R was asked for "
+    "its raw fit.",
     "pruned_tie": "dbscan's tree skips a tied neighbour here, so R searched without the tree.",
 }
 
@@ -123,6 +127,8 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         linear = agreement(result, _ask(r, result, r_side(result, search="linear")))
         if not linear.numbers["scores"].beyond_noise.any():
             agreed, departures = linear, ["pruned_tie"]
+    if clipped_groups(result).any() and agreed.numbers["estimates"].differs.any():
+        departures.append("clipped")
 
     is_reference = _is_reference(versions, side.package)
     changes = _version_differences(r, result, versions, agreed)

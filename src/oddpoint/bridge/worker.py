@@ -16,6 +16,9 @@ os.dup2(2, 1)
 
 from rpy2 import rinterface  # noqa: E402
 
+#: Each ``memoryview()`` of rpy2 3.5.9 drops a reference to None, which in time crashes Python 3.11.
+spare_references: list[None] = []
+
 
 def to_r(value: Any) -> Any:
     """Parsed JSON as R lists, strings and plain numeric vectors."""
@@ -50,6 +53,7 @@ def from_r(value: Any, field: str = "") -> Any:
             return [from_r(item) for item in value]
         return {name: from_r(item, name) for name, item in zip(value.names, value, strict=True)}
     if field == "data" and not isinstance(value, rinterface.StrSexpVector):
+        spare_references.append(None)
         return base64.b64encode(value.memoryview().tobytes() if len(value) else b"").decode()
     items = [None if item is rinterface.NA_Character else item for item in value]
     return items[0] if field in ("type", "error") else items
