@@ -130,7 +130,7 @@ def fresh() -> list[Case]:
     sklearn = "from sklearn import covariance, neighbors\n"
     scripts = {
         "mahalanobis": Process("NumPy", ["-c", start + peers.NUMPY_SCRIPT]),
-        "tukey": Process("pandas", ["-c", start + "x.quantile([0.25, 0.75])"]),
+        "tukey": Process("pandas", ["-c", start + peers.PANDAS_TUKEY_SCRIPT], None),
         "mcd": Process("scikit-learn", ["-c", start + sklearn + "covariance.MinCovDet().fit(x)"]),
         "lof": Process(
             "scikit-learn",

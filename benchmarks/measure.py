@@ -74,6 +74,10 @@ class Process(Contestant):
     def measure(self, data: Data, folder: Path) -> Measurement:
         if self.source and not (folder / self.source).exists():
             in_new_process(data.write, folder / self.source)
+        # A child's peak memory starts at its parent's, so its parent must be small.
+        return in_new_process(self._best_run, folder)
+
+    def _best_run(self, folder: Path) -> Measurement:
         variables = os.environ | {"ODDPOINT_KERNELS": ""}
         if self.cache == "warm":
             self._run(folder, variables | {"ODDPOINT_KERNELS": "compile"})

@@ -39,6 +39,10 @@ score = np.einsum("ij,ij->i", d @ np.linalg.inv(d.T @ d / (len(d) - 1)), d)
 flagged = score > chdtri(d.shape[1], 0.025)
 print(flagged.sum())
 """
+PANDAS_TUKEY_SCRIPT = """
+q1, q3 = x.quantile([0.25, 0.75]).to_numpy()
+print(((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1))).any(axis=1).sum())
+"""
 
 
 def _quadratic(deviations, cov):

@@ -96,6 +96,13 @@ def test_advice_on_a_long_file(monkeypatch, tmp_path):
     assert "skewed" in assert_same(tmp_path, saved(long, "parquet"))
 
 
+@pytest.mark.parametrize("options", ["", "--center x=1,y=5 --cov 1,0;0,1"])
+def test_row_names_whose_first_gap_comes_late(frame, options, tmp_path):
+    frame[["x", "y"]].set_axis([*range(1, 281), *range(300, 320)]).to_csv("data.csv")
+    assert_same(tmp_path, "data.csv", *options.split())
+    assert op.read_table("out.csv").index[-1] == 319
+
+
 def test_single_precision_rounding_is_not_variation(frame):
     single = frame[["x", "y"]].astype("float32").assign(total=lambda t: t.x + t.y)
     whole, streamed = (screen(saved(single, "parquet"), m) for m in ("--no-stream", "--stream"))

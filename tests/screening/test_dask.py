@@ -78,6 +78,13 @@ def test_saved_reference_and_an_empty_partition(frame, method):
     assert_same(lazy, op.screen(frame[30:], reference=reference))
 
 
+@pytest.mark.parametrize("by", [None, "g"])
+def test_partitions_with_and_without_flags_fit_together(frame, by):
+    how = {"method": "tukey", "by": by}
+    how |= {} if by else {"reference": op.screen(frame, **how).reference}
+    assert_same(op.screen(dd.from_pandas(frame, 30), **how), op.screen(frame, **how))
+
+
 @pytest.mark.parametrize("scale", [1, 1e130, 1e-130])
 @pytest.mark.parametrize("partitions", [1, 7])
 def test_pooled(frame, scale, partitions, kernel_form, tmp_path):

@@ -22,6 +22,10 @@ from oddpoint.screening.survey import NeedsAllRowsError
 _STREAMED_OUTPUTS = ("out", "save_reference")
 
 
+class _LateLabelsError(Exception):
+    """Row names that began as 1, 2, 3 have left that count, so they are labels after all."""
+
+
 def run_in_passes(
     settings: dict[str, Any], wishes: dict[str, Any], most: int, *, size_in_memory: int | None
 ) -> Screening | None:
@@ -40,7 +44,10 @@ def run_in_passes(
                 )
         reading, how = split(settings)
         write = partial(write_batches, path=out, inputs=input_files(settings)) if out else None
-        return screen_in_passes(_passes(path, reading), how, most, write)
+        try:
+            return screen_in_passes(_passes(path, reading, is_labelled=False), how, most, write)
+        except _LateLabelsError:
+            return screen_in_passes(_passes(path, reading, is_labelled=True), how, most, write)
     except NeedsAllRowsError as error:
         if size_in_memory is None:
             raise OddpointError(
@@ -53,20 +60,27 @@ def run_in_passes(
         return None
 
 
-def _passes(path: Path, reading: dict[str, Any]) -> Passes:
+def _passes(path: Path, reading: dict[str, Any], *, is_labelled: bool) -> Passes:
     numbers, version = itertools.count(), _version(path)
 
     def start(purpose: str, columns: Sequence[Hashable] | None) -> Iterator[pd.DataFrame]:
         names = None if columns is None else list(map(str, columns))
-        number = next(numbers)
+        number, was_counting = next(numbers), False
         with progress_bar(f"Pass {number}: {purpose.lower()}" if number else purpose) as progress:
             for batch in read_batches(path, columns=names, progress=progress, **reading):
                 if _version(path) != version:
                     raise OddpointError(
                         f"{path} changed while it was being read. Try again when it is complete."
                     )
-                if len(batch):
-                    yield batch
+                if not len(batch):
+                    continue
+                is_counting = isinstance(batch.index, pd.RangeIndex)
+                if is_labelled and is_counting:
+                    batch.index = pd.Index(batch.index.to_numpy())
+                elif was_counting and not is_counting:
+                    raise _LateLabelsError
+                was_counting = is_counting and not is_labelled
+                yield batch
 
     return start
 

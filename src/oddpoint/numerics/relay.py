@@ -6,9 +6,8 @@ R's sums run over the rows in order, so each block's step hands the running sums
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -32,12 +31,15 @@ class _Sums:
     extreme: Ints
 
 
-def relay_moments(blocks: Sequence[Any], p: int, defer: Callable[..., Any]) -> Any:
-    """The deferred ``GroupMoments`` of deferred matrices. ``defer`` is such as ``dask.delayed``."""
+def relay_moments(p: int, defer: Callable[..., Any], fold: Callable[..., Any]) -> Any:
+    """The deferred ``GroupMoments`` of blocks with ``p`` columns.
+
+    ``defer`` is such as ``dask.delayed``. ``fold(step, start)`` defers the calls
+    ``state = step(state, block)`` over the blocks in order.
+    """
 
     def summed(start: Any) -> Any:
-        ordinary = reduce(defer(_add), blocks, start)
-        return reduce(defer(_add_extreme), blocks, defer(_reset_extreme)(ordinary))
+        return fold(_add_extreme, defer(_reset_extreme)(fold(_add, start)))
 
     values = summed(defer(_start)(VALUES, np.zeros((3, 1, p))))
     residuals = summed(defer(_about_plain_means)(values))

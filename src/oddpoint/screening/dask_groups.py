@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import getitem
 from typing import Any
 
 import dask.dataframe as dd
@@ -18,6 +19,7 @@ from dask.delayed import delayed
 from oddpoint.numerics.arrays import Ints
 from oddpoint.progress import silent
 from oddpoint.screening.columns import as_numbers
+from oddpoint.screening.dask_tasks import each, together
 from oddpoint.screening.groups import Groups
 from oddpoint.screening.plan import Plan, require_usable
 from oddpoint.screening.rules.base import Fit
@@ -41,19 +43,23 @@ def screen_groups(
     ``shared`` is the plan as a task. ``like`` and ``table`` are empty frames with the columns of
     the input and of the result.
     """
-    sent = [delayed(_packed)(shared, groups, part, number) for number, part in enumerate(parts)]
+    sent = each(_packed, [shared, groups], parts, list(map(delayed, range(len(parts)))))
     packed = _packed(plan, Groups(), like, 0)
     gathered = _frame(sent, packed).shuffle("code").to_delayed(optimize_graph=False)
-    verdicts = _portable(table, packed)
-    judged = [delayed(_judged, nout=2)(shared, groups, rows, verdicts) for rows in gathered]
+    verdicts = _placed_verdicts(table, packed)
+    judged = each(_judged, [shared, groups, delayed(verdicts)], gathered)
+    rows, shares = (each(getitem, [], judged, [delayed(k)] * len(judged)) for k in (0, 1))
     ends = [*range(len(parts)), len(parts) - 1]
-    returned = _frame([rows for rows, _ in judged], verdicts).set_index("partition", divisions=ends)
-    checked = delayed(_checked)(groups, [delayed(_outline)(share) for _, share in judged])
-    tables = [
-        delayed(_unpacked)(checked, part, rows, table)
-        for part, rows in zip(parts, returned.to_delayed(optimize_graph=False), strict=True)
-    ]
-    return tables, delayed(_merged)(checked, [share for _, share in judged])
+    returned = _frame(rows, verdicts).set_index("partition", divisions=ends)
+    checked = delayed(_checked)(groups, together(list, each(_outline, [], shares)))
+    back = returned.to_delayed(optimize_graph=False)
+    fit = delayed(_merged)(checked, together(list, shares))
+    return each(_unpacked, [checked, delayed(table)], parts, back), fit
+
+
+def portable(table: pd.DataFrame) -> pd.DataFrame:
+    """A result table with text in the one column whose categories depend on the rows at hand."""
+    return table.astype({"outside": "string"}) if "outside" in table else table
 
 
 def _frame(parts: list[Any], like: pd.DataFrame) -> Any:
@@ -74,7 +80,7 @@ def _packed(plan: Plan, groups: Groups, part: pd.DataFrame, number: int) -> pd.D
 
 
 def _judged(
-    plan: Plan, groups: Groups, rows: pd.DataFrame, like: pd.DataFrame
+    plan: Plan, groups: Groups, like: pd.DataFrame, rows: pd.DataFrame
 ) -> tuple[pd.DataFrame, _Share | None]:
     if rows.empty:
         return like, None
@@ -91,20 +97,20 @@ def _judged(
     frame = rows.iloc[:, -len(plan.columns) :].set_axis(list(plan.columns), axis=1)
     sample = plan.sample(frame, local)
     fit = plan.rule.fit(sample, silent)
-    verdicts = _portable(plan.assess(frame, local, sample, fit).table, rows)
+    verdicts = _placed_verdicts(plan.assess(frame, local, sample, fit).table, rows)
     return verdicts, (own, fit) if len(own) else None
 
 
-def _portable(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """Verdicts under their rows' places, with no categories that could differ between workers."""
-    table = table.drop(columns="group").reset_index(drop=True)
+def _placed_verdicts(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Verdicts under their rows' places, with codes for categories, which a shuffle would merge."""
+    table = portable(table).drop(columns="group").reset_index(drop=True)
     for name in table.select_dtypes("category"):
-        table[name] = table[name].astype("string") if name == "outside" else table[name].cat.codes
+        table[name] = table[name].cat.codes
     return table.assign(**{name: rows[name] for name in [*_PLACE, "code"]})
 
 
 def _unpacked(
-    groups: Groups, part: pd.DataFrame, rows: pd.DataFrame, like: pd.DataFrame
+    groups: Groups, like: pd.DataFrame, part: pd.DataFrame, rows: pd.DataFrame
 ) -> pd.DataFrame:
     rows = rows.sort_values("position").set_axis(part.index)
     labels = groups.values[0] if len(groups.by) == 1 else pd.Index(groups.labels)
@@ -112,8 +118,6 @@ def _unpacked(
     for name, kind in like.dtypes.items():
         if name == "group":
             columns[name] = pd.Categorical.from_codes(rows["code"].to_numpy(), labels)
-        elif name == "outside":
-            columns[name] = rows[name].astype("category").array
         elif isinstance(kind, pd.CategoricalDtype):
             columns[str(name)] = pd.Categorical.from_codes(rows[name].to_numpy(), dtype=kind)
         else:

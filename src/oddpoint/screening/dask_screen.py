@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import dask.dataframe as dd
@@ -15,12 +15,13 @@ from dask.dataframe.utils import clear_known_categories
 from dask.delayed import delayed
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments import GroupMoments
 from oddpoint.numerics.relay import relay_moments
 from oddpoint.progress import silent
 from oddpoint.screening import survey
-from oddpoint.screening.dask_groups import screen_groups
+from oddpoint.screening.dask_groups import portable, screen_groups
+from oddpoint.screening.dask_tasks import each, fold, together
 from oddpoint.screening.groups import Groups
 from oddpoint.screening.plan import (
     NO_ROWS,
@@ -101,7 +102,7 @@ class LazyScreening:
         )
 
     def _combined(self, combine: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]) -> Any:
-        parts = list(map(delayed(combine), self._parts, self._tables))
+        parts = each(combine, [], self._parts, self._tables)
         return self._frame(parts, combine(self.data._meta, self._empty_table))
 
     def _frame(self, parts: Sequence[Any], like: pd.DataFrame) -> Any:
@@ -126,31 +127,35 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
         tables, fit = screen_groups(plan, shared, parts, groups, like, empty)
     else:
         if plan.given is None:
-            blocks = [delayed(_matrix)(shared, part) for part in parts]
-            moments = relay_moments(blocks, len(plan.columns), delayed)
+            blocks = each(_matrix, [shared], parts)
+            moments = relay_moments(len(plan.columns), delayed, partial(fold, blocks))
             fit = delayed(_usable_fit)(shared, moments, plan.sample(like, Groups()).precision)
         else:
             fit = shared.given.fit_for(groups)
         judge = delayed(survey.Judge)(shared, groups, fit)
-        tables = [delayed(_table)(judge, part) for part in parts]
+        tables = each(_table, [judge], parts)
     return LazyScreening(data, plan, parts, tables, shared.reference(groups, fit), empty)
 
 
 def _stand_in(parts: Sequence[Any], like: pd.DataFrame) -> pd.DataFrame:
-    counts = delayed(np.array)(list(map(delayed(survey.filled_counts), parts)))
-    before, totals = counts.cumsum(axis=0) - counts, counts.sum(axis=0)
-    cells = [delayed(survey.sampled_cells)(part, before[k], totals) for k, part in enumerate(parts)]
-    *found, rows = compute(*cells, delayed(sum)(list(map(delayed(len), parts))))  # type: ignore[no-untyped-call]
+    counts = together(np.array, each(survey.filled_counts, [], parts))
+    totals, before = counts.sum(axis=0), counts.cumsum(axis=0) - counts
+    cells = each(_cells, [totals, before], parts, list(map(delayed, range(len(parts)))))
+    found, rows = compute(together(list, cells), together(sum, each(len, [], parts)))  # type: ignore[no-untyped-call]
     if not rows:
         raise OddpointError(NO_ROWS)
     return survey.stand_in(like, found)
 
 
+def _cells(totals: Ints, before: Ints, part: pd.DataFrame, number: int) -> list[pd.Series[Any]]:
+    return survey.sampled_cells(part, before[number], totals)
+
+
 def _groups(parts: Sequence[Any], by: list[Hashable]) -> Any:
     if not by:
         return delayed(Groups)()
-    keys = [delayed(survey.group_keys)(part, by) for part in parts]
-    return delayed(survey.groups_of)(delayed(survey.merged_keys)(keys))
+    keys = each(survey.group_keys, [], parts, [delayed(by)] * len(parts))
+    return delayed(survey.groups_of)(together(survey.merged_keys, keys))
 
 
 def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataFrame:
@@ -160,7 +165,7 @@ def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataF
     frame = pd.DataFrame(np.nan, [0], list(plan.columns))
     sample = plan.sample(frame, groups)
     fit = plan.given.fit_for(groups) if plan.given else plan.rule.fit(sample, silent)
-    return plan.assess(frame, groups, sample, fit).table.iloc[:0].set_axis(like.index)
+    return portable(plan.assess(frame, groups, sample, fit).table).iloc[:0].set_axis(like.index)
 
 
 def _matrix(plan: Plan, part: pd.DataFrame) -> Floats:
@@ -174,7 +179,7 @@ def _usable_fit(plan: Plan, moments: GroupMoments, precision: Floats) -> Fit:
 
 
 def _table(judge: survey.Judge, part: pd.DataFrame) -> pd.DataFrame:
-    return judge.assess(part).table
+    return portable(judge.assess(part).table)
 
 
 def _flagged(part: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
