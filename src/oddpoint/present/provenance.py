@@ -1,0 +1,176 @@
+"""Where a screening came from, and how to repeat it. No folder of the user's is ever named."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import platform
+import shlex
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint import __version__
+from oddpoint.errors import OddpointError
+from oddpoint.files import read_table
+from oddpoint.screening.columns import as_numbers
+from oddpoint.screening.groups import find_groups, key_text
+from oddpoint.screening.result import Screening
+from oddpoint.screening.rules.base import DECISION_OPTIONS, Origin
+
+_PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
+_READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
+_REFERENCE_FILE = "reference.json"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Facts by name, and the ``code`` that repeats the screening with its ``instruction``."""
+
+    facts: dict[str, str]
+    instruction: str
+    code: str
+
+
+def provenance(result: Screening) -> Provenance:
+    """A command if the input file still gives this table, and otherwise a Python call."""
+    source = result.data.attrs.get("source", {})
+    path = Path(source["path"]) if "path" in source else None
+    reading = None if path is None else _reading(result, path, source)
+    if path is not None and reading is not None:
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        facts = {"Input": path.name, "SHA-256 of the file": checksum}
+        instruction = "Run this in a POSIX shell, in the folder that holds the input."
+        code = _command(path.name, reading, _arguments(result))
+    else:
+        origin = "" if path is None else f", which {path.name} does not give as it now is"
+        facts = {"Input": f"a table in memory{origin}"}
+        instruction = "Run this in Python, with the same table as data."
+        code = _call(_arguments(result))
+        if not _grouped_by_columns(result):
+            instruction += " Each grouping must be a column of it."
+    facts["SHA-256 of the screened values"] = _values_checksum(result)
+    if result.origin is Origin.EARLIER:
+        instruction += f" {_REFERENCE_FILE} stands for the saved reference."
+    packages = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
+    facts |= {
+        "Versions": f"oddpoint {__version__}, Python {platform.python_version()}, {packages}",
+        "Platform": f"{platform.system()} {platform.machine()}",
+        "Written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+    }
+    return Provenance(facts, instruction, code)
+
+
+def _numbers(table: pd.DataFrame, name: Any) -> Any:
+    return as_numbers(table[name], table.attrs.get("decimal", "."))
+
+
+def _values_checksum(result: Screening) -> str:
+    """Column after column, as little-endian doubles with one pattern for a missing value."""
+    checksum = hashlib.sha256()
+    for name in result.columns:
+        x = _numbers(result.data, name)
+        checksum.update(np.where(np.isnan(x), np.nan, x).astype("<f8").tobytes())
+    return checksum.hexdigest()
+
+
+def _grouped_by_columns(result: Screening) -> bool:
+    names = {*result.data.columns, *result.data.index.names}
+    return names.issuperset(result.groups.by)
+
+
+def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str, Any] | None:
+    """The fewest options with which the command reads what was screened, or None."""
+    used = {name: source[name] for name in _READING if source.get(name) is not None}
+    chosen = {name: used[name] for name in ("sheet", "na") if name in used}
+    # A format may report an option that it does not take, so the fullest set is not the only try.
+    for options in [chosen] if used == chosen else [chosen, used]:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                table = read_table(path, text=list(map(str, result.groups.by)), **options)
+            if _is_same(result, table):
+                return options
+        except (OddpointError, KeyError):
+            continue
+    return None
+
+
+def _is_same(result: Screening, table: pd.DataFrame) -> bool:
+    data = result.data
+    if not (_grouped_by_columns(result) and table.index.equals(data.index)):
+        return False
+    if not all(
+        np.array_equal(_numbers(table, name), _numbers(data, name), equal_nan=True)
+        for name in result.columns
+    ):
+        return False
+    if not result.groups.by:
+        return True
+    ours, theirs = result.groups, find_groups(table, list(result.groups.by))
+    code_of = {key_text(key): code for code, key in enumerate(ours.keys)}
+    recoded = np.array([*(code_of.get(key_text(key), -2) for key in theirs.keys), -1])
+    return bool(np.array_equal(recoded[theirs.codes], np.asarray(ours.codes)))
+
+
+def _arguments(result: Screening) -> dict[str, Any]:
+    """The arguments of ``screen``, with every default spelt out, since defaults may change."""
+    arguments: dict[str, Any] = {"columns": result.columns, "by": list(result.groups.by)}
+    options = result.options
+    if result.origin is not Origin.OWN:
+        options = {name: value for name, value in options.items() if name in DECISION_OPTIONS}
+    if result.origin is Origin.EARLIER:
+        arguments = {"by": arguments["by"], "reference": _REFERENCE_FILE}
+    else:
+        arguments |= {"method": result.method, "transform": dict(result.reference.transforms)}
+    if result.origin is Origin.KNOWN:
+        arguments |= {name: result.reference.fit[name][0].tolist() for name in ("center", "cov")}
+    return {n: value for n, value in (arguments | options).items() if value not in (None, [], {})}
+
+
+def _call(arguments: dict[str, Any]) -> str:
+    lines = [f"    {name}={_literal(value)}," for name, value in arguments.items()]
+    return "\n".join(["import oddpoint as op", "", "result = op.screen(", "    data,", *lines, ")"])
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _command(name: str, reading: dict[str, Any], arguments: dict[str, Any]) -> str:
+    words = ["oddpoint", "screen", f"./{name}" if name.startswith("-") else name]
+    for code in reading.get("na", ()):
+        words += ["--na", code]
+    for option, value in (reading | arguments).items():
+        flag = option.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif option != "na":
+            words += [f"--{flag}", _option_text(option, value)]
+    return shlex.join(words)
+
+
+def _option_text(option: str, value: Any) -> str:
+    if option == "cov":
+        return ";".join(map(_joined, value))
+    if isinstance(value, dict):
+        return _joined(f"{name}={kind}" for name, kind in value.items())
+    return _joined(value) if isinstance(value, list) else {"\t": "tab"}.get(value, str(value))
+
+
+def _joined(items: Iterable[object]) -> str:
+    """A list as the command line reads it."""
+    texts, line = list(map(str, items)), io.StringIO()
+    quoting = csv.QUOTE_ALL if any(text.startswith(" ") for text in texts) else csv.QUOTE_MINIMAL
+    csv.writer(line, quoting=quoting).writerow(texts)
+    return line.getvalue().removesuffix("\r\n")

@@ -1,0 +1,94 @@
+"""The cells of a review sheet, as a spreadsheet program or a person saved them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+from python_calamine import CalamineError, CalamineWorkbook
+
+from oddpoint.errors import OddpointError
+from oddpoint.files import spelling
+from oddpoint.files.request import check_size
+from oddpoint.screening.tables import folded
+
+KEY = "key"
+#: The columns that a reviewer fills in.
+ANSWERS = ("verdict", "reason", "column", "old", "new", "reviewer")
+
+Line = dict[str, Any]
+_GUARD = re.compile(f"^'(?={spelling.FORMULA_START})")
+
+
+def read_lines(path: Path) -> dict[int, Line]:
+    """Each row below the headings, by its number in the sheet, as cells by folded heading."""
+    try:
+        check_size(path.stat().st_size)
+        found = [lines for grid in _grids(path) if (lines := _lines(grid)) is not None]
+    except (OSError, CalamineError, csv.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OddpointError(f"Cannot read the sheet {path}: {cause}. Check the file.") from None
+    if len(found) > 1:
+        raise OddpointError(f"{path} has several worksheets of verdicts; keep one.")
+    if not found:
+        raise OddpointError(
+            f"{path} is not a review sheet: no row has the headings 'key', 'verdict' and "
+            "'reason'. Restore them, or write a new sheet."
+        )
+    return found[0]
+
+
+def is_filled(line: Line) -> bool:
+    """Whether a reviewer has written anything in a row."""
+    return any(line.get(name, "") != "" for name in ANSWERS)
+
+
+def _grids(path: Path) -> list[list[list[Any]]]:
+    if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
+    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    readers = (csv.reader(io.StringIO(text, newline=""), delimiter=sep) for sep in ",;\t")
+    return [[[_GUARD.sub("", cell) for cell in row] for row in reader] for reader in readers]
+
+
+def _lines(grid: list[list[Any]]) -> dict[int, Line] | None:
+    rows = ([c.strip(spelling.PADDING) if isinstance(c, str) else c for c in row] for row in grid)
+    for start, row in enumerate(rows, start=2):
+        headings = list(map(folded, row))
+        if {KEY, "verdict", "reason"} <= set(headings):
+            if twice := [name for name in (KEY, *ANSWERS) if headings.count(name) > 1]:
+                raise OddpointError(f"The sheet has two columns {twice[0]!r}; rename one.")
+            return {
+                number: dict(zip(headings, cells, strict=False))
+                for number, cells in enumerate(rows, start)
+            }
+    return None
+
+
+def readings(text: str) -> dict[str, str]:
+    """The number that a text means with each decimal mark, spelt as Python spells it."""
+    found = {}
+    for mark, other in spelling.OTHER_MARK.items():
+        if re.fullmatch(spelling.number_pattern(mark), text):
+            plain = re.sub(f"[{other}{spelling.GROUP_MARKS}]", "", text).replace(mark, ".")
+            found[mark] = re.sub(f"[{spelling.MINUS_SIGNS}]", "-", plain)
+    return found
+
+
+def value_headings(names: list[str]) -> dict[str, str]:
+    """The heading for each of the table's columns, kept apart from the sheet's own."""
+    taken, headings = {KEY, *ANSWERS, "row", "score", "cutoff", "why", "recorded"}, {}
+    for name in names:
+        heading = name
+        while folded(heading) in taken:
+            heading += " (data)"
+        taken.add(folded(heading))
+        headings[name] = heading
+    return headings
