@@ -200,6 +200,13 @@ def test_old_robustbase_is_a_version_difference(pinned_r):
     assert as_old.verdict in ("identical", "last-bit noise")
 
 
+def test_old_quantile_fuzz_is_a_version_difference(pinned_r):
+    x = np.random.default_rng(0).normal(size=(33, 40)).round(1)
+    checked = op.screen(x, method="tukey", quartiles=8).verify(r=pinned_r("robustbase095"))
+    assert checked.verdict == "known version difference"
+    assert "quantile()" in checked.notes[0]
+
+
 def test_a_missing_package_is_named(pinned_r):
     with pytest.raises(RUnavailableError, match=r'install.packages\("dbscan"\)'):
         penguins(method="lof").verify(r=pinned_r("robustbase095"))

@@ -228,7 +228,11 @@ def _version_differences(
                     f"R as it stands, screen with robustbase='{installed}'."
                 ]
     has_fuzz = result.options.get("quartiles", "hinges") not in ("hinges", 7)
-    if has_fuzz and is_before("R", (4, 5)) and agreed.numbers["scores"].differs.any():
+    if (
+        has_fuzz
+        and is_before("R", (4, 5))
+        and any(p.differs.any() for p in agreed.numbers.values())
+    ):
         return ["R 4.5 changed how quantile() rounds its positions, which moves the last bits."]
     return []
 
