@@ -66,3 +66,9 @@ def test_any_numbers_give_a_skewness(x, do_reflect):
 def test_out_keeps_labels():
     x = pd.Series([500, 1, 2, 3, 4, 5, 6], index=list("abcdefg"))
     assert r.adjbox_stats(x).out.to_dict() == {"a": 500}
+
+
+def test_a_majority_of_near_ties_counts_as_ties(live_r):
+    noisy = np.array([0.5, *[0.5999999999999996] * 3, 0.6000000000000005, 0.8, np.inf])
+    exact = live_r("robustbase::mc(x, c.huberize = Inf)", x=noisy.round(6))
+    assert r.mc(noisy) == pytest.approx(exact[0], rel=1e-9)

@@ -18,6 +18,8 @@ _HUBER_TOLERANCE = 1e-6
 #: A Qn below this share of the MAD is the rounding noise between ties. R takes it for the scale,
 #: and pulls in the whole sample.
 _NOISE = 1e-8
+#: So is any scale below this share of the median, as when the MAD is such noise too.
+_ROUNDING = 1e-14
 #: The shares cut from each end of the deviations when Qn is zero, tried in this order.
 _TRIMS = (5 / 16, 4 / 16, 3 / 16, 2 / 16, 1 / 16)
 
@@ -64,10 +66,11 @@ def huberize(x: Floats, c: float) -> None:
         mad = MAD_CONSTANT * median(sample.deviations(middle))
         center = _huber_center(x, middle, mad)
         scale = corrected(QN_CONSTANT * pairwise_distance(x, default_rank(n)), n)
-        if scale == 0 or scale < _NOISE * mad < math.inf:
+        rounding = _ROUNDING * abs(middle) if math.isfinite(middle) else 0.0
+        if scale <= rounding or scale < _NOISE * mad < math.inf:
             deviations = np.sort(np.abs(x - center))
             for cut in (math.floor(n * trim) for trim in _TRIMS):
-                if (scale := _mean(deviations[cut : n - cut])) > 0:
+                if (scale := _mean(deviations[cut : n - cut])) > rounding:
                     break
         if math.isfinite(center) and math.isfinite(scale):
             np.clip(x, center - c * scale, center + c * scale, out=x)
