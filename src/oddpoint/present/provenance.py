@@ -28,6 +28,7 @@ from oddpoint.screening.rules.base import DECISION_OPTIONS, Origin
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
 _READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
+_LINE_LENGTH = 76
 _REFERENCE_FILE = "reference.json"
 
 
@@ -58,7 +59,7 @@ def provenance(result: Screening) -> Provenance:
         code = _call(_arguments(result))
         if not _grouped_by_columns(result):
             instruction += " Each grouping must be a column of it."
-    facts["SHA-256 of the screened values"] = _values_checksum(result)
+    facts["SHA-256 of the values"] = _values_checksum(result)
     if result.origin is Origin.EARLIER:
         instruction += f" {_REFERENCE_FILE} stands for the saved reference."
     packages = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
@@ -92,8 +93,8 @@ def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str,
     """The fewest options with which the command reads what was screened, or None."""
     used = {name: source[name] for name in _READING if source.get(name) is not None}
     chosen = {name: used[name] for name in ("sheet", "na") if name in used}
-    # A format may report an option that it does not take, so the fullest set is not the only try.
-    for options in [chosen] if used == chosen else [chosen, used]:
+    attempts: list[dict[str, Any]] = [chosen] if used == chosen else [chosen, used]
+    for options in attempts:
         try:
             with warnings.catch_warnings(action="ignore"):
                 table = read_table(path, text=list(map(str, result.groups.by)), **options)
@@ -148,16 +149,20 @@ def _literal(value: Any) -> str:
 
 
 def _command(name: str, reading: dict[str, Any], arguments: dict[str, Any]) -> str:
-    words = ["oddpoint", "screen", f"./{name}" if name.startswith("-") else name]
-    for code in reading.get("na", ()):
-        words += ["--na", code]
+    parts = [["oddpoint", "screen", f"./{name}" if name.startswith("-") else name]]
+    parts += [["--na", code] for code in reading.get("na", ())]
     for option, value in (reading | arguments).items():
         flag = option.replace("_", "-")
         if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
+            parts.append([f"--{flag}" if value else f"--no-{flag}"])
         elif option != "na":
-            words += [f"--{flag}", _option_text(option, value)]
-    return shlex.join(words)
+            parts.append([f"--{flag}", _option_text(option, value)])
+    lines = [""]
+    for part in map(shlex.join, parts):
+        if lines[-1] and len(lines[-1]) + len(part) > _LINE_LENGTH:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {part}".lstrip()
+    return " \\\n    ".join(lines)
 
 
 def _option_text(option: str, value: Any) -> str:
@@ -171,6 +176,6 @@ def _option_text(option: str, value: Any) -> str:
 def _joined(items: Iterable[object]) -> str:
     """A list as the command line reads it."""
     texts, line = list(map(str, items)), io.StringIO()
-    quoting = csv.QUOTE_ALL if any(text.startswith(" ") for text in texts) else csv.QUOTE_MINIMAL
-    csv.writer(line, quoting=quoting).writerow(texts)
+    is_padded = any(text.startswith(" ") for text in texts)
+    csv.writer(line, quoting=csv.QUOTE_ALL if is_padded else csv.QUOTE_MINIMAL).writerow(texts)
     return line.getvalue().removesuffix("\r\n")

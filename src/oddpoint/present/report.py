@@ -96,10 +96,10 @@ def _review_of(result: Screening, review: Review | FilePath | None) -> Review | 
 def _page(result: Screening, review: Review | None) -> str:
     cases = review.cases() if review else []
     origin, flags = provenance(result), int(result.counts["flagged"].sum())
-    source = result.input_files[:1] if "path" in result.data.attrs.get("source", {}) else []
+    source = Path(result.data.attrs.get("source", {}).get("path", "")).name
     return render(
         "report.html",
-        title=" of ".join(["Outlier screening", *(Path(name).name for name in source)]),
+        title=f"Outlier screening of {source}" if source else "Outlier screening",
         result=result,
         facts=facts,
         flags=flags,
@@ -179,6 +179,7 @@ def _pictures(result: Screening) -> Iterator[_Picture]:
     rule, p = result.rule, result.sample.p
     if not result.assessment.assessed.any():
         return
+    alone: tuple[Any, str]
     if isinstance(rule, BoxRule):
         alone = plots.boxplot, "The points beyond the whiskers are the flagged values."
     elif rule.is_joint:
@@ -203,6 +204,7 @@ def _pictures(result: Screening) -> Iterator[_Picture]:
 def _picture(result: Screening, title: str, draw: Any, caption: str) -> _Picture:
     figure, png = Figure(), io.BytesIO()
     draw(result, fig=figure)
+    figure.suptitle("")  # The page's head has the counts.
     figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
     width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
     return _Picture(title, caption, base64.b64encode(png.getvalue()).decode(), width)

@@ -51,7 +51,7 @@ def _grids(path: Path) -> list[list[list[Any]]]:
     if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
         return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
     text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
     readers = (csv.reader(io.StringIO(text, newline=""), delimiter=sep) for sep in ",;\t")
