@@ -91,9 +91,9 @@ def _grouped_by_columns(result: Screening) -> bool:
 
 def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str, Any] | None:
     """The fewest options with which the command reads what was screened, or None."""
-    used = {name: source[name] for name in _READING if source.get(name) is not None}
-    chosen = {name: used[name] for name in ("sheet", "na") if name in used}
-    attempts: list[dict[str, Any]] = [chosen] if used == chosen else [chosen, used]
+    used: dict[str, Any] = {name: source[name] for name in _READING if source.get(name) is not None}
+    chosen: dict[str, Any] = {name: used[name] for name in ("sheet", "na") if name in used}
+    attempts = [chosen] if used == chosen else [chosen, used]
     for options in attempts:
         try:
             with warnings.catch_warnings(action="ignore"):
