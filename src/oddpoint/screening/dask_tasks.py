@@ -16,7 +16,7 @@ from dask.task_spec import List, Task, TaskRef
 
 
 def each(function: Callable[..., Any], shared: Sequence[Any], *lists: Sequence[Any]) -> list[Any]:
-    """The delayed ``function(*shared, *items)`` for the delayed items at each place in ``lists``."""
+    """The delayed ``function(*shared, *items)`` for the items at each place in ``lists``."""
     name, rows = _name(function), zip(*lists, strict=True)
     tasks = [
         Task((name, k), function, *(TaskRef(value.key) for value in (*shared, *row)))
