@@ -138,7 +138,8 @@ def assemble(columns: Mapping[str, Any], rows: int, first_row: int = 1) -> pd.Da
     if "" in columns and not index.equals(row_names := pd.Index(columns[""])):
         index = row_names
     named = {name: values for name, values in columns.items() if name != ""}
-    return pd.DataFrame(named, index=index, copy=False)
+    # Arrow's memory is read-only, and users correct values in the tables that they read.
+    return pd.DataFrame(named, index=index, copy=True)
 
 
 def map_columns(

@@ -29,7 +29,6 @@ from oddpoint.screening.rules.base import DECISION_OPTIONS, Origin
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
 _READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
 _LINE_LENGTH = 76
-_REFERENCE_FILE = "reference.json"
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def provenance(result: Screening) -> Provenance:
             instruction += " Each grouping must be a column of it."
     facts["SHA-256 of the values"] = _values_checksum(result)
     if result.origin is Origin.EARLIER:
-        instruction += f" {_REFERENCE_FILE} stands for the saved reference."
+        instruction += f" {Path(result.reference.path or 'reference.json').name} stands for the saved reference."
     packages = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
     facts |= {
         "Versions": f"oddpoint {__version__}, Python {platform.python_version()}, {packages}",
@@ -129,7 +128,10 @@ def _arguments(result: Screening) -> dict[str, Any]:
     if result.origin is not Origin.OWN:
         options = {name: value for name, value in options.items() if name in DECISION_OPTIONS}
     if result.origin is Origin.EARLIER:
-        arguments = {"by": arguments["by"], "reference": _REFERENCE_FILE}
+        arguments = {
+            "by": arguments["by"],
+            "reference": Path(result.reference.path or "reference.json").name,
+        }
     else:
         arguments |= {"method": result.method, "transform": dict(result.reference.transforms)}
     if result.origin is Origin.KNOWN:
