@@ -8,6 +8,7 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.extended import ZERO, add, divide_by_count, extend, subtract, to_double
+from oddpoint.numerics.hoare import find
 from oddpoint.numerics.kernels import kernel, select
 from oddpoint.numerics.moments import one_block, refined_means
 from oddpoint.numerics.sum_kernels import VALUES
@@ -33,10 +34,10 @@ def trimmed(x: Floats, count: int) -> Floats:
     R adds up the rest in the order that partial sorting leaves them in, so this is that order.
     """
     values, last = np.array(x), len(x) - 1 - count
-    place = select(_place, len(x) * 6e-7)
-    place(values, 0, count)
+    place, no_labels = select(find, len(x) * 6e-7), np.empty(0, np.int64)
+    place(values, 0, count, no_labels)
     if last > count:
-        place(values, count + 1, last)
+        place(values, count + 1, last, no_labels)
     return values[count : last + 1]
 
 
@@ -49,20 +50,3 @@ def _mean_of_huge(x: Floats) -> float:
     for value in x:
         correction = add(correction, divide_by_count(subtract(extend(value), mean), len(x)))
     return to_double(add(mean, correction))
-
-
-@kernel
-def _place(x: Floats, first: int, k: int) -> None:
-    """Hoare's FIND (1971): partition ``x[first:]`` until position k holds its sorted value."""
-    last = len(x) - 1
-    while first < last:
-        pivot, up, down = x[k], first, last
-        while up <= down:
-            while x[up] < pivot:
-                up += 1
-            while x[down] > pivot:
-                down -= 1
-            if up <= down:
-                x[up], x[down] = x[down], x[up]
-                up, down = up + 1, down - 1
-        first, last = (up if down < k else first), (down if up > k else last)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.hoare import find
 from oddpoint.numerics.kernels import kernel
 
 #: Rows whose deviations stay in the first-level cache together.
@@ -52,7 +53,10 @@ def choose(distances: Floats, k: int, rows: Ints) -> None:
     n = len(distances)
     threshold = _separating_value(distances, k)
     if threshold < 0.0:
-        _find(distances, k, rows)
+        # The order that this leaves decides who wins a tie.
+        for row in range(n):
+            rows[row] = row
+        find(distances, 0, k - 1, rows)
         for position in range(n):
             distances[rows[position]] = position
         threshold = k - 1.0
@@ -85,29 +89,3 @@ def _separating_value(distances: Floats, k: int) -> float:
         share = 0.05 + 0.9 * (k - up_to_low) / (up_to_high - up_to_low)
         guess = low + share * (high - low) if high < math.inf else 3.0 * low
     return -1.0
-
-
-@kernel
-def _find(values: Floats, k: int, rows: Ints) -> None:
-    """Hoare's FIND (1971), pivoting on the value at position k: it decides who wins a tie."""
-    target = k - 1
-    left, right = 0, len(values) - 1
-    for row in range(right + 1):
-        rows[row] = row
-    while left < right:
-        pivot = values[target]
-        i, j = left, right
-        while i <= j:
-            while values[i] < pivot:
-                i += 1
-            while values[j] > pivot:
-                j -= 1
-            if i <= j:
-                values[i], values[j] = values[j], values[i]
-                rows[i], rows[j] = rows[j], rows[i]
-                i += 1
-                j -= 1
-        if j < target:
-            left = i
-        if target < i:
-            right = j
