@@ -68,6 +68,22 @@ def awkward_column(g, n):
     return sign * shapes[g.integers(len(shapes))] * scales
 
 
+def exact_terms(x, centers, codes):
+    """Each kind of term, with the pairs of columns that it is taken of."""
+    left, right = column_pairs(x.shape[1])
+    deviations = x - real(centers)[codes]
+    return {
+        VALUES: (None, x),
+        RESIDUALS: (None, deviations),
+        SQUARES: (None, (x - centers[0][codes]) ** 2),
+        PRODUCTS: ((left, right), deviations[:, left] * deviations[:, right]),
+    }
+
+
+def running_sum(terms):
+    return np.cumsum(terms, axis=0, dtype=np.longdouble)[-1]
+
+
 def check_running_sums(seed, n, p, groups):
     g = np.random.default_rng(seed)
     x = np.column_stack([awkward_column(g, n) for _ in range(p)])
@@ -76,18 +92,12 @@ def check_running_sums(seed, n, p, groups):
     centers = np.zeros((3, groups, p))
     centers[0] = [awkward_column(g, p) * g.integers(0, 2, p) for _ in range(groups)]
     centers[1] = np.spacing(centers[0]) * g.choice([0, 1, 512, 1023]) / 2048 * (centers[0] != 0)
-    left, right = column_pairs(p)
-    deviations = x - real(centers)[codes]
-    for term, terms in {
-        VALUES: x,
-        RESIDUALS: deviations,
-        SQUARES: (x - centers[0][codes]) ** 2,
-        PRODUCTS: deviations[:, left] * deviations[:, right],
-    }.items():
-        pairs = (left, right) if term == PRODUCTS else None
-        _, totals = sum_terms(lambda: [(x, codes)], term, centers, pairs)
+    for term, (pairs, terms) in exact_terms(x, centers, codes).items():
+        _, totals = sum_terms(
+            lambda: [(x, codes if groups > 1 or seed % 2 else None)], term, centers, pairs
+        )
         for group in np.unique(codes):
-            expected = np.cumsum(terms[codes == group], axis=0, dtype=np.longdouble)[-1]
+            expected = running_sum(terms[codes == group])
             np.testing.assert_array_equal(real(totals[:, group]), expected)
 
 
@@ -123,3 +133,23 @@ def test_products_that_a_shortcut_would_round_wrongly(first, second, center):
     blocks, pair = [(x[:1], None), (x[1:], None)], (np.array([1]), np.array([0]))
     _, total = sum_terms(lambda: blocks, PRODUCTS, centers, pair)
     assert real(total[:, 0, 0]) == (x - real(centers)).prod(axis=1).sum()
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 2**32), st.sampled_from([1, 2, 3, 9]), st.booleans())
+def test_sums_that_stay_between_powers_of_two(monkeypatch, seed, p, has_low_parts):
+    """A large first row leaves later terms all sizes beside their sums, down to the last bit."""
+    g = np.random.default_rng(seed)
+    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret" if p < 9 and seed % 8 == 0 else "compile")
+    shift = g.choice([0, 1, 3, 16, 1e6])
+    x = np.column_stack([awkward_column(g, 700) for _ in range(p)]) + shift
+    x[0] += g.choice([1, 1.25, -1.25, 1 - 2.0**-30]) * 2.0 ** g.integers(3, 36)
+    centers = widen(shift + g.normal(size=(1, p)) * g.integers(2))
+    centers[1] = np.spacing(centers[0]) * g.integers(1024, size=p) / 2048 * has_low_parts
+    centers[1, centers[0] == 0] = 0
+    holed = np.insert(x, g.integers(len(x), size=9), [np.inf, *g.normal(size=p - 1)], axis=0)
+    blocks = [(holed[:99], None), (holed[99:], None)]
+    for term, (pairs, terms) in exact_terms(x, centers, 0).items():
+        n, totals = sum_terms(lambda: blocks, term, centers, pairs)
+        assert n == len(x)
+        np.testing.assert_array_equal(real(totals[:, 0]), running_sum(terms))

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from oddpoint import r
 from oddpoint.numerics.distances import squared_distances
 from oddpoint.numerics.lu import invert_each
-from oddpoint.numerics.moments import fit_groups, scale_groups
+from oddpoint.numerics.moments import fit_groups, one_block, scale_groups
 
 
 def table(n, p, groups, seed=0):
@@ -101,15 +102,39 @@ def test_the_data_is_not_copied(monkeypatch):
     assert peak < x.nbytes / 5
 
 
+def varied_results():
+    """Of small groups, and of long sums about a distant mean, wide and narrow."""
+    results = [everything(*table(5000, 11, groups), groups) for groups in (1, 5)]
+    for p in (2, 11):
+        fit = fit_groups(one_block(table(20_000, p, 1)[0] + 9), 1, p)
+        results.append((fit.center, fit.cov))
+    return [part for result in results for part in result]
+
+
 def test_a_processor_without_fma_gives_the_same_bits(tmp_path):
     script = f"""
 import runpy, numpy as np
-tests = runpy.run_path({__file__!r})
-results = [tests["everything"](*tests["table"](5000, 11, groups), groups) for groups in (1, 5)]
-np.savez({str(tmp_path / "generic")!r}, *results[0], *results[1])
+np.savez({str(tmp_path / "generic")!r}, *runpy.run_path({__file__!r})["varied_results"]())
 """
     variables = {"NUMBA_CPU_NAME": "generic", "ODDPOINT_KERNELS": "compile"}
     subprocess.run([sys.executable, "-c", script], env=os.environ | variables, check=True)
-    expected = [part for k in (1, 5) for part in everything(*table(5000, 11, k), k)]
     with np.load(tmp_path / "generic.npz") as generic:
-        assert_same(generic.values(), expected)
+        assert_same(generic.values(), varied_results())
+
+
+@pytest.mark.parametrize("p", [1, 2, 3, 12])
+@pytest.mark.parametrize("shift", [0, 10])
+def test_long_correlated_columns_have_rs_bits(live_r, monkeypatch, p, shift):
+    monkeypatch.setenv("ODDPOINT_THREADS", "3")
+    x = table(250_001, p, 1)[0] + shift
+    fit = fit_groups(one_block(x), 1, p)
+    expected = live_r("list(colMeans(x), cov(x))", x=x[np.isfinite(x).all(axis=1)])
+    assert_same((fit.center[0], fit.cov[0]), expected)
+
+
+@pytest.mark.parametrize("row", [0, 1500])
+def test_a_missing_value_in_every_column(live_r, row):
+    x = np.random.default_rng(0).normal(size=(2000, 3))
+    x[[row, row + 1, row + 2], [0, 1, 2]] = np.nan, np.inf, np.nan
+    ours = r.cov(x), r.cor(x), r.cor(x, x[:, :2])
+    assert_same(ours, live_r("list(cov(x), cor(x), cor(x, x[, 1:2]))", x=x))

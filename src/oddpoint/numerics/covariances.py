@@ -19,11 +19,13 @@ from oddpoint.numerics.moments import (
     refined_means,
     symmetric,
 )
-from oddpoint.numerics.sums import widen
+from oddpoint.numerics.sums import column_pairs, widen
 from oddpoint.numerics.threads import split_range
 
 #: With fewer rows than this, a pair's time goes on Python, which threads cannot share.
 _ROWS_FOR_THREADS = 20_000
+#: A glance at this many rows often shows that every column has a missing value.
+_FIRST_ROWS = 1000
 
 
 def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
@@ -67,6 +69,7 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
     Here R leaves the plain means, and every later step, in 80 bits.
     """
     x, n = np.asfortranarray(x), len(x)
+    wanted = column_pairs(2) if correlate else cross_pairs(1, 1)
 
     def fit(start: int, stop: int) -> tuple[Floats, Floats]:
         def blocks() -> Iterator[tuple[Floats, Ints]]:
@@ -75,7 +78,7 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
                 both = x[:, i :: j - i][:, :2] if i != j else np.broadcast_to(x[:, i, None], (n, 2))
                 yield both, np.broadcast_to(np.int64(pair - start), n)
 
-        return covariances_about(blocks, plain_means(blocks, stop - start, 2)[2])
+        return covariances_about(blocks, plain_means(blocks, stop - start, 2)[2], wanted)
 
     parts = split_range(fit, len(left), 1 if n >= _ROWS_FOR_THREADS else len(left))
     doubles, unrounded = (np.concatenate(side, axis=-2) for side in zip(*parts, strict=True))
@@ -85,7 +88,7 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
         if np.isinf(columns[~np.isnan(columns).any(axis=1)]).any():
             doubles[pair] = unrounded[0, pair] = np.nan
     if not correlate:
-        return doubles[:, 1], False
+        return doubles[:, 0], False
     ratios = np.full(len(left), np.nan)
     for pair in np.flatnonzero((unrounded[0, :, ::2] > 0).all(axis=1)):
         xx, xy, yy = _each(unrounded[:, pair])
@@ -99,11 +102,16 @@ def _centered(x: Floats, drop_missing: bool) -> tuple[int, Floats, Floats, Float
     Last comes what to add to a column's results: NaN if it has no covariance, otherwise 0.
     """
     p = x.shape[1]
+    all_blank = len(x), x[:0], np.zeros((3, 1, p)), np.full(p, np.nan)
+    if not (drop_missing or np.isfinite(x[:_FIRST_ROWS]).all(axis=0).any()):
+        return all_blank
     n, _, means = plain_means(one_block(x), 1, p)
     is_finite = np.ones(p, dtype=bool)
     if n[0] < len(x) and (not drop_missing or np.isinf(x).any()):
         x = x[~np.isnan(x).any(axis=1)] if drop_missing else x
         is_finite = np.asarray(np.isfinite(x).all(axis=0))
+        if not (drop_missing or is_finite.any()):
+            return all_blank
         x = np.where(is_finite, x, 0.0)
         n, _, means = plain_means(one_block(x), 1, p)
     centers = widen(refined_means(one_block(x), means))

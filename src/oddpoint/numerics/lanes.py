@@ -3,7 +3,7 @@
 The functions here are the interpreted forms, in which there is one lane and it is a float.
 :mod:`oddpoint.numerics.native` gives each a compiled form with ``WIDTH`` lanes. Arithmetic,
 ``abs``, comparisons, ``&`` and ``|`` act lane by lane, and a float beside lanes fills them all.
-The arithmetic functions also take plain floats in compiled code.
+The arithmetic functions and ``every`` also take plain values in compiled code.
 """
 
 from __future__ import annotations
@@ -89,6 +89,11 @@ def every(mask: Mask) -> bool:
     return mask
 
 
+def lane_sum(x: Lanes) -> float:
+    """The sum of the lanes, in no set order."""
+    return x
+
+
 def where(mask: Mask, chosen: Lanes, otherwise: Lanes) -> Lanes:
     """``chosen`` in the lanes where ``mask`` holds."""
     return chosen if mask else otherwise
@@ -101,6 +106,11 @@ def binade(x: Lanes) -> Lanes:
     if abs(x) < 2.0**-1022:
         return 0.0
     return math.ldexp(0.5, math.frexp(x)[1]) if math.isfinite(x) else math.inf
+
+
+def root(x: Lanes) -> Lanes:
+    """The square root."""
+    return math.sqrt(x)
 
 
 def same_binade(a: Lanes, b: Lanes) -> Mask:
@@ -131,7 +141,10 @@ def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
 
 
 def product_error(a: Lanes, b: Lanes, product: Lanes) -> Lanes:
-    """Exactly ``a * b - product``, for the rounded product: by Dekker's method, or by one FMA."""
+    """Exactly ``a * b - product``, for the rounded product: by Dekker's method, or by one FMA.
+
+    For any other ``product`` it is within 2^-76 of ``a * b`` and a few ulp of itself.
+    """
     a_scaled, b_scaled = a * _SPLITTER, b * _SPLITTER
     a_top, b_top = a_scaled - (a_scaled - a), b_scaled - (b_scaled - b)
     a_rest, b_rest = a - a_top, b - b_top

@@ -134,8 +134,18 @@ def _product_error(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 
 def _every(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if values[0].type != _FLAGS:
+        return values[0]
     bits = ir.IntType(WIDTH)
     return builder.icmp_unsigned("==", builder.bitcast(values[0], bits), bits(2**WIDTH - 1))
+
+
+def _lane_sum(builder: Any, x: Any) -> Any:
+    while (half := x.type.count // 2) > 0:
+        order = ir.VectorType(_INT32, half)
+        halves = (order([_INT32(start + lane) for lane in range(half)]) for start in (0, half))
+        x = builder.fadd(*(builder.shuffle_vector(x, x, chosen) for chosen in halves))
+    return builder.extract_element(x, _INT32(0))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -262,8 +272,12 @@ def register() -> None:
     _native(lanes.load_across, lambda x, row, column: _LANES, _load_along(1))
     _native(lanes.load_down, lambda x, row, column: _LANES, _load_along(0))
     _native(lanes.every, lambda mask: boolean, _every)
+    _native(lanes.lane_sum, lambda x: float64, _lanewise(_lane_sum))
     _native(lanes.where, lambda mask, a, b: _widest(a, b), _lanewise(build.select))
     _native(lanes.binade, lambda x: x, _lanewise(_binade))
-    _native(lanes.same_binade, lambda a, b: _MASK, _lanewise(_same_binade))
+    _native(lanes.root, lambda x: x, _lanewise(_llvm("sqrt")))
+    _native(
+        lanes.same_binade, lambda a, b: _MASK if a == _LANES else boolean, _lanewise(_same_binade)
+    )
     _native(lanes.multiply_add, lambda a, b, c: _widest(a, b, c), _lanewise(_llvm("fmuladd")))
     _native(lanes.product_error, lambda a, b, product: product, _product_error)

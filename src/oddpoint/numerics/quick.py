@@ -6,6 +6,8 @@ next to a tie or to a power of two; if any lane does, the full operation answers
 
 from __future__ import annotations
 
+import math
+
 from oddpoint.numerics.kernels import inline_kernel
 from oddpoint.numerics.lanes import (
     Lanes,
@@ -15,10 +17,12 @@ from oddpoint.numerics.lanes import (
     multiply_add,
     product_error,
     same_binade,
+    where,
 )
 from oddpoint.numerics.pairs import (
     GRID,
     HALF_UNIT,
+    SMALLEST_FACTOR,
     Pair,
     add_pairs,
     multiply_pairs,
@@ -66,6 +70,11 @@ def accumulate(total: Lanes, total_low: Lanes, high: Lanes, low: Lanes, fits: fl
 @inline_kernel
 def deviation(x: Lanes, center: Lanes, center_low: Lanes) -> Pair:
     """A double minus a pair, rounded to 64 bits."""
+    near = x - center
+    if every(abs(near) <= 0.5 * abs(center)):
+        # This is exact (Sterbenz), and the deviation fits in the bits that the centre has.
+        high = near - center_low
+        return high, (near - high) - center_low
     high, low = two_sum(x, -center)
     if every(center_low == 0.0):
         low, sure = _round_low(high, low, binade(high), True)
@@ -80,10 +89,22 @@ def deviation(x: Lanes, center: Lanes, center_low: Lanes) -> Pair:
 
 
 @inline_kernel
+def factor_or_nan(high: Lanes) -> Lanes:
+    """A high part, or NaN where it is too small to multiply."""
+    return where((abs(high) >= SMALLEST_FACTOR) | (high == 0.0), high, math.nan)
+
+
+@inline_kernel
 def rough_product(a: Lanes, a_low: Lanes, b: Lanes, b_low: Lanes) -> Pair:
     """The product of two pairs to about 100 bits, and exactly if their low parts are 0."""
     high = a * b
-    return high, multiply_add(a, b_low, multiply_add(a_low, b, product_error(a, b, high)))
+    return high, product_remainder(a, a_low, b, b_low, high)
+
+
+@inline_kernel
+def product_remainder(a: Lanes, a_low: Lanes, b: Lanes, b_low: Lanes, high: Lanes) -> Lanes:
+    """What the product of two pairs exceeds ``high`` by, less the product of the low parts."""
+    return multiply_add(a, b_low, multiply_add(a_low, b, product_error(a, b, high)))
 
 
 @inline_kernel

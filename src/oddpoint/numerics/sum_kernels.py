@@ -30,6 +30,7 @@ from oddpoint.numerics.lanes import (
 )
 from oddpoint.numerics.pairs import two_sum
 from oddpoint.numerics.quick import DOUBLE_FITS, PAIR_FITS, accumulate, deviation, product
+from oddpoint.numerics.runs import add_run_across
 from oddpoint.numerics.tiles import ROW, TILE_ROWS, add_tile, center_column, fill_tile
 
 #: The terms: x; x - center; the square of that in double; and its products in 80 bits.
@@ -83,10 +84,13 @@ def add_rows(
                 continue
             place, a, b = 2 * size * group + k, picks(left, k), picks(right, k)
             total, total_low = load(sums, place), load(sums, place + size)
-            is_done = False
+            column, is_done = int(left[k]), False
             if term == PRODUCTS and not mixture:
                 total, total_low, is_done = add_tile(total, total_low, tile, rows, left, right, k)
-            column = int(left[k])
+            elif term == VALUES and not mixture:
+                total, total_low, is_done = add_run_across(
+                    total, total_low, tile, column, rows, ROW
+                )
             for row in range(0 if is_done else rows):
                 offset, center = row * ROW, 2 * width * int(members[row]) + k
                 if mixture:

@@ -13,6 +13,7 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.kernels import is_compiled, select
 from oddpoint.numerics.lanes import WIDTH, aligned_zeros, padded
+from oddpoint.numerics.narrow_sums import STRIP, add_narrow_rows
 from oddpoint.numerics.sum_kernels import VALUES, add_extreme_rows, add_rows, divide_totals
 from oddpoint.numerics.threads import split_range
 from oddpoint.numerics.tiles import TILE_ROWS, tile_place
@@ -29,6 +30,9 @@ _STEPS_PER_THREAD = 60_000
 _DIVISIONS_PER_THREAD = 10_000
 #: From this many groups on, threads share out the groups rather than the columns.
 _MANY_GROUPS = 16
+#: Up to this many sums and columns of one group, the lanes run down the rows.
+_NARROW = 3
+_NARROW_TERMS_PER_THREAD = 200_000
 
 
 def row_codes(codes: Ints | None, rows: int) -> Ints:
@@ -99,7 +103,7 @@ class _RunningSums:
 
     def __init__(self, term: int, centers: Floats, left: Ints, right: Ints) -> None:
         _, self.groups, self.p = centers.shape
-        self.term, self.terms = term, len(left)
+        self.term, self.terms, self.pairs = term, len(left), np.array([left, right])
         self.lanes = _assign_lanes(left, right)
         size = padded(int(self.lanes.max(initial=-1)) + 1)
         # A lane with no sum of its own repeats the one before.
@@ -119,8 +123,14 @@ class _RunningSums:
             raise ValueError(f"A block of {len(codes)} by {self.p} has shape {x.shape}.")
         if not self.groups:
             return
+        seconds = (x.size + len(x) * self.terms) * _TERM_SECONDS
+        is_one_group = codes.strides == (0,)
+        if is_one_group and x.size and 0 < self.terms <= _NARROW and self.p <= _NARROW:
+            if 0 <= codes[0] < self.groups:
+                self._add_narrow(x, int(codes[0]), seconds)
+            return
         registers = self.sums.shape[2] // WIDTH
-        run = select(add_rows, (x.size + len(x) * self.terms) * _TERM_SECONDS)
+        run = select(add_rows, seconds)
         share = _STEPS_PER_THREAD / max(len(x) * registers, 1) if is_compiled(run) else 1.0
 
         def add_part(bounds: tuple[int, int, int, int], sums: Floats, counts: Ints) -> None:
@@ -143,10 +153,25 @@ class _RunningSums:
             return counts
 
         if self.groups >= _MANY_GROUPS:
-            is_one_group = codes.strides == (0,)
             split_range(add_groups, self.groups, round(max(share, is_one_group) * self.groups))
         else:
             self.counts += split_range(add_registers, registers, round(share * registers))[0]
+
+    def _add_narrow(self, x: Floats, group: int, seconds: float) -> None:
+        run = select(add_narrow_rows, seconds)
+
+        def add_sums(start: int, stop: int) -> int:
+            sums, dropped = aligned_zeros(2, WIDTH), aligned_zeros(WIDTH)
+            sums[:, : stop - start] = self.sums[group, :, start:stop]
+            state = self.centers[group].ravel(), sums.ravel(), dropped
+            strips = aligned_zeros((self.p + 2) * STRIP)
+            left, right = self.pairs[:, start:stop]
+            run(x, self.term, left, right, *state, strips)
+            self.sums[group, :, start:stop] = sums[:, : stop - start]
+            return len(x) - int(dropped.sum())
+
+        smallest = _NARROW_TERMS_PER_THREAD // len(x) + 1 if is_compiled(run) else self.terms
+        self.counts[group] += split_range(add_sums, self.terms, smallest)[0]
 
 
 def _assign_lanes(left: Ints, right: Ints) -> Ints:

@@ -1,20 +1,20 @@
 """A tile: a few rows copied out of a matrix, and the fastest way to add up their products.
 
 For each register of columns a tile holds row after row of high parts and low parts, and then
-one more row with the greatest magnitude of each.
+one more row with the length of the high parts as a vector and the total size of the low parts.
 """
 
 from __future__ import annotations
 
-import math
 import sys
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Ints, Rows
 from oddpoint.numerics.kernels import inline_kernel
 from oddpoint.numerics.lanes import (
     WIDTH,
     Lanes,
+    Picks,
     binade,
     cell,
     every,
@@ -27,19 +27,24 @@ from oddpoint.numerics.lanes import (
     note_crossing,
     pick,
     picks,
+    product_error,
+    root,
     same_binade,
     spread,
     store,
     where,
 )
-from oddpoint.numerics.pairs import GRID, HALF_UNIT, SMALLEST_FACTOR, two_sum
-from oddpoint.numerics.quick import deviation, rough_product
+from oddpoint.numerics.pairs import GRID, HALF_UNIT, two_sum
+from oddpoint.numerics.quick import deviation, factor_or_nan, product_remainder, rough_product
 
 Columns = TypeVar("Columns", int, Ints)
+#: The places of the left and right factors, the first of each, and whether the left is one column
+#: and the right consecutive ones.
+_Factors: TypeAlias = tuple[Picks, Picks, int, int, bool]
 
 TILE_ROWS = 64
 ROW = 2 * WIDTH
-_GREATEST = TILE_ROWS * ROW
+_SIZES = TILE_ROWS * ROW
 
 #: If this many times a low part stays in the high part's binade, ``GRID`` can round it.
 _REACH = 2.0**13
@@ -51,12 +56,20 @@ _FITS = 2.0**-34
 _NEAR_TIE = 16.0
 _GAUGE = 1.5 * 2.0**-43 + HALF_UNIT + _NEAR_TIE / 2 * 2.0**-95
 _LARGEST = sys.float_info.max
+#: A share of a sum that covers every rounding error of a tile.
+_ROUNDINGS = 2.0**-40
+#: Unless a sum is this many times its swing, ``_add_steadily`` fails too often to pay.
+_STEADY = 16.0
+#: Rounding moves a product by less than this share of it. The excess covers the error of its
+#: remainder, if the product is taken to be at least ``_LEAST_DOUBT`` of the sum's binade.
+_DOUBT = HALF_UNIT * 1.001
+_LEAST_DOUBT = 2.0**-24
 
 
 @inline_kernel
 def tile_place(column: Columns) -> Columns:
     """Where a column's first value lies in a tile."""
-    return column // WIDTH * (_GREATEST + ROW) + column % WIDTH
+    return column // WIDTH * (_SIZES + ROW) + column % WIDTH
 
 
 @inline_kernel
@@ -98,18 +111,18 @@ def center_column(
 ) -> None:
     """Replace values by their deviations, or by NaN where those are too small to multiply."""
     start = tile_place(column)
-    greatest = greatest_low = spread(0.0)
+    squares = lows = spread(0.0)
     for row in range(rows):
         place = start + row * ROW
         center = 2 * width * int(groups[row]) + column
         high, low = deviation(
             load(tile, place), load(centers, center), load(centers, center + width)
         )
-        store(tile, place, where((abs(high) >= SMALLEST_FACTOR) | (high == 0.0), high, math.nan))
+        store(tile, place, factor_or_nan(high))
         store(tile, place + WIDTH, low)
-        greatest, greatest_low = _larger(greatest, abs(high)), _larger(greatest_low, abs(low))
-    store(tile, start + _GREATEST, greatest)
-    store(tile, start + _GREATEST + WIDTH, greatest_low)
+        squares, lows = multiply_add(high, high, squares), lows + abs(low)
+    store(tile, start + _SIZES, root(squares))
+    store(tile, start + _SIZES + WIDTH, lows)
 
 
 @inline_kernel
@@ -118,18 +131,27 @@ def add_tile(
 ) -> tuple[Lanes, Lanes, bool]:
     """Running sums plus the products of the pairs of columns from k on, and whether that worked.
 
-    These are the steps of ``quick.product`` and ``quick.accumulate``, with their checks put off to
-    the end. If one fails, the sums come back as they were.
+    Unless the sums are steady, these are the steps of ``quick.product`` and ``quick.accumulate``
+    with their checks put off to the end. If one fails, the sums come back as they were.
     """
     a, b, i, j = picks(left, k), picks(right, k), int(left[k]), int(right[k])
-    total, total_low = two_sum(total, total_low)
-    reach = abs(total) + float(rows) * pick(tile, _GREATEST, a) * pick(tile, _GREATEST, b)
-    bound = 2.0 * binade(reach * 1.001)
-    if not every(abs(total) >= bound * _FITS):
-        return total, total_low, False
     is_plain = True
     for lane in range(lane_count()):
         is_plain &= (left[k + lane] == i) & (right[k + lane] == j + lane)
+    factors = a, b, i, j, is_plain
+    total, total_low = two_sum(total, total_low)
+    # By the Cauchy-Schwarz inequality, a sum moves no further than this.
+    swing = pick(tile, _SIZES, a) * pick(tile, _SIZES, b) + abs(total) * _ROUNDINGS
+    lows = pick(tile, _SIZES + WIDTH, a) + pick(tile, _SIZES + WIDTH, b)
+    is_steady = same_binade(total - swing, total + swing) & (abs(total) >= swing * _STEADY)
+    if every(is_steady):
+        are_doubles = every(lows == 0.0)
+        high, low, is_done = _add_steadily(total, total_low, tile, rows, factors, are_doubles)
+        if is_done:
+            return high, low, True
+    bound = 2.0 * binade((abs(total) + swing) * 1.001)
+    if not every(abs(total) >= bound * _FITS):
+        return total, total_low, False
     # Offset like this, the coarse sum stays in one binade, and two subtractions find its error.
     offset = 3.0 * bound
     coarse = total + offset
@@ -137,12 +159,7 @@ def add_tile(
     crossed = spread(0.0)
     products = sums = least_sum = spread(_LARGEST)
     for place in range(0, rows * ROW, ROW):
-        if is_plain:
-            a_high, a_low = spread(cell(tile, place + i)), spread(cell(tile, place + WIDTH + i))
-            b_high, b_low = load(tile, place + j), load(tile, place + WIDTH + j)
-        else:
-            a_high, a_low = pick(tile, place, a), pick(tile, place + WIDTH, a)
-            b_high, b_low = pick(tile, place, b), pick(tile, place + WIDTH, b)
+        a_high, a_low, b_high, b_low = _read_factors(tile, place, factors)
         high, low = rough_product(a_high, a_low, b_high, b_low)
         power = binade(high)
         rounded = multiply_add(power, -GRID, multiply_add(power, GRID, low))
@@ -159,7 +176,6 @@ def add_tile(
         sums = lesser_halves(sums, multiply_add(power, _GAUGE, low))
         least_sum = where(least_sum < power, least_sum, power)
 
-    lows = pick(tile, _GREATEST + WIDTH, a) + pick(tile, _GREATEST + WIDTH, b)
     products_hold = (last_half(products) > _NEAR_TIE) | (lows == 0.0)
     is_exact = (products >= bound * (_FITS * _GAUGE)) & (least_sum >= bound * _FITS)
     sums_hold = is_exact | ((last_half(sums) > _NEAR_TIE) & (least_sum >= 0.5 * bound))
@@ -170,5 +186,36 @@ def add_tile(
 
 
 @inline_kernel
-def _larger(a: Lanes, b: Lanes) -> Lanes:
-    return where(a > b, a, b)
+def _add_steadily(
+    total: Lanes, total_low: Lanes, tile: Buffer, rows: int, factors: _Factors, are_doubles: bool
+) -> tuple[Lanes, Lanes, bool]:
+    """The same in half the steps, for sums that cannot leave their binade; see ``runs``.
+
+    A product's own rounding seldom shows in a much larger sum. So it is left out, and the sum is
+    taken with the least and the most that it could add. If the two agree, that is the answer.
+    """
+    power = binade(total)
+    floor, offset = power * _LEAST_DOUBT, power * GRID
+    least = most = total_low + offset
+    for place in range(0, rows * ROW, ROW):
+        a_high, a_low, b_high, b_low = _read_factors(tile, place, factors)
+        previous, total = total, multiply_add(a_high, b_high, total)
+        step = total - previous
+        if are_doubles:
+            rest = product_error(a_high, b_high, step)
+        else:
+            rest = product_remainder(a_high, a_low, b_high, b_low, step)
+        size = abs(step) + floor
+        least = least + multiply_add(size, -_DOUBT, rest)
+        most = most + multiply_add(size, _DOUBT, rest)
+    return total, least - offset, every(least == most)
+
+
+@inline_kernel
+def _read_factors(tile: Buffer, place: int, factors: _Factors) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    a, b, i, j, is_plain = factors
+    if is_plain:
+        a_high, a_low = spread(cell(tile, place + i)), spread(cell(tile, place + WIDTH + i))
+        return a_high, a_low, load(tile, place + j), load(tile, place + WIDTH + j)
+    a_high, a_low = pick(tile, place, a), pick(tile, place + WIDTH, a)
+    return a_high, a_low, pick(tile, place, b), pick(tile, place + WIDTH, b)
