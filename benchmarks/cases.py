@@ -69,7 +69,7 @@ def _grouped_tukey(data: Data) -> Case:
     return Case(title, data, _SCREEN, others, {"pandas": 2, "Polars": 1})
 
 
-def _command(name: str, *arguments: str, source: str | None = None, cache: str | None) -> Process:
+def _command(name: str, *arguments: str, source: str | None = None, cache: str) -> Process:
     return Process(name, ["-m", "oddpoint", "screen", *arguments], source=source, cache=cache)
 
 
@@ -216,8 +216,8 @@ def streaming() -> list[Case]:
     def case(kind: str, rows: int, *, compared: bool = False) -> Case:
         source, data = f"in.{kind}", Data(rows, 4)
         arguments = source, "-o", f"out.{kind}"
-        streamed = _command("", *arguments, "--stream", source=source, cache=None)
-        whole = [_command("in memory", *arguments, "--no-stream", cache=None)] * compared
+        streamed = _command("", *arguments, "--stream", source=source, cache="warm")
+        whole = [_command("in memory", *arguments, "--no-stream", cache="warm")] * compared
         return Case(f"{kind} to {kind}, {size(data)}", data, [streamed], whole, {}, 1e9)
 
     return [
