@@ -126,12 +126,19 @@ def test_long_and_wide_running_sums(monkeypatch, seed, n, p):
             (0, 0),
             id="sum-just-below-one",
         ),
+        pytest.param(
+            (1, 1536), (1 + 2**-27, 1 + 2**-27 + 2**-43), (0, 0), id="product-rounds-to-a-tie"
+        ),
+        pytest.param(
+            (1, 1536), (2**-54 + 2**-74, 1 - 2**-20 + 2**-40), (0, 0), id="low-part-breaks-a-tie"
+        ),
     ],
 )
-def test_products_that_a_shortcut_would_round_wrongly(first, second, center):
+@pytest.mark.parametrize("codes", [None, np.zeros(8, int)], ids=["lanes-down", "lanes-across"])
+def test_products_that_a_shortcut_would_round_wrongly(first, second, center, codes):
     x, centers = np.array([first, second]), widen(np.array([center], dtype=float))
-    blocks, pair = [(x[:1], None), (x[1:], None)], (np.array([1]), np.array([0]))
-    _, total = sum_terms(lambda: blocks, PRODUCTS, centers, pair)
+    blocks = [(np.array([row, *[center] * 7]), codes) for row in x]
+    _, total = sum_terms(lambda: blocks, PRODUCTS, centers, (np.array([1]), np.array([0])))
     assert real(total[:, 0, 0]) == (x - real(centers)).prod(axis=1).sum()
 
 
