@@ -33,6 +33,6 @@ def as_given(value: float) -> str:
     return number(value, 10) if float(f"{value:.10g}") == value else number(value, 6)
 
 
-def printable(text: str) -> str:
+def printable(text: str, keep: str = "") -> str:
     """Users' text with its control characters spelt out, so that a terminal cannot obey them."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in keep else repr(c)[1:-1] for c in text)

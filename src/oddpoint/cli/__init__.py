@@ -34,7 +34,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (OddpointError, OSError) as error:
-            raise click.ClickException(printable(str(error))) from None
+            raise click.ClickException(printable(str(error), keep="\n")) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

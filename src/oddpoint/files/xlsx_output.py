@@ -44,7 +44,7 @@ def write(tables: Iterable[pa.Table], path: Path) -> None:
         for j, field in enumerate(table.schema):
             least = 19 if pa.types.is_temporal(field.type) else 10
             sheet.set_column(j, j, min(40, max(least, len(field.name) + 2)))
-            _write_cell(sheet, 0, j, field.name, formats)
+            write_cell(sheet, 0, j, field.name, formats)
         i = 0
         for batch in table.to_batches(10_000):
             for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
@@ -53,7 +53,7 @@ def write(tables: Iterable[pa.Table], path: Path) -> None:
                     values = ("#N/A",) * len(values)
                 for j, value in enumerate(values):
                     if value is not None:
-                        _write_cell(sheet, i, j, value, formats)
+                        write_cell(sheet, i, j, value, formats)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -73,7 +73,8 @@ def _within_limits(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables(held, promote_options="permissive")
 
 
-def _write_cell(sheet: Any, i: int, j: int, value: Any, formats: dict[type, Any]) -> None:
+def write_cell(sheet: Any, i: int, j: int, value: Any, formats: dict[type, Any]) -> None:
+    """Write a value as its own type, and text never as a formula."""
     if isinstance(value, bool):
         sheet.write_boolean(i, j, value)
     elif _is_exact_number(value):

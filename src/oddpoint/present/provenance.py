@@ -60,7 +60,7 @@ def provenance(result: Screening) -> Provenance:
             instruction += " Each grouping must be a column of it."
     facts["SHA-256 of the values"] = _values_checksum(result)
     if result.origin is Origin.EARLIER:
-        instruction += f" {Path(result.reference.path or 'reference.json').name} stands for the saved reference."
+        instruction += f" {_reference_name(result)} stands for the saved reference."
     packages = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
     facts |= {
         "Versions": f"oddpoint {__version__}, Python {platform.python_version()}, {packages}",
@@ -72,6 +72,10 @@ def provenance(result: Screening) -> Provenance:
 
 def _numbers(table: pd.DataFrame, name: Any) -> Any:
     return as_numbers(table[name], table.attrs.get("decimal", "."))
+
+
+def _reference_name(result: Screening) -> str:
+    return Path(result.reference.path or "reference.json").name
 
 
 def _values_checksum(result: Screening) -> str:
@@ -130,7 +134,7 @@ def _arguments(result: Screening) -> dict[str, Any]:
     if result.origin is Origin.EARLIER:
         arguments = {
             "by": arguments["by"],
-            "reference": Path(result.reference.path or "reference.json").name,
+            "reference": _reference_name(result),
         }
     else:
         arguments |= {"method": result.method, "transform": dict(result.reference.transforms)}

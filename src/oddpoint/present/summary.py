@@ -7,6 +7,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from oddpoint.present import facts
+from oddpoint.wording import printable
 
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
@@ -35,11 +36,6 @@ def summary(result: Screening, most: int) -> str:
         parts.append(["Not assessed", *(_wrapped("  ", line, width) for line in unassessed)])
     parts += [[_wrapped("Note: ", note, width)] for note in result.notes]
     return "\n\n".join("\n".join(part) for part in parts)
-
-
-def printable(text: str) -> str:
-    """Users' text with its control characters spelt out, so that a terminal cannot obey them."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _wrapped(lead: str, text: str, width: int) -> str:

@@ -19,8 +19,8 @@ from ._distributions import qnorm as qnorm
 from ._lof import lof as lof
 from ._mahalanobis import mahalanobis as mahalanobis
 from ._mahalanobis import solve as solve
-from ._mcd import CovMcd as CovMcd
 from ._mcd import cov_mcd as cov_mcd
+from ._mcd_result import CovMcd as CovMcd
 from ._means import col_means as col_means
 from ._means import mean as mean
 from ._means import scale as scale

@@ -16,7 +16,7 @@ from oddpoint.numerics.selection import Sample, outside
 from oddpoint.r._inputs import as_vector, column_labels, labelled, row_labels
 
 #: The half-width of the notch, in spreads over √n (McGill, Tukey and Larsen 1978).
-_NOTCH = 1.58
+NOTCH = 1.58
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def box_fields(
     if not do_out:
         rows, out = rows[:0], np.empty(0)
     labels = row_labels(x)
-    notch = _NOTCH * spread / math.sqrt(sample.n) if sample.n else math.nan
+    notch = NOTCH * spread / math.sqrt(sample.n) if sample.n else math.nan
     return (
         np.array([lowest, *box, highest]),
         sample.n,

@@ -10,7 +10,7 @@ import numpy as np
 from oddpoint.errors import OddpointError
 from oddpoint.review import log
 from oddpoint.review.rows import Cell, Rows, as_cell, spelled
-from oddpoint.screening.reference_file import _numbers
+from oddpoint.screening.reference_file import json_numbers
 from oddpoint.screening.result import Screening
 from oddpoint.screening.tables import find_columns, folded
 from oddpoint.wording import quoted
@@ -118,7 +118,7 @@ def described(result: Screening, positions: list[int]) -> dict[str, Any]:
                 "group": result.groups.labels[g] if result.groups.by else None,
                 "n": int(result.fit.n[g]),
                 "estimates": {
-                    name: _numbers(np.asarray(value[g], dtype=float))
+                    name: json_numbers(np.asarray(value[g], dtype=float))
                     for name, value in result.fit.estimates.items()
                     if value[g] is not None and np.size(value[g]) <= _MOST_NUMBERS
                 },

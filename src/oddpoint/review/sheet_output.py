@@ -12,7 +12,7 @@ import xlsxwriter
 from oddpoint.atomic import FilePath, atomic_path, check_target
 from oddpoint.errors import OddpointError
 from oddpoint.files import write_table
-from oddpoint.files.xlsx_output import MAX_CHARACTERS, _write_cell
+from oddpoint.files.xlsx_output import MAX_CHARACTERS, write_cell
 from oddpoint.review.log import VERDICTS
 from oddpoint.review.rows import ROW_NAMES, Rows, as_cell, digest
 from oddpoint.review.sheet_cells import ANSWERS, KEY, is_filled, read_lines, value_headings
@@ -96,7 +96,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
             for i, value in enumerate([name, *cells]):
                 if value is not None:
                     short = value[:MAX_CHARACTERS] if isinstance(value, str) else value
-                    _write_cell(sheet, i, j, short, {})
+                    write_cell(sheet, i, j, short, {})
         last, verdict = max(len(table), 1), list(table.columns).index("verdict")
         choices = {"validate": "list", "source": list(VERDICTS)}
         sheet.data_validation(1, verdict, last, verdict, choices)

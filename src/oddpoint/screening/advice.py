@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
 
 #: The largest groups are examined, each on an evenly spread share of its rows.
-_MOST_GROUPS = 12
-_MOST_ROWS = 4000
+MOST_GROUPS = 12
+MOST_ROWS = 4000
 _MOST_COLUMNS_FOR_MASKING = 60
 #: The chance that clean normal data draw the advice on skew.
 _FALSE_ALARM = 0.002
@@ -40,7 +40,7 @@ def advice(result: Screening) -> list[str]:
     if method in ("lof", "adjbox"):
         return []
     sizes = result.counts["assessed"].to_numpy()
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
     groups = [g for g in largest.tolist() if sizes[g] >= _FEWEST_ROWS]
     if not groups:
         return []
@@ -50,7 +50,7 @@ def advice(result: Screening) -> list[str]:
     skewed: dict[object, float] = {}
     for g in groups:
         rows = sample.members(g)
-        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(int)]
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(int)]
         x = sample.take(rows)
         finite = np.isfinite(x).all(axis=1)
         x, flagged = x[finite], result.assessment.flagged[rows[finite]]

@@ -21,7 +21,7 @@ _NUMBER = r"(?i)[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:init
 _CENSORED = r"[<>≤≥]=? ?[-+]?[0-9.]+"
 _MISSING = ("", "NA", "NaN", "nan")
 #: How many cells of a text column to look at, to tell labels from numbers with faults.
-_CELLS_SAMPLED = 2000
+CELLS_SAMPLED = 2000
 
 
 def choose_columns(
@@ -88,12 +88,12 @@ def _why_not(column: pd.Series[Any], *, first: bool) -> str:
         return {"b": "true or false", "c": "complex numbers"}.get(
             column.dtype.kind, "dates or times"
         )
-    if column.head(_CELLS_SAMPLED).isna().all() and column.isna().all():
+    if column.head(CELLS_SAMPLED).isna().all() and column.isna().all():
         return "no values"
     if column.dtype.kind in "iuf":
         return ""
     cells = column.dropna()
-    cells = cells.iloc[:: -(-len(cells) // _CELLS_SAMPLED)]
+    cells = cells.iloc[:: -(-len(cells) // CELLS_SAMPLED)]
     text = _as_text(cells, column.attrs.get("decimal", ".")).dropna()
     if text.empty or text.str.fullmatch(r"0[0-9]+").any():
         return "text"

@@ -62,7 +62,7 @@ class Comparison:
             lines += ["", marks.replace({"True": "flagged", "False": "."}).to_string()]
         if len(shown) > _MOST_ROWS:
             lines.append(f"... and {len(shown) - _MOST_ROWS:,} more")
-        return printable("\n".join(lines))
+        return printable("\n".join(lines), keep="\n")
 
     def _where(self, agreement: str) -> pd.DataFrame:
         table = self.table

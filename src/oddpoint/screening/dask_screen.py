@@ -34,7 +34,7 @@ from oddpoint.screening.plan import (
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import joined
 from oddpoint.screening.rules.base import Fit
-from oddpoint.screening.rules.mahalanobis import _checked
+from oddpoint.screening.rules.mahalanobis import checked_fit
 from oddpoint.wording import quoted
 
 
@@ -173,7 +173,7 @@ def _matrix(plan: Plan, part: pd.DataFrame) -> Floats:
 
 
 def _usable_fit(plan: Plan, moments: GroupMoments, precision: Floats) -> Fit:
-    fit = _checked(plan.columns, moments.n, moments.center, moments.cov, precision)
+    fit = checked_fit(plan.columns, moments.n, moments.center, moments.cov, precision)
     require_usable(fit, Groups())
     return fit
 

@@ -98,7 +98,7 @@ class Explanation:
     only_jointly: bool | None
 
     def __repr__(self) -> str:
-        return printable(self._described())
+        return printable(self._described(), keep="\n")
 
     def _described(self) -> str:
         head = f"Row {self.label}" + (f" ({self.group})" if self.group else "")

@@ -55,7 +55,7 @@ def key_text(key: Sequence[Any]) -> tuple[str, ...]:
 
 def find_groups(frame: pd.DataFrame, by: Any) -> Groups:
     """Group by one or several columns, or by an array with a value for each row."""
-    columns = _group_columns(frame, by)
+    columns = group_columns(frame, by)
     if not columns:
         return Groups()
     codes, first = _factorize(columns[0])
@@ -70,7 +70,8 @@ def find_groups(frame: pd.DataFrame, by: Any) -> Groups:
     return Groups(tuple(column.name for column in columns), codes, tuple(values))
 
 
-def _group_columns(frame: pd.DataFrame, by: Any) -> list[pd.Series[Any]]:
+def group_columns(frame: pd.DataFrame, by: Any) -> list[pd.Series[Any]]:
+    """The columns, index levels or array that ``by`` stands for."""
     if by is None:
         return []
     if not isinstance(by, np.ndarray | pd.Series | pd.Categorical):

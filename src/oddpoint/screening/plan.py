@@ -15,7 +15,7 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.screening.columns import choose_columns
-from oddpoint.screening.groups import Groups, _group_columns
+from oddpoint.screening.groups import Groups, group_columns
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening
@@ -98,7 +98,7 @@ def chooses_columns(arguments: Mapping[str, Any]) -> bool:
 
 def group_names(frame: pd.DataFrame, by: Any) -> list[Hashable]:
     """The columns of ``by``, as the table spells them."""
-    return [column.name for column in _group_columns(frame, by)]
+    return [column.name for column in group_columns(frame, by)]
 
 
 def _against(frame: pd.DataFrame, reference: Reference, by: Any) -> Plan:

@@ -42,7 +42,7 @@ def as_document(reference: Reference) -> dict[str, Any]:
                 "group": [_plain(value) for value in key],
                 "n": group.n,
                 "problem": group.problem,
-                "estimates": {name: _numbers(value) for name, value in group.estimates.items()},
+                "estimates": {name: json_numbers(value) for name, value in group.estimates.items()},
             }
             for key, group in zip(reference.groups.keys, reference, strict=True)
         ],
@@ -109,7 +109,7 @@ def _plain(value: Any) -> Any:
     return value if finite or isinstance(value, str | int) else key_text([value])[0]
 
 
-def _numbers(value: Any) -> Any:
+def json_numbers(value: Any) -> Any:
     """Nested lists, with the strings "nan", "inf" and "-inf" for what JSON cannot write."""
     cells = np.array(value, dtype=object)
     odd = ~np.isfinite(value)

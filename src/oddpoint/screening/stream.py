@@ -14,7 +14,7 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Ints
 from oddpoint.screening import survey
-from oddpoint.screening.advice import _MOST_GROUPS, _MOST_ROWS
+from oddpoint.screening.advice import MOST_GROUPS, MOST_ROWS
 from oddpoint.screening.groups import Groups
 from oddpoint.screening.plan import (
     NO_ROWS,
@@ -182,8 +182,8 @@ class _Tally:
         """The rows that ``advice`` would look at in the whole table."""
         sizes, assessed = self.counts["rows"].to_numpy(), self.counts["assessed"].to_numpy()
         ranks = {
-            g: np.linspace(0, sizes[g] - 1, min(sizes[g], _MOST_ROWS)).astype(int)
-            for g in np.argsort(-assessed, kind="stable")[:_MOST_GROUPS].tolist()
+            g: np.linspace(0, sizes[g] - 1, min(sizes[g], MOST_ROWS)).astype(int)
+            for g in np.argsort(-assessed, kind="stable")[:MOST_GROUPS].tolist()
         }
         for batch in passes("Checking the reference", self.needed):
             codes, chosen = survey.placed(self.judge.groups, batch).codes, []

@@ -11,8 +11,8 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Ints
-from oddpoint.screening.columns import _CELLS_SAMPLED
-from oddpoint.screening.groups import Groups, _group_columns, find_groups
+from oddpoint.screening.columns import CELLS_SAMPLED
+from oddpoint.screening.groups import Groups, find_groups, group_columns
 from oddpoint.screening.plan import Plan
 from oddpoint.screening.result import Screening
 from oddpoint.screening.rules.base import Fit, Rule
@@ -55,7 +55,7 @@ def sampled_cells(part: pd.DataFrame, before: Ints, totals: Ints) -> list[pd.Ser
 
     ``before`` and ``totals`` are the ``filled_counts`` of the earlier parts and of all.
     """
-    steps = np.where(text_columns(part), -(-totals // _CELLS_SAMPLED), totals).clip(1)
+    steps = np.where(text_columns(part), -(-totals // CELLS_SAMPLED), totals).clip(1)
     return [
         column.dropna().iloc[-start % step :: step].reset_index(drop=True).copy()
         for (_, column), start, step in zip(part.items(), before, steps, strict=True)
@@ -83,7 +83,7 @@ def stand_in(like: pd.DataFrame, cells: Iterable[list[pd.Series[Any]]]) -> pd.Da
 
 def group_keys(part: pd.DataFrame, by: Sequence[Hashable]) -> pd.DataFrame:
     """The distinct values of the ``by`` columns."""
-    columns = {column.name: column.array for column in _group_columns(part, by)}
+    columns = {column.name: column.array for column in group_columns(part, by)}
     return pd.DataFrame(columns).drop_duplicates()
 
 
@@ -109,7 +109,7 @@ def placed(groups: Groups, part: pd.DataFrame) -> Groups:
     """The groups of the whole table, with the codes of this part's rows."""
     if not groups.by:
         return groups
-    keys = pd.MultiIndex.from_arrays([column.array for column in _group_columns(part, groups.by)])
+    keys = pd.MultiIndex.from_arrays([column.array for column in group_columns(part, groups.by)])
     codes = pd.MultiIndex.from_arrays(groups.values).get_indexer(keys)
     return replace(groups, codes=codes.astype(np.int64, copy=False))
 

@@ -75,7 +75,7 @@ def _separating_value(distances: Floats, k: int) -> float:
     n = len(distances)
     low, high = 0.0, math.inf
     up_to_low, up_to_high = 0, n
-    guess = (distances[0] + distances[n // 2] + distances[n - 1]) / 4.0
+    guess: float = (distances[0] + distances[n // 2] + distances[n - 1]) / 4.0
     for _ in range(_GUESSES):
         count = 0
         for row in range(n):

@@ -47,7 +47,7 @@ def plane_through(rows: Bools, columns: Floats) -> Plane | None:
     # Far rows are scaled down, so that their rounding errors do not tilt the plane.
     weights = 1 / np.maximum(1, np.abs(chosen).max(axis=0))
     point = np.average(chosen, axis=1, weights=weights**2)
-    triangle = np.linalg.qr(((chosen - point[:, None]) * weights).T, mode="r")
+    triangle = np.asarray(np.linalg.qr(((chosen - point[:, None]) * weights).T, mode="r"))
     # Of several relations, take that of the first dependent column rather than a blend.
     dependent = np.flatnonzero(np.abs(triangle.diagonal()) < _NO_PART)
     used = dependent[0] + 1 if len(dependent) else len(columns)

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -222,9 +222,8 @@ class Search:
 
         def task(start: int, stop: int) -> None:
             part = estimates[start:stop], log_determinants[start:stop]
-            self._concentrate(
-                columns, *part, k, steps, keep_lowest, self._smallest, *workspace(columns)
-            )
+            scratch: tuple[Any, ...] = workspace(columns)
+            self._concentrate(columns, *part, k, steps, keep_lowest, self._smallest, *scratch)
 
         work = min(steps, 10) * _step_work(columns.shape[1], self._p)
         fewest = _THREAD_WORK // work if is_compiled(self._concentrate) else len(estimates)

@@ -51,7 +51,7 @@ def _accurate_squares(values: Floats, h: int) -> Floats:
 
     def of_each_run(terms: Floats) -> Floats:
         below = np.append(terms[:last_start][::-1].cumsum()[::-1], 0.0)
-        return below + terms[last_start:].cumsum()[h - last_start - 1 :]
+        return np.asarray(below + terms[last_start:].cumsum()[h - last_start - 1 :])
 
     return np.asarray(of_each_run(deviations**2) - of_each_run(deviations) ** 2 / h)
 

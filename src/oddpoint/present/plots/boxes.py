@@ -13,7 +13,7 @@ from oddpoint.present.plots.cells import Box, box_of, flagged_in, limits
 from oddpoint.present.plots.marks import mark, name_rows, on_scale, span
 from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import INK, LIMIT, PALE_BLUE
-from oddpoint.r._boxplot import _NOTCH
+from oddpoint.r._boxplot import NOTCH
 from oddpoint.screening.result import Screening
 from oddpoint.screening.rules.base import Origin
 from oddpoint.screening.rules.tukey import BoxRule
@@ -99,7 +99,7 @@ def draw_box(ax: Axes, box: Box, at: float, *, notch: bool = False, upright: boo
 
 
 def _notch(box: Box) -> float:
-    return float(_NOTCH * (box.stats[3] - box.stats[1]) / np.sqrt(box.count))
+    return float(NOTCH * (box.stats[3] - box.stats[1]) / np.sqrt(box.count))
 
 
 def _panel(canvas: Canvas, ax: Axes, groups: list[int], column: int, notch: bool) -> None:

@@ -44,7 +44,7 @@ def flagged_in(result: Screening, column: int) -> Bools:
     """The rows that are flagged for this column. A joint rule flags a row for all of them."""
     if not isinstance(result.rule, FenceRule):
         return result.assessment.flagged
-    return result.rule._judge_column(result.sample, result.fit, column, result.origin, {})[1]
+    return result.rule.judge_column(result.sample, result.fit, column, result.origin, {})[1]
 
 
 @dataclass(frozen=True, eq=False)

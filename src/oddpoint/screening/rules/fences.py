@@ -72,7 +72,7 @@ class FenceRule(Rule):
         obstacles: dict[int, str] = {}
         out_cells = []
         for j in range(sample.p):
-            scores, out, judged = self._judge_column(sample, fit, j, origin, obstacles)
+            scores, out, judged = self.judge_column(sample, fit, j, origin, obstacles)
             out_cells.append((rows := np.flatnonzero(out), scores[rows]))
             if j == 0:
                 score, flagged, complete = scores, out, judged
@@ -162,7 +162,7 @@ class FenceRule(Rule):
         split_range(fill, len(x), 4 * _RUN)
         return scores
 
-    def _judge_column(
+    def judge_column(
         self, sample: Sample, fit: Fit, j: int, origin: Origin, obstacles: dict[int, str]
     ) -> tuple[Floats, Bools, Bools]:
         """Scores, which are out, and which were judged. Adds the column's obstacles."""

@@ -136,12 +136,13 @@ def fit_blocks(
 ) -> Fit:
     """The classical fit from passes over the rows, which need not all be in memory."""
     moments = fit_groups(blocks, groups, len(names))
-    return _checked(names, moments.n, moments.center, moments.cov, precision)
+    return checked_fit(names, moments.n, moments.center, moments.cov, precision)
 
 
-def _checked(
+def checked_fit(
     names: Sequence[Hashable], n: Ints, center: Floats, cov: Floats, precision: Floats | float
 ) -> Fit:
+    """Those moments as a fit, with the problem of each group that gives no distances."""
     problems = covariance_problems(names, n, center, cov, invert_each(cov), precision)
     return Fit(n, {"center": center, "cov": cov}, problems)
 
@@ -165,5 +166,5 @@ def _fit_pairwise(sample: Sample) -> Fit:
                     "use missing='complete' or fewer columns"
                 )
                 cov[g] = np.nan
-    fit = _checked(sample.names, n, center, cov, sample.precision)
+    fit = checked_fit(sample.names, n, center, cov, sample.precision)
     return replace(fit, problems=fit.problems | impossible)
