@@ -45,10 +45,6 @@ def add_narrow_rows(
     """
     p, step = x.shape[1], lane_count()
     products, probes = p * STRIP, (p + 1) * STRIP
-    first_column, last_column = p, 0
-    for k in range(len(left)):
-        first_column = min(first_column, left[k], right[k])
-        last_column = max(last_column, left[k], right[k])
     for start in range(0, len(x), _ROWS):
         rows = min(_ROWS, len(x) - start)
         missing = load(dropped, 0)
@@ -61,7 +57,7 @@ def add_narrow_rows(
             store(strips, probes + row, probe)
             missing = missing + where(probe == 0.0, spread(0.0), 1.0)
         store(dropped, 0, missing)
-        for j in range(first_column, last_column + 1):
+        for j in range(p):
             _prepare(strips, j * STRIP, probes, rows, term, centers, j)
 
         for k in range(len(left)):

@@ -32,7 +32,6 @@ _DIVISIONS_PER_THREAD = 10_000
 _MANY_GROUPS = 16
 #: Up to this many sums and columns of one group, the lanes run down the rows.
 _NARROW = 3
-_NARROW_TERMS_PER_THREAD = 200_000
 
 
 def row_codes(codes: Ints | None, rows: int) -> Ints:
@@ -158,20 +157,11 @@ class _RunningSums:
             self.counts += split_range(add_registers, registers, round(share * registers))[0]
 
     def _add_narrow(self, x: Floats, group: int, seconds: float) -> None:
-        run = select(add_narrow_rows, seconds)
-
-        def add_sums(start: int, stop: int) -> int:
-            sums, dropped = aligned_zeros(2, WIDTH), aligned_zeros(WIDTH)
-            sums[:, : stop - start] = self.sums[group, :, start:stop]
-            state = self.centers[group].ravel(), sums.ravel(), dropped
-            strips = aligned_zeros((self.p + 2) * STRIP)
-            left, right = self.pairs[:, start:stop]
-            run(x, self.term, left, right, *state, strips)
-            self.sums[group, :, start:stop] = sums[:, : stop - start]
-            return len(x) - int(dropped.sum())
-
-        smallest = _NARROW_TERMS_PER_THREAD // len(x) + 1 if is_compiled(run) else self.terms
-        self.counts[group] += split_range(add_sums, self.terms, smallest)[0]
+        dropped, strips = aligned_zeros(WIDTH), aligned_zeros((self.p + 2) * STRIP)
+        state = self.centers[group].ravel(), self.sums[group].ravel(), dropped, strips
+        left, right = self.pairs
+        select(add_narrow_rows, seconds)(x, self.term, left, right, *state)
+        self.counts[group] += len(x) - int(dropped.sum())
 
 
 def _assign_lanes(left: Ints, right: Ints) -> Ints:
