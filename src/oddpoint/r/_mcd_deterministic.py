@@ -74,8 +74,8 @@ def _starting_shapes(z: Floats, scale_of: _Scale) -> Iterator[Floats]:
     p, n = z.shape
     yield np.corrcoef(np.tanh(z))
     ranks = np.array([_average_ranks(column) for column in z])
-    yield np.corrcoef(ranks)
-    yield np.asarray(np.corrcoef(qnorm((ranks - 1 / 3) / (n + 1 / 3))))
+    yield np.asarray(np.corrcoef(ranks))
+    yield np.corrcoef(qnorm((ranks - 1 / 3) / (n + 1 / 3)))
     lengths = np.sqrt((z * z).sum(axis=0))
     signs = z / np.where(lengths > np.finfo(float).eps, lengths, 1)
     yield signs @ signs.T
