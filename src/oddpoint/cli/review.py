@@ -48,4 +48,4 @@ def command(
         lines.append(f"  ... and {len(cases) - _MOST_LISTED:,} more")
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         click.echo(printable(f"Warning: {message}"), err=True)
-    click.echo(printable("\n".join(lines)))
+    click.echo(printable("\n".join(lines), keep="\n"))

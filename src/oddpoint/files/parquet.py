@@ -123,5 +123,11 @@ def _frame(table: pa.Table, index: str | None, nullable: set[str], first_row: in
     for name, values in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_decimal(values.type):  # By way of text, to be correctly rounded.
             values = values.cast(pa.string()).cast(pa.float64())
-        columns["" if name == index else name] = to_pandas(values, nullable=name in nullable)
+        # As Python objects, dates would lose their type in a batch that happens to have none.
+        is_date = pa.types.is_date(values.type)
+        columns["" if name == index else name] = (
+            pd.arrays.ArrowExtensionArray(values)
+            if is_date
+            else to_pandas(values, nullable=name in nullable)
+        )
     return assemble(columns, table.num_rows, first_row)
