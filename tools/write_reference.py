@@ -45,7 +45,8 @@ def call(name, function):
     bare = [
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
     ]
-    return name + str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    return name + re.sub(r"<function (\w+) at \w+>", r"\1", text)
 
 
 def members(cls):
@@ -85,7 +86,7 @@ def commands_page():
         f"{SOURCE} each command's `--help`. The exit status is 0 whether or not rows are flagged, "
         "1 for input that cannot be used or a failed check, and 2 for a mistake in the options.",
     ]
-    root = click.Context(main, info_name="oddpoint", terminal_width=100)
+    root = click.Context(main, info_name="oddpoint", terminal_width=100, **main.context_settings)
     for name in main.list_commands(root):
         command = main.get_command(root, name)
         text = command.get_help(click.Context(command, root, name))

@@ -145,7 +145,7 @@ def test_the_command_goes_from_sheet_to_log(tmp_path, monkeypatch):
 
     assert "no log" in run()
     assert "would replace the input" in run("--write-sheet", "in.csv")
-    assert "2 flags" in run("--write-sheet", "sheet.csv")
+    assert "2 flags.\n" in run("--write-sheet", "sheet.csv")
     sheet = pd.read_csv("sheet.csv", dtype=str)
     assert sheet.reading.tolist() == ["R059", "R116"]
     sheet.assign(**KEEP).to_csv("sheet.csv", index=False)
