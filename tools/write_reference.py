@@ -46,7 +46,7 @@ def call(name, function):
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
     ]
     text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
-    return name + re.sub(r"<function (\w+) at \w+>", r"\1", text)
+    return name + re.sub(r"<object object at \w+>", "...", text)
 
 
 def members(cls):
