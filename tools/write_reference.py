@@ -90,6 +90,7 @@ def commands_page():
     for name in main.list_commands(root):
         command = main.get_command(root, name)
         text = command.get_help(click.Context(command, root, name))
+        text = re.sub(r"\n.*Show this message and exit\.", "", text).removesuffix("\n\nOptions:")
         parts.append(f"## oddpoint {name}\n\n```text\n{text}\n```")
     return "\n\n".join(parts) + "\n"
 
