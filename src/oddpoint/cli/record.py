@@ -9,7 +9,7 @@ from oddpoint.bridge.live import LiveR
 
 
 @click.command("record")
-@click.argument("topics", nargs=-1, type=click.Choice(registry.topics()))
+@click.argument("topics", nargs=-1, metavar="[TOPIC]...", type=click.Choice(registry.topics()))
 @click.option(
     "--robustbase095",
     "old_python",
