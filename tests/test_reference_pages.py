@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from oddpoint.screening.rules import METHODS, make_rule
+from oddpoint.rules import METHODS, make_rule
 
 ROOT = Path(__file__).parents[1]
 

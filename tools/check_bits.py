@@ -20,8 +20,8 @@ from numba.core.registry import cpu_target
 import oddpoint as op
 from oddpoint import r
 from oddpoint.bridge import registry, validation
-from oddpoint.numerics.threads import thread_count
-from oddpoint.screening.rules import METHODS
+from oddpoint.numerics.jit.threads import thread_count
+from oddpoint.rules import METHODS
 
 SETTINGS = [
     {},

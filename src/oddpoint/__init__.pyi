@@ -5,11 +5,11 @@ from .errors import SingularError as SingularError
 from .files import read_table as read_table
 from .present import plots as plots
 from .review import Review as Review
+from .rules.explanation import Explanation as Explanation
 from .samples import sample_data as sample_data
 from .samples import sample_path as sample_path
 from .screening.comparison import Comparison as Comparison
 from .screening.comparison import compare as compare
-from .screening.explanation import Explanation as Explanation
 from .screening.reference import GroupReference as GroupReference
 from .screening.reference import Reference as Reference
 from .screening.result import Screening as Screening

@@ -19,7 +19,7 @@ from oddpoint.bridge.validation import against_recordings
 from oddpoint.bridge.values import encode
 from oddpoint.cli import main
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.order import quantiles
+from oddpoint.numerics.order.quantiles import quantiles
 from oddpoint.r import _boxplot, _covariance
 
 ROOT = Path(__file__).parents[2]

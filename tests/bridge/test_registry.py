@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oddpoint import Screening, r
 from oddpoint.bridge import registry
-from oddpoint.screening.rules import METHODS
+from oddpoint.rules import METHODS
 
 ROOT = Path(__file__).parents[2]
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import oddpoint as op
 from oddpoint.bridge import environments
 from oddpoint.bridge.r_code import literal
-from oddpoint.screening.rules import METHODS
+from oddpoint.rules import METHODS
 
 COLUMNS = ["bill_length_mm", "bill_depth_mm"]
 

@@ -13,8 +13,8 @@ import oddpoint as op
 from oddpoint.bridge.live import RUnavailableError
 from oddpoint.cli import main
 from oddpoint.locations import FIXTURES, R_REFERENCE
-from oddpoint.screening.rules import METHODS
-from oddpoint.screening.rules.zscore import Zscore
+from oddpoint.rules import METHODS
+from oddpoint.rules.zscore import Zscore
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 

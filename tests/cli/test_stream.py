@@ -183,7 +183,7 @@ def test_a_small_file_loads_nothing_heavy():
     command = [sys.executable, "-c", code, op.sample_path("penguins")]
     loaded = subprocess.check_output(command, text=True, env=variables).splitlines()[-1].split()
     assert "oddpoint.screening.screen" in loaded
-    assert not {"dask", "numba", "scipy", "matplotlib", "oddpoint.screening.survey"} & set(loaded)
+    assert not {"dask", "numba", "scipy", "matplotlib", "oddpoint.screening.chunked"} & set(loaded)
 
 
 def test_header_option_and_skipped_lines(tmp_path):

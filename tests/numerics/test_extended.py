@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oddpoint.numerics import extended
-from oddpoint.numerics.sum_kernels import PRODUCTS, RESIDUALS, SQUARES, VALUES
-from oddpoint.numerics.sums import column_pairs, sum_terms, widen
+from oddpoint.numerics.moments import extended
+from oddpoint.numerics.moments.sum_kernels import PRODUCTS, RESIDUALS, SQUARES, VALUES
+from oddpoint.numerics.moments.sums import column_pairs, sum_terms, widen
 
 pytestmark = pytest.mark.skipif(
     np.finfo(np.longdouble).nmant != 63, reason="long double is not the 80-bit format here"

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from oddpoint.errors import OddpointError
 from oddpoint.locations import R_REFERENCE
-from oddpoint.numerics.lof import fit_lof, neighbours_of, score_new
+from oddpoint.numerics.neighbours.lof import fit_lof, neighbours_of, score_new
 
 LINE = np.array([[0.0], [1], [2], [4], [8]])
 

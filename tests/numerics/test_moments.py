@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from oddpoint import r
-from oddpoint.numerics.distances import squared_distances
-from oddpoint.numerics.lu import invert_each
-from oddpoint.numerics.moments import fit_groups, one_block, scale_groups
+from oddpoint.numerics.linalg.distances import squared_distances
+from oddpoint.numerics.linalg.lu import invert_each
+from oddpoint.numerics.moments.groups import fit_groups, one_block, scale_groups
 
 
 def table(n, p, groups, seed=0):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from oddpoint import r
-from oddpoint.numerics.medcouple import adjusted_fences, group_medcouple
-from oddpoint.numerics.order import group_median_mad, group_order, group_quartiles
+from oddpoint.numerics.order.medcouple import adjusted_fences, group_medcouple
+from oddpoint.numerics.order.quantiles import group_median_mad, group_order, group_quartiles
 
 values = st.floats() | st.integers(-9, 9).map(lambda tenths: tenths / 10) | st.floats(-9, 9)
 rows = st.lists(st.tuples(values, st.integers(-2, 3)), max_size=60)
@@ -98,8 +98,8 @@ def test_no_groups_give_no_estimates(kernel_form):
 def test_small_tables_and_their_simulations_do_not_start_numba():
     script = """
 import sys, numpy as np
-from oddpoint.numerics.medcouple import group_medcouple
-from oddpoint.numerics.order import group_median_mad, group_quartiles
+from oddpoint.numerics.order.medcouple import group_medcouple
+from oddpoint.numerics.order.quantiles import group_median_mad, group_quartiles
 clean = np.random.default_rng(0).normal(size=100_000)
 for x, size in [(clean[:344].round(1), 120), (clean, 100)]:
     codes = np.arange(len(x)) // size

@@ -7,7 +7,7 @@ import pytest
 
 import oddpoint as op
 from oddpoint.bridge import environments
-from oddpoint.screening.rules import METHODS
+from oddpoint.rules import METHODS
 
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 

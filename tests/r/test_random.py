@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 from oddpoint import r
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics.twister import next_uniform
+from oddpoint.numerics.random.twister import next_uniform
 
 seeds = st.integers(1 - 2**31, 2**31 - 1)
 kinds = st.sampled_from(["Rejection", "Rounding"])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import oddpoint as op
-from oddpoint.screening.rules import METHODS
+from oddpoint.rules import METHODS
 
 POINTS = pd.DataFrame({"a": [1, 2], "b": [-100, 200]}, index=["A", "B"])
 COV = pd.DataFrame([[1, 90], [90, 10000]], index=["a", "b"], columns=["a", "b"])

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oddpoint as op
-from oddpoint.screening.rules import METHODS
+from oddpoint.rules import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from oddpoint.bridge.compare import SAME_DECISIONS_BOUND
 from oddpoint.numerics.arrays import Bools, Floats
-from oddpoint.screening.rules.base import Origin
-from oddpoint.screening.singular import correlation
+from oddpoint.rules.base import Origin
+from oddpoint.rules.singular import correlation
 
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening

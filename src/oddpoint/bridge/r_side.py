@@ -10,9 +10,9 @@ import numpy as np
 
 from oddpoint.bridge.r_code import Code, call, definitions, literal
 from oddpoint.numerics.arrays import Floats
-from oddpoint.screening.rules import METHODS
-from oddpoint.screening.rules.base import Origin, Rule
-from oddpoint.screening.rules.mahalanobis import Mahalanobis
+from oddpoint.rules import METHODS
+from oddpoint.rules.base import Origin, Rule
+from oddpoint.rules.mahalanobis import Mahalanobis
 
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening

@@ -16,7 +16,7 @@ from oddpoint.atomic import atomic_path
 from oddpoint.bridge import answers, registry
 from oddpoint.bridge import validation_tables as tables
 from oddpoint.bridge.validation import Run
-from oddpoint.numerics.threads import thread_count
+from oddpoint.numerics.jit.threads import thread_count
 from oddpoint.present.pages import render
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "llvmlite")

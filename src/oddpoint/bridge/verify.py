@@ -18,7 +18,7 @@ from oddpoint.bridge.r_code import definitions, needed
 from oddpoint.bridge.r_side import SCRIPTS, RSide, r_inputs, r_side
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools
-from oddpoint.screening.rules.base import Origin
+from oddpoint.rules.base import Origin
 from oddpoint.wording import counted, listed
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from oddpoint.errors import OddpointError
 from oddpoint.files import read_batches, write_batches
 from oddpoint.files.request import MAX_BYTES
 from oddpoint.progress import progress_bar
+from oddpoint.screening.chunked.parts import NeedsAllRowsError
+from oddpoint.screening.chunked.stream import Passes, screen_in_passes
 from oddpoint.screening.result import Screening
-from oddpoint.screening.stream import Passes, screen_in_passes
-from oddpoint.screening.survey import NeedsAllRowsError
 
 _STREAMED_OUTPUTS = ("out", "save_reference")
 

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from oddpoint.files import spelling
 from oddpoint.files.dialect import Dialect
 from oddpoint.files.layout import TAIL_ROWS, check_no_summary, count_notes
 from oddpoint.files.records import as_row, count_byte, open_quote, split_records
 from oddpoint.files.request import Request, Unreadable
+from oddpoint.tables import numbers as spelling
 
 #: Held back from each block, so that the last one has all the notes below the table.
 _TAIL_BYTES = 2**16

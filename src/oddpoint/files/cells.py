@@ -6,7 +6,7 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddpoint.files import spelling
+from oddpoint.tables import numbers as spelling
 
 #: A reading is tried on this many cells first, because a failing cast is slow.
 _TRIAL = 64

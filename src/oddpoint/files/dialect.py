@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from oddpoint.files.layout import HEAD_ROWS, TAIL_ROWS, Row, column_names, find_header
 from oddpoint.files.records import as_row, split_records
 from oddpoint.files.request import Request, Unreadable, check_width
-from oddpoint.files.spelling import is_word, looks_numeric
+from oddpoint.tables.numbers import is_word, looks_numeric
 
 #: In order of preference, when two fit equally well.
 _SEPARATORS = "\t;|, "

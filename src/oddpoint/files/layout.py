@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from oddpoint.files.request import Request, Unreadable, listed
-from oddpoint.files.spelling import (
+from oddpoint.tables.numbers import (
     FORMULA_START,
     MISSING_NUMBER,
     PADDING,

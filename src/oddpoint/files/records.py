@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from oddpoint.files.layout import Row
-from oddpoint.files.spelling import PADDING
+from oddpoint.tables.numbers import PADDING
 
 _QUOTED = '"(?:[^"]++|"")*+"'
 

@@ -15,8 +15,8 @@ from oddpoint.files import layout
 from oddpoint.files.cells import Cells
 from oddpoint.files.columns import assemble, choose_reading, file_mark, kept_columns
 from oddpoint.files.request import Request, check_size, check_width, choose_part
-from oddpoint.files.spelling import PADDING, looks_numeric
 from oddpoint.files.typed import whole_if_possible, without_codes
+from oddpoint.tables.numbers import PADDING, looks_numeric
 
 #: The memory that a cell takes while it is read, even an empty one.
 _CELL_BYTES = 40

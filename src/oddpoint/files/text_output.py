@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddpoint.files import spelling
 from oddpoint.files.columns import map_columns
+from oddpoint.tables import numbers as spelling
 
 #: Cells spelled by one thread at a time.
 _SLICE_CELLS = 2**18

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oddpoint.screening.rules.base import Origin
+from oddpoint.rules.base import Origin
 from oddpoint.screening.totals import row_count, unassessed_rows
 from oddpoint.wording import counted, listed, number
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from oddpoint import __version__
 from oddpoint.present import facts
+from oddpoint.rules.base import Origin
 from oddpoint.screening.reasons import reasons
-from oddpoint.screening.rules.base import Origin
 from oddpoint.wording import counted, listed, number
 
 if TYPE_CHECKING:

@@ -21,10 +21,10 @@ import pandas as pd
 from oddpoint import __version__
 from oddpoint.errors import OddpointError
 from oddpoint.files import read_table
-from oddpoint.screening.columns import as_numbers
-from oddpoint.screening.groups import find_groups, key_text
+from oddpoint.rules.base import DECISION_OPTIONS, Origin
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.base import DECISION_OPTIONS, Origin
+from oddpoint.tables.columns import as_numbers
+from oddpoint.tables.groups import find_groups, key_text
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
 _READING = ("sheet", "sep", "decimal", "encoding", "header", "na")

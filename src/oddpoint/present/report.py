@@ -19,10 +19,10 @@ from oddpoint.present.methods import methods_text
 from oddpoint.present.pages import render
 from oddpoint.present.provenance import provenance
 from oddpoint.review import Review
-from oddpoint.review.standing import Case
+from oddpoint.review.matching import Case
+from oddpoint.rules.ellipse import EllipseRule
+from oddpoint.rules.tukey import BoxRule
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.ellipse import EllipseRule
-from oddpoint.screening.rules.tukey import BoxRule
 from oddpoint.wording import as_given, number
 
 MOST_ROWS = 1000

@@ -10,9 +10,16 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.medcouple import C_HUBERIZE, EPS1, EPS2, MAXIT, adjusted_fences, medcouples
-from oddpoint.numerics.order import hinges
-from oddpoint.numerics.selection import Sample
+from oddpoint.numerics.order.medcouple import (
+    C_HUBERIZE,
+    EPS1,
+    EPS2,
+    MAXIT,
+    adjusted_fences,
+    medcouples,
+)
+from oddpoint.numerics.order.quantiles import hinges
+from oddpoint.numerics.order.selection import Sample
 from oddpoint.r._boxplot import BoxplotStats, box_fields, box_values
 from oddpoint.r._inputs import as_vector
 

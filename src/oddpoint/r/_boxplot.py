@@ -11,8 +11,8 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.order import fences, hinges
-from oddpoint.numerics.selection import Sample, outside
+from oddpoint.numerics.order.quantiles import fences, hinges
+from oddpoint.numerics.order.selection import Sample, outside
 from oddpoint.r._inputs import as_vector, column_labels, labelled, row_labels
 
 #: The half-width of the notch, in spreads over √n (McGill, Tukey and Larsen 1978).

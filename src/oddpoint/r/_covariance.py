@@ -10,8 +10,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.concordance import average_ranks, kendall_score
-from oddpoint.numerics.covariances import (
+from oddpoint.numerics.moments.covariances import (
     correlation,
     covariance_between,
     covariance_within,
@@ -19,8 +18,9 @@ from oddpoint.numerics.covariances import (
     pairwise,
     rounded_roots,
 )
-from oddpoint.numerics.moments import symmetric
-from oddpoint.numerics.sums import column_pairs, widen
+from oddpoint.numerics.moments.groups import symmetric
+from oddpoint.numerics.moments.ranks import average_ranks, kendall_score
+from oddpoint.numerics.moments.sums import column_pairs, widen
 from oddpoint.r._inputs import (
     as_floats,
     as_matrix,

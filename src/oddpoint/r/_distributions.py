@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics import beta
-from oddpoint.numerics.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
-from oddpoint.numerics.gamma_lanes import fill_chi_square_lanes, suits_lanes
-from oddpoint.numerics.normal import fill_normal_quantiles, fill_normal_tails
+from oddpoint.numerics.special import beta
+from oddpoint.numerics.special.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
+from oddpoint.numerics.special.gamma_lanes import fill_chi_square_lanes, suits_lanes
+from oddpoint.numerics.special.normal import fill_normal_quantiles, fill_normal_tails
 from oddpoint.r._elementwise import broadcastable, evaluate
 from oddpoint.r._inputs import as_floats
 

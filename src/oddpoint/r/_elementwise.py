@@ -10,8 +10,8 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.kernels import is_compiled, select
-from oddpoint.numerics.threads import split_range
+from oddpoint.numerics.jit.kernels import is_compiled, select
+from oddpoint.numerics.jit.threads import split_range
 from oddpoint.r._inputs import as_floats, is_pandas, labelled
 
 #: A thread is worth starting for work that would take this long to interpret.

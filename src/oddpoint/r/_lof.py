@@ -9,7 +9,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.lof import fit_lof
+from oddpoint.numerics.neighbours.lof import fit_lof
 from oddpoint.r._inputs import as_matrix, column_labels, labelled, row_labels
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.condition import one_norm, reciprocal_condition
-from oddpoint.numerics.distances import squared_distances
-from oddpoint.numerics.lu import solve_each
+from oddpoint.numerics.linalg.condition import one_norm, reciprocal_condition
+from oddpoint.numerics.linalg.distances import squared_distances
+from oddpoint.numerics.linalg.lu import solve_each
 from oddpoint.r._inputs import (
     are_names,
     as_floats,

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics import libm
 from oddpoint.numerics.arrays import Bools, Floats
-from oddpoint.numerics.distances import squared_distances
-from oddpoint.numerics.kernels import select
-from oddpoint.numerics.lu import invert_each, solve_each
+from oddpoint.numerics.jit.kernels import select
+from oddpoint.numerics.linalg.distances import squared_distances
+from oddpoint.numerics.linalg.lu import invert_each, solve_each
 from oddpoint.numerics.mcd.estimates import cross_products
 from oddpoint.numerics.mcd.planes import plane_through
 from oddpoint.numerics.mcd.scaling import standardise
-from oddpoint.numerics.moments import column_means, covariance, one_block
-from oddpoint.numerics.sum_kernels import VALUES
-from oddpoint.numerics.sums import divide_sums, sum_terms
+from oddpoint.numerics.moments.groups import column_means, covariance, one_block
+from oddpoint.numerics.moments.sum_kernels import VALUES
+from oddpoint.numerics.moments.sums import divide_sums, sum_terms
+from oddpoint.numerics.special import libm
 from oddpoint.r._mcd_exact import RawFit, exact_fit, singularity
 from oddpoint.r._mcd_factors import (
     LEVEL,

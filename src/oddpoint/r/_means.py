@@ -10,8 +10,8 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.column_sums import all_column_means, column_spreads
-from oddpoint.numerics.vector_means import trimmed, vector_mean
+from oddpoint.numerics.moments.column_sums import all_column_means, column_spreads
+from oddpoint.numerics.moments.vector_means import trimmed, vector_mean
 from oddpoint.r._inputs import (
     as_floats,
     as_matrix,

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics.normal import normal_quantile
-from oddpoint.numerics.qn import QN_CONSTANT, corrected, default_rank, pairwise_distance
-from oddpoint.numerics.selection import Sample
+from oddpoint.numerics.order.qn import QN_CONSTANT, corrected, default_rank, pairwise_distance
+from oddpoint.numerics.order.selection import Sample
+from oddpoint.numerics.special.normal import normal_quantile
 from oddpoint.r._inputs import as_vector
 
 

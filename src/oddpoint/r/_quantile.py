@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics import order
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.selection import Sample
+from oddpoint.numerics.order import quantiles as order
+from oddpoint.numerics.order.selection import Sample
 from oddpoint.r._inputs import as_vector, labelled
 
 #: A probability this far outside [0, 1] is taken as a rounding error and moved to the end.

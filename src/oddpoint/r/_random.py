@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics import draws, twister
 from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.random import draws, twister
 from oddpoint.r._inputs import as_floats, as_vector, is_pandas, match_arg
 
 _LARGEST_SEED = 2**31 - 1

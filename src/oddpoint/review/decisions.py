@@ -12,7 +12,7 @@ from oddpoint.review import log
 from oddpoint.review.rows import Cell, Rows, as_cell, spelled
 from oddpoint.screening.reference_file import json_numbers
 from oddpoint.screening.result import Screening
-from oddpoint.screening.tables import find_columns, folded
+from oddpoint.tables.frames import find_columns, folded
 from oddpoint.wording import quoted
 
 #: A larger estimate, such as LOF's training rows, is left out of the log.

@@ -11,13 +11,13 @@ import pandas as pd
 
 from oddpoint.atomic import FilePath, check_target
 from oddpoint.errors import OddpointError
-from oddpoint.review import decisions, standing
+from oddpoint.review import decisions, matching
 from oddpoint.review import log as log_file
 from oddpoint.review.decisions import Decision
+from oddpoint.review.matching import Case, Yield
 from oddpoint.review.rows import Cell, Rows, as_cell, digest
-from oddpoint.review.standing import Case, Yield
 from oddpoint.screening.result import Screening
-from oddpoint.screening.tables import as_list, find_columns
+from oddpoint.tables.frames import as_list, find_columns
 from oddpoint.wording import listed
 
 #: None is a value here: that of a cell which should be empty.
@@ -135,14 +135,14 @@ class Review:
     @property
     def yield_(self) -> Yield:
         """How many flags were examined, and how many of them were real problems."""
-        return standing.tally(self.cases(), self.result.assessment.flagged)
+        return matching.tally(self.cases(), self.result.assessment.flagged)
 
     def cases(self) -> list[Case]:
         """Each reviewed row's verdicts and its place in the table, as the log now has them."""
         self._refresh()
         if self._cases is None:
             labels = self.result.data.index
-            self._cases = standing.match(self._entries, self._rows, labels, self.id)
+            self._cases = matching.match(self._entries, self._rows, labels, self.id)
         return self._cases
 
     def ids(self, positions: list[int]) -> list[Cell]:

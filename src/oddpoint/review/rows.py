@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Ints
-from oddpoint.screening.columns import as_numbers
 from oddpoint.screening.result import Screening
+from oddpoint.tables.columns import as_numbers
 
 Cell: TypeAlias = str | int | float | None
 #: The name under which row names count as a column, as in R's CSV files.

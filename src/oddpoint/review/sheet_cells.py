@@ -12,9 +12,9 @@ from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from oddpoint.errors import OddpointError
-from oddpoint.files import spelling
 from oddpoint.files.request import check_size
-from oddpoint.screening.tables import folded
+from oddpoint.tables import numbers as spelling
+from oddpoint.tables.frames import folded
 
 KEY = "key"
 #: The columns that a reviewer fills in.

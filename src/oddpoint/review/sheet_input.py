@@ -13,13 +13,13 @@ import numpy as np
 
 from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
-from oddpoint.files.spelling import MISSING
 from oddpoint.review.decisions import Decision, check, column_named, verdict_named
 from oddpoint.review.log import Entry
 from oddpoint.review.rows import ROW_NAMES, Cell, Rows, as_cell, digest, spelled
 from oddpoint.review.sheet_cells import KEY, Line, is_filled, read_lines, readings, value_headings
 from oddpoint.screening.result import Screening
-from oddpoint.screening.tables import folded
+from oddpoint.tables.frames import folded
+from oddpoint.tables.numbers import MISSING
 
 _KEY = re.compile(r"k([0-9a-f]{16})-(\d+)-[0-9a-f]{8}")
 _MOST_FAULTS = 10

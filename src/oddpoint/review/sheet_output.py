@@ -14,11 +14,11 @@ from oddpoint.errors import OddpointError
 from oddpoint.files import write_table
 from oddpoint.files.xlsx_output import MAX_CHARACTERS, write_cell
 from oddpoint.review.log import VERDICTS
+from oddpoint.review.matching import Case
 from oddpoint.review.rows import ROW_NAMES, Rows, as_cell, digest
 from oddpoint.review.sheet_cells import ANSWERS, KEY, is_filled, read_lines, value_headings
-from oddpoint.review.standing import Case
 from oddpoint.screening.result import Screening
-from oddpoint.screening.tables import folded
+from oddpoint.tables.frames import folded
 
 MOST_ROWS = 100_000
 _WIDTHS = {"why": 55, "reason": 40, "verdict": 16, "column": 16, "recorded": 30, KEY: 32}

@@ -12,7 +12,7 @@ import numpy as np
 
 from oddpoint import r
 from oddpoint.numerics.arrays import Bools, Floats
-from oddpoint.screening.tables import folded
+from oddpoint.tables.frames import folded
 from oddpoint.wording import quoted
 
 if TYPE_CHECKING:

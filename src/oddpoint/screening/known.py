@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.lu import invert_each
 from oddpoint.r._inputs import as_floats
-from oddpoint.screening.groups import Groups
+from oddpoint.rules.base import Fit
+from oddpoint.rules.mahalanobis import Mahalanobis
+from oddpoint.rules.singular import check_covariance
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.rules.base import Fit
-from oddpoint.screening.rules.mahalanobis import Mahalanobis
-from oddpoint.screening.singular import correlation, covariance_problems
-from oddpoint.screening.tables import as_list, find_columns
+from oddpoint.tables.frames import as_list, find_columns
+from oddpoint.tables.groups import Groups
 from oddpoint.wording import counted, quoted
 
 
@@ -65,23 +64,3 @@ def known_reference(center: Any, cov: Any, columns: Any) -> Reference:
     check_covariance(names, mean, matrix)
     fit = Fit(np.zeros(1, dtype=np.int64), {"center": mean[None], "cov": matrix[None]})
     return Reference(Mahalanobis(), tuple(names), {}, Groups(), fit, is_known=True)
-
-
-def check_covariance(names: list[Any], center: Any, cov: Any) -> None:
-    """Refuse a centre and covariance that no data could have, or that give no distances."""
-    if not (np.isfinite(center).all() and np.isfinite(cov).all()):
-        raise OddpointError("`center` and `cov` must be finite; fill in the missing values.")
-    if flat := [name for name, variance in zip(names, np.diag(cov), strict=True) if variance <= 0]:
-        raise OddpointError(f"In `cov`, the variance of {quoted(flat)} must be positive.")
-    _, cor = correlation(cov)
-    if abs(cor - cor.T).max() > 1e-8:
-        raise OddpointError("`cov` is not symmetric; check the entries off its diagonal.")
-    if np.linalg.eigvalsh(cor)[0] < -1e-12:
-        raise OddpointError(
-            "`cov` is not positive definite, so it would give negative distances; "
-            "check the entries off its diagonal."
-        )
-    plenty = np.array([len(names) + 1])
-    inverse = invert_each(cov[None])
-    for problem in covariance_problems(names, plenty, center[None], cov[None], inverse, 0).values():
-        raise OddpointError(f"In `cov`, {problem}.")

@@ -14,16 +14,16 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError, SingularError
-from oddpoint.screening.columns import choose_columns
-from oddpoint.screening.groups import Groups, group_columns
+from oddpoint.rules import make_rule
+from oddpoint.rules.base import DECISION_OPTIONS, Fit, Origin, Rule
+from oddpoint.rules.sample import Sample
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules import make_rule
-from oddpoint.screening.rules.base import DECISION_OPTIONS, Fit, Origin, Rule
-from oddpoint.screening.sample import Sample
-from oddpoint.screening.tables import as_list, find_columns, folded
-from oddpoint.screening.transforms import choose_transforms
+from oddpoint.tables.columns import choose_columns
+from oddpoint.tables.frames import as_list, find_columns, folded
+from oddpoint.tables.groups import Groups, group_columns
+from oddpoint.tables.transforms import choose_transforms
 from oddpoint.wording import quoted
 
 NO_ROWS = "The table has no rows to screen; check the file or the filter."

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from oddpoint.numerics.arrays import Ints
-from oddpoint.screening.columns import as_numbers
-from oddpoint.screening.transforms import TRANSFORMS
+from oddpoint.tables.columns import as_numbers
+from oddpoint.tables.transforms import TRANSFORMS
 from oddpoint.wording import quoted
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.screening.groups import Groups, key_text
-from oddpoint.screening.rules.base import Fit, Rule
-from oddpoint.screening.tables import folded
+from oddpoint.rules.base import Fit, Rule
+from oddpoint.tables.frames import folded
+from oddpoint.tables.groups import Groups, key_text
 from oddpoint.wording import quoted
 
 

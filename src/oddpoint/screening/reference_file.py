@@ -14,11 +14,11 @@ import pandas as pd
 from oddpoint import __version__
 from oddpoint.atomic import atomic_path
 from oddpoint.errors import OddpointError
-from oddpoint.screening.groups import Groups, key_text
+from oddpoint.rules import make_rule
+from oddpoint.rules.base import Fit, stacked
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.rules import make_rule
-from oddpoint.screening.rules.base import Fit, stacked
-from oddpoint.screening.transforms import choose_transforms
+from oddpoint.tables.groups import Groups, key_text
+from oddpoint.tables.transforms import choose_transforms
 
 FORMAT = "oddpoint reference"
 VERSION = 1

@@ -15,15 +15,15 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.progress import progress_bar, silent
-from oddpoint.screening.chance import Chance
-from oddpoint.screening.columns import as_numbers
-from oddpoint.screening.explanation import Account, Explanation, Row
+from oddpoint.rules.base import Assessment, Fit, Origin, Rule
+from oddpoint.rules.chance import Chance
+from oddpoint.rules.explanation import Account, Explanation, Row
+from oddpoint.rules.sample import Sample
 from oddpoint.screening.exports import Exports
-from oddpoint.screening.groups import Groups
 from oddpoint.screening.reasons import reason_column, reasons
 from oddpoint.screening.reference import GroupReference, Reference
-from oddpoint.screening.rules.base import Assessment, Fit, Origin, Rule
-from oddpoint.screening.sample import Sample
+from oddpoint.tables.columns import as_numbers
+from oddpoint.tables.groups import Groups
 from oddpoint.wording import listed, quoted
 
 _MOST_NOTES = 5

@@ -8,11 +8,11 @@ from typing import Any
 
 from oddpoint.errors import OddpointError
 from oddpoint.progress import progress_bar
-from oddpoint.screening.groups import find_groups
 from oddpoint.screening.plan import NO_ROWS, make_plan, require_usable
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening
-from oddpoint.screening.tables import as_frame
+from oddpoint.tables.frames import as_frame
+from oddpoint.tables.groups import find_groups
 
 
 def screen(
@@ -63,7 +63,7 @@ def screen(
     options |= {"columns": columns, "method": method, "by": by, "transform": transform}
     options |= {"reference": reference, "center": center, "cov": cov}
     if hasattr(type(data), "map_partitions"):
-        from oddpoint.screening.dask_screen import screen_lazily
+        from oddpoint.screening.chunked.dask_screen import screen_lazily
 
         return screen_lazily(data, options)  # type: ignore[return-value]
     frame = as_frame(data)

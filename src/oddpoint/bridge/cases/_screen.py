@@ -10,9 +10,9 @@ from oddpoint.bridge.case import Case, Tier
 from oddpoint.bridge.r_code import Code, call
 from oddpoint.bridge.r_side import SCRIPTS as R_SIDE
 from oddpoint.bridge.r_side import rule_call
+from oddpoint.rules import make_rule
+from oddpoint.rules.base import Origin
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules import make_rule
-from oddpoint.screening.rules.base import Origin
 from oddpoint.screening.screen import screen
 
 SCRIPTS = [*R_SIDE, "screen_cases"]

@@ -7,7 +7,7 @@ from typing import Any
 from oddpoint import r
 from oddpoint.bridge.case import Case, Departure, Tier
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.lof import fit_lof, score_new
+from oddpoint.numerics.neighbours.lof import fit_lof, score_new
 
 _NORMAL = "x <- matrix(rnorm(40), 20)"
 _BAD_MIN_PTS = "minPts has to be at least 2"

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kernels import kernel
+from oddpoint.numerics.jit.kernels import kernel
 
 
 def smallest_pivot(p: int) -> float:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.hoare import find
-from oddpoint.numerics.kernels import kernel
+from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.order.hoare import find
 
 #: Rows whose deviations stay in the first-level cache together.
 BLOCK = 256

@@ -16,12 +16,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kernels import is_compiled, select
+from oddpoint.numerics.jit.kernels import is_compiled, select
+from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.mcd.estimates import smallest_pivot
 from oddpoint.numerics.mcd.planes import Plane, plane_of
 from oddpoint.numerics.mcd.starts import draw_rows, draw_starts
 from oddpoint.numerics.mcd.steps import concentrate, estimate_rows, workspace
-from oddpoint.numerics.threads import split_range
 
 _GROUP_ROWS = 300
 _MOST_GROUPS = 5

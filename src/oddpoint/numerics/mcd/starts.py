@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kernels import kernel
+from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.mcd.estimates import estimate_subset, sweep
-from oddpoint.numerics.twister import next_uniform
+from oddpoint.numerics.random.twister import next_uniform
 
 #: How near to a hyperplane a standardised row must be to lie on it.
 ON_PLANE = 1e-7

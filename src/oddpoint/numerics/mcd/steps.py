@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.kernels import kernel, select
+from oddpoint.numerics.jit.kernels import kernel, select
 from oddpoint.numerics.mcd.estimates import estimate_subset, sweep
 from oddpoint.numerics.mcd.nearest import BLOCK, choose, measure
 

@@ -14,9 +14,9 @@ from oddpoint.present.plots.marks import mark, name_rows, on_scale, span
 from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import INK, LIMIT, PALE_BLUE
 from oddpoint.r._boxplot import NOTCH
+from oddpoint.rules.base import Origin
+from oddpoint.rules.tukey import BoxRule
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.base import Origin
-from oddpoint.screening.rules.tukey import BoxRule
 
 _MOST_GROUPS, _MOST_COLUMNS, _MOST_BOXES = 30, 30, 90
 #: Boxes lie one unit apart. Flags that are not the boxplot's own run in a lane beside their box.

@@ -18,8 +18,8 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools
 from oddpoint.present.facts import headline
 from oddpoint.present.plots.style import GREY, INK, LARGE, MARKS, NORMAL, SMALL, WIDTH, literal
+from oddpoint.rules.base import Origin
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.base import Origin
 from oddpoint.wording import counted
 
 AnyFigure: TypeAlias = Figure | SubFigure

@@ -11,10 +11,10 @@ from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.present.plots.marks import on_scale
 from oddpoint.present.plots.selection import exact_fit
 from oddpoint.progress import silent
+from oddpoint.rules.ellipse import EllipseRule
+from oddpoint.rules.fences import FenceRule
+from oddpoint.rules.tukey import BoxRule, Tukey
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.ellipse import EllipseRule
-from oddpoint.screening.rules.fences import FenceRule
-from oddpoint.screening.rules.tukey import BoxRule, Tukey
 
 _FEW_COLUMNS = 5
 

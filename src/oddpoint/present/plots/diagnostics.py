@@ -20,11 +20,11 @@ from oddpoint.present.plots.marks import mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import choose_groups
 from oddpoint.present.plots.style import GUIDE, LIMIT, WIDTH, literal
 from oddpoint.progress import silent
+from oddpoint.rules.base import Origin
+from oddpoint.rules.ellipse import EllipseRule
+from oddpoint.rules.mahalanobis import Mahalanobis
+from oddpoint.rules.mcd import Mcd
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.base import Origin
-from oddpoint.screening.rules.ellipse import EllipseRule
-from oddpoint.screening.rules.mahalanobis import Mahalanobis
-from oddpoint.screening.rules.mcd import Mcd
 
 #: Scores of more cutoffs than this would flatten the rest, so the axis turns logarithmic.
 _LINEAR_CUTOFFS = 15

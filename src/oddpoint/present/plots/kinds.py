@@ -18,9 +18,9 @@ from oddpoint.present.plots.diagnostics import distances, qq, scores
 from oddpoint.present.plots.scatter import joint, pairs
 from oddpoint.present.plots.shares import contributions
 from oddpoint.present.plots.single import dotplot, histogram
+from oddpoint.rules.tukey import BoxRule
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.tukey import BoxRule
-from oddpoint.screening.tables import as_list, folded
+from oddpoint.tables.frames import as_list, folded
 from oddpoint.wording import listed, quoted
 
 _KINDS: dict[str, Callable[..., Drawn]] = {

@@ -22,9 +22,9 @@ from oddpoint.present.plots.selection import (
     worst_rows,
 )
 from oddpoint.present.plots.style import BLUE, LIMIT, VERMILION, WIDTH
+from oddpoint.rules.ellipse import EllipseRule
+from oddpoint.rules.singular import correlation
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.ellipse import EllipseRule
-from oddpoint.screening.singular import correlation
 
 _MATRIX_COLUMNS, _ROWS_OF_GROUPS, _PAIRS_PER_GROUP = 5, 6, 3
 #: The thickness of a marginal boxplot, as a share of its scatter plot.

@@ -12,11 +12,11 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.facts import column_names
 from oddpoint.present.plots.canvas import Canvas
 from oddpoint.present.plots.style import literal
-from oddpoint.screening.groups import key_text
+from oddpoint.rules.ellipse import EllipseRule
+from oddpoint.rules.singular import correlation
 from oddpoint.screening.result import Screening
-from oddpoint.screening.rules.ellipse import EllipseRule
-from oddpoint.screening.singular import correlation
-from oddpoint.screening.tables import find_columns
+from oddpoint.tables.frames import find_columns
+from oddpoint.tables.groups import key_text
 from oddpoint.wording import quoted
 
 _FEWEST_LETTERS, _LETTERS_PER_INCH = 17, 12

@@ -13,7 +13,7 @@ from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.marks import on_scale, span
 from oddpoint.present.plots.selection import exact_fit
 from oddpoint.present.plots.style import BLUE, INK, LIMIT, PALE_BLUE, SMALL, VERMILION, literal
-from oddpoint.screening.explanation import Explanation, beside
+from oddpoint.rules.explanation import Explanation, beside
 from oddpoint.screening.result import Screening
 from oddpoint.wording import as_given, counted, number
 

@@ -1,0 +1,1 @@
+"""Running a kernel: interpreted, or compiled by numba."""

@@ -1,0 +1,1 @@
+"""Sums, means and covariances in R's 80-bit arithmetic."""

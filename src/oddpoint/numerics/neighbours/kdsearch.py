@@ -1,0 +1,213 @@
+"""Search a k-d tree for nearest neighbours, keeping every one that is tied.
+
+The queries come in groups, the leaves of a tree of their own. A group walks the tree together and
+shares what it loads. A row is skipped only on a bound that allows for rounding, so the search finds
+exactly what a full scan would.
+
+Indices are cast to unsigned in the hottest loops, which spares the test for a negative index.
+"""
+
+from __future__ import annotations
+
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.kernels import inline_kernel, kernel
+from oddpoint.numerics.neighbours.kdbounds import bound_by_box, bound_by_sketch, sketch
+from oddpoint.numerics.neighbours.kdtree import LEAF, STRIDE, Tree, halve
+
+Members: TypeAlias = NDArray[np.int32]
+Squared = TypeVar("Squared", float, Floats)
+
+_DEEPEST = 64
+#: A sketch of a leaf pays for itself from this many queries and columns.
+_SKETCH_QUERIES, _SKETCH_COLUMNS = 16, 12
+_EPSILON = 2.0**-52
+#: Each 5-bit window of a de Bruijn sequence is unique, so it tells how far that was shifted.
+_DE_BRUIJN = 0x077CB531
+_BIT_POSITION = np.argsort([_DE_BRUIJN << i >> 27 & 31 for i in range(LEAF)]).astype(np.uint8)
+
+
+@inline_kernel
+def tie_limit(squared: Squared) -> Squared:
+    """The largest squared distance that ``dbscan::lof`` counts as tied with this one."""
+    return squared + _EPSILON * squared
+
+
+@inline_kernel
+def _measure_leaf(
+    leaves: Floats, leaf: int, queries: Floats, group: int, q: int, squared: Floats
+) -> None:
+    """Squared distances from one query to the rows of a leaf."""
+    for i in range(LEAF):
+        squared[i] = 0.0
+    for step in range(leaves.shape[1] // STRIDE):
+        j = STRIDE * step
+        q0, q1 = queries[group, j, q], queries[group, j + 1, q]
+        q2, q3 = queries[group, j + 2, q], queries[group, j + 3, q]
+        for i in range(LEAF):
+            d0, d1 = q0 - leaves[leaf, j, i], q1 - leaves[leaf, j + 1, i]
+            d2, d3 = q2 - leaves[leaf, j + 2, i], q3 - leaves[leaf, j + 3, i]
+            squared[i] = squared[i] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+
+
+@inline_kernel
+def _tighten(
+    found: Floats, members: Members, sizes: Ints, q: int, copies: Ints, count: int, work: Floats
+) -> float:
+    """A query's ``count``-th smallest squared distance so far. Candidates past it are dropped."""
+    size = sizes[q]
+    for i in range(size):
+        work[0, i], work[1, i] = found[q, i], copies[np.uint64(members[q, i])]
+    wanted = float(count)
+    while True:
+        a, b, c = work[0, 0], work[0, size // 2], work[0, size - 1]
+        pivot = max(min(a, b), min(max(a, b), c))
+        below = within = 0
+        for i in range(size):
+            below += int(work[1, i]) * (work[0, i] < pivot)
+            within += int(work[1, i]) * (work[0, i] <= pivot)
+        if below < wanted <= within:
+            break
+        side = -1.0 if wanted <= below else 1.0
+        wanted -= within * (side > 0)
+        kept = 0
+        for i in range(size):
+            value = work[0, i]
+            work[0, np.uint64(kept)], work[1, np.uint64(kept)] = value, work[1, i]
+            kept += side * value > side * pivot
+        size = kept
+    limit, kept = tie_limit(pivot), 0
+    for i in range(sizes[q]):
+        value = found[q, i]
+        found[q, np.uint64(kept)], members[q, np.uint64(kept)] = value, members[q, i]
+        kept += value <= limit
+    sizes[q] = kept
+    return float(pivot)
+
+
+@inline_kernel
+def _collect(
+    found: Floats, members: Members, sizes: Ints, q: int, squared: Floats, leaf: int, limit: float
+) -> None:
+    """Add the rows of a measured leaf that lie within ``limit`` to a query's candidates."""
+    inside = 0  # one bit per row
+    for i in range(LEAF):
+        inside |= int(squared[i] <= limit) << i
+    size = sizes[q]
+    while inside:
+        i = _BIT_POSITION[(inside & -inside) * _DE_BRUIJN >> 27 & 31]
+        found[q, np.uint64(size)], members[q, np.uint64(size)] = squared[i], leaf * LEAF + i
+        size += 1
+        inside &= inside - 1
+    sizes[q] = size
+
+
+@inline_kernel
+def _goes_left(tree: Tree, node: int, queries: Floats, group: int, q: int) -> bool:
+    j = tree.split_column[node]
+    return bool(queries[group, j, q] <= tree.high[node + 1, j])
+
+
+@inline_kernel
+def _home(tree: Tree, queries: Floats, group: int, q: int, count: int) -> tuple[int, int]:
+    """A few leaves around a query that hold ``count`` rows, or else all the leaves."""
+    node, first, last = 0, 0, len(tree.leaves)
+    while last - first > 1:
+        middle, right = halve(node, first, last)
+        if (
+            min(middle * LEAF - first * LEAF, min(last * LEAF, len(tree.order)) - middle * LEAF)
+            < count
+        ):
+            break
+        if _goes_left(tree, node, queries, group, q):
+            node, last = node + 1, middle
+        else:
+            node, first = right, middle
+    return first, last
+
+
+@kernel
+def search(
+    tree: Tree, copies: Ints, queries: Floats, start: int, stop: int, count: int, room: int
+) -> tuple[Floats, Ints, Members, Floats]:
+    """Neighbourhoods of the queries from ``start``, a multiple of :data:`LEAF`, to ``stop``.
+
+    ``queries`` are the leaves of a tree, and row ``i`` of ``tree`` counts ``copies[i]`` times.
+    Returns each query's distance to its ``count``-th nearest row and its number of members, then
+    all members and their distances. It stops early at a group that ties in more than ``room``.
+    """
+    leaves, low, high = tree.leaves, tree.low, tree.high
+    radius, totals = np.empty(stop - start), np.empty(stop - start, np.int64)
+    all_members = np.empty((stop - start) * room, np.int32)
+    distances = np.empty((stop - start) * room)
+    width = 2 * room + 3 * LEAF
+    found, members = np.empty((LEAF, width)), np.empty((LEAF, width), np.int32)
+    sizes, due = np.empty(LEAF, np.int64), np.empty(LEAF, np.int64)
+    limits, bounds, squared = np.empty(LEAF), np.empty(LEAF), np.empty(LEAF)
+    work, stack = np.empty((2, width)), np.empty((_DEEPEST, 3), np.int64)
+    row_sketch = np.empty((leaves.shape[1], LEAF), np.float32)
+    query_sketch, dots = np.empty_like(row_sketch), np.empty((LEAF, LEAF), np.float32)
+    row_norms, query_norms = np.empty(LEAF), np.empty(LEAF)
+    done = filled = 0
+    for group in range(start // LEAF, -(-stop // LEAF)):
+        present = min(LEAF, stop - group * LEAF)
+        # A first limit for each query, from the rows around it.
+        for q in range(present):
+            first, last = _home(tree, queries, group, q, count)
+            sizes[q] = 0
+            for leaf in range(first, last):
+                _measure_leaf(leaves, leaf, queries, group, q, squared)
+                _collect(found, members, sizes, q, squared, leaf, np.inf)
+            limits[q] = tie_limit(_tighten(found, members, sizes, q, copies, count, work))
+            sizes[q], due[q] = 0, 2 * count
+
+        # Every leaf within a query's limit, nearest side first; the limits shrink on the way.
+        sketch(queries, group, queries, group, query_sketch, query_norms)
+        stack[0, 0], stack[0, 1], stack[0, 2] = 0, 0, len(leaves)
+        depth, crowded = 1, False
+        while depth and not crowded:
+            depth -= 1
+            node, first, last = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+            bound_by_box(low, high, node, queries, group, bounds)
+            reached = 0
+            for q in range(present):
+                reached += bounds[q] <= limits[q]
+            if reached and last - first > 1:
+                middle, right = halve(node, first, last)
+                left_next = int(_goes_left(tree, node, queries, group, present // 2))
+                at = depth + left_next
+                stack[at, 0], stack[at, 1], stack[at, 2] = node + 1, first, middle
+                at = depth + 1 - left_next
+                stack[at, 0], stack[at, 1], stack[at, 2] = right, middle, last
+                depth += 2
+            elif reached:
+                if reached >= _SKETCH_QUERIES and leaves.shape[1] >= _SKETCH_COLUMNS:
+                    sketch(leaves, first, queries, group, row_sketch, row_norms)
+                    bound_by_sketch(row_sketch, row_norms, query_sketch, query_norms, dots, bounds)
+                for q in range(present):
+                    if bounds[q] <= limits[q]:
+                        _measure_leaf(leaves, first, queries, group, q, squared)
+                        _collect(found, members, sizes, q, squared, first, limits[q])
+                        if sizes[q] >= due[q]:
+                            kth = _tighten(found, members, sizes, q, copies, count, work)
+                            limits[q], due[q] = tie_limit(kth), max(2 * count, 2 * sizes[q])
+                            crowded |= sizes[q] > room
+        if crowded:
+            break
+
+        for q in range(present):
+            radius[done + q] = np.sqrt(_tighten(found, members, sizes, q, copies, count, work))
+            crowded |= sizes[q] > room
+        if crowded:
+            break
+        for q in range(present):
+            totals[done + q] = sizes[q]
+            for i in range(sizes[q]):
+                all_members[filled + i], distances[filled + i] = members[q, i], np.sqrt(found[q, i])
+            filled += sizes[q]
+        done += present
+    return radius[:done], totals[:done], all_members[:filled].copy(), distances[:filled].copy()

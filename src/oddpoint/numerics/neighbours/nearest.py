@@ -1,0 +1,149 @@
+"""Nearest neighbours with ties, as ``dbscan::lof`` finds them in a matrix.
+
+Squared distances are summed column by column, and a row is a neighbour if its squared distance is
+within ``kdsearch.tie_limit`` of the k-th smallest. Equal rows are merged
+first, so that a thousand copies cost what one does. Small jobs measure every pair with NumPy and
+large ones search a compiled tree; both find the same neighbours at the same distances.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.kernels import is_compiled, select
+from oddpoint.numerics.neighbours.kdsearch import Members, search, tie_limit
+from oddpoint.numerics.neighbours.kdtree import LEAF, Tree, build
+
+#: Distances held at once by one step of a full scan, and by one step of a tree search.
+_SCAN_CELLS = 1 << 15
+_SEARCH_CELLS = 1 << 18
+#: An odd multiplier with well-mixed bits: 2**64 over the golden ratio.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The distinct rows of a table, in an order that does not depend on the table's."""
+
+    values: Floats
+    copies: Ints  # how often each occurs
+    place: Ints  # where each row of the table went
+    tree: Tree | None = None
+
+    def __len__(self) -> int:
+        return len(self.copies)
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """The neighbours of consecutive queries, laid end to end."""
+
+    queries: slice
+    radius: Floats  # per query: the distance to its k-th nearest row
+    sizes: Ints  # per query: its number of members
+    members: Members
+    distances: Floats
+
+
+def arrange(x: Floats, queries: Floats | None = None) -> tuple[Rows, Rows]:
+    """``x`` and the queries (by default its own rows), ready for :func:`neighbourhoods`."""
+    tables = [_distinct(table) for table in (x, queries) if table is not None]
+    scan_seconds = len(tables[0]) * len(tables[-1]) * (x.shape[1] + 4) * 2e-9
+    if is_compiled(select(search, scan_seconds)):
+        tables = [_in_tree(rows) for rows in tables]
+    return tables[0], tables[-1]
+
+
+def neighbourhoods(
+    rows: Rows, queries: Rows, count: int, start: int, stop: int
+) -> Iterator[Neighbourhoods]:
+    """The ``count`` nearest rows, with ties, of the queries from ``start`` to ``stop``.
+
+    They come in pieces of bounded size. ``start`` is a multiple of ``LEAF``.
+    """
+    if not 1 <= count <= len(rows.place):
+        raise OddpointError(
+            f"{len(rows.place)} rows cannot supply {count} neighbours; check `min_pts`."
+        )
+    room = 2 * min(count, len(rows)) + LEAF
+    while start < stop:
+        if rows.tree is None or queries.tree is None:
+            end = min(stop, start + max(1, _SCAN_CELLS // len(rows)))
+            found = _scan(rows, queries.values[start:end], count)
+        else:
+            end = min(stop, start + LEAF * max(1, _SEARCH_CELLS // (LEAF * room)))
+            walk = select(search, math.inf)
+            found = walk(rows.tree, rows.copies, queries.tree.leaves, start, end, count, room)
+        reached = start + len(found[0])
+        if reached > start:
+            yield Neighbourhoods(slice(start, reached), *found)
+        if reached < end:
+            room = min(4 * room, len(rows))
+        start = reached
+
+
+def nearest(x: Floats, point: Floats, count: int) -> Ints:
+    """Positions of the ``count`` rows nearest to one point, with ties, nearest first."""
+    squared = _squared_distances(x, point[np.newaxis])[0]
+    inside = np.flatnonzero(squared <= tie_limit(np.partition(squared, count - 1)[count - 1]))
+    return inside[np.argsort(squared[inside], kind="stable")]
+
+
+def _distinct(x: Floats) -> Rows:
+    """Sort by a hash and merge equal neighbours. A collision costs a merge, never a result."""
+    if not np.isfinite(x).all():
+        raise OddpointError("Neighbours need finite values; leave out the rows that have others.")
+    x = np.add(x, 0.0, order="C")  # -0 becomes 0
+    hashes = np.zeros(len(x), np.uint64)
+    for bits in x.view(np.uint64).T:
+        hashes ^= bits
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _MIXER
+    order = np.argsort(hashes)
+    x, hashes = x.take(order, axis=0), hashes[order]
+    is_new = np.ones(len(x), bool)
+    alike = np.flatnonzero(hashes[1:] == hashes[:-1])
+    is_new[alike + 1] = (x.take(alike, axis=0) != x.take(alike + 1, axis=0)).any(axis=1)
+    place = np.empty(len(x), np.int64)
+    place[order] = np.cumsum(is_new) - 1
+    return Rows(x.compress(is_new, axis=0), np.bincount(place), place)
+
+
+def _in_tree(rows: Rows) -> Rows:
+    tree = select(build, math.inf)(rows.values)
+    moved_to = np.empty_like(tree.order)
+    moved_to[tree.order] = np.arange(len(rows))
+    values = rows.values.take(tree.order, axis=0)
+    return Rows(values, rows.copies[tree.order], moved_to[rows.place], tree)
+
+
+def _squared_distances(x: Floats, queries: Floats) -> Floats:
+    squared = np.zeros((len(queries), len(x)))
+    difference = np.empty_like(squared)
+    for column, query_column in zip(x.T, queries.T, strict=True):
+        np.subtract(query_column[:, np.newaxis], np.ascontiguousarray(column), out=difference)
+        squared += np.multiply(difference, difference, out=difference)
+    return squared
+
+
+def _scan(rows: Rows, queries: Floats, count: int) -> tuple[Floats, Ints, Members, Floats]:
+    """What ``kdsearch.search`` returns, from every pair's distance."""
+    squared = _squared_distances(rows.values, queries)
+    if len(rows) == len(rows.place):
+        kth = np.partition(squared, count - 1, axis=1)[:, count - 1]
+    else:
+        query = np.arange(len(queries))[:, np.newaxis]
+        closest = np.argpartition(squared, min(count, len(rows)) - 1, axis=1)[:, :count]
+        closest = closest[query, np.argsort(squared[query, closest], axis=1)]
+        rank = (np.cumsum(rows.copies[closest], axis=1) < count).sum(axis=1, keepdims=True)
+        kth = squared[query, closest[query, rank]][:, 0]
+    inside = np.flatnonzero(squared <= tie_limit(kth)[:, np.newaxis])
+    owners, members = np.divmod(inside, len(rows))
+    distances = np.sqrt(squared.take(inside))
+    return np.sqrt(kth), np.bincount(owners), members.astype(np.int32), distances

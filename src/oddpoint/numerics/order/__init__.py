@@ -1,0 +1,1 @@
+"""Order statistics: quantiles, the medcouple and Qn."""

@@ -1,0 +1,103 @@
+"""Order statistics of many groups at once.
+
+Groups of about one size become the rows of one matrix, a shelf, padded with infinity. NumPy sorts
+all its rows in one call with vector instructions, and the padding ends up past the real values.
+A large group is not sorted: it becomes a :class:`~oddpoint.numerics.order.selection.Sample`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.threads import split_range
+from oddpoint.numerics.order.counting_sort import CountingSort
+from oddpoint.numerics.order.selection import Sample
+
+_LARGE_GROUP = 1 << 17
+#: A thread is worth starting for this many values.
+_THREAD_VALUES = 1 << 17
+
+
+class Groups:
+    """The values of each group that are not NaN. Rows with a negative code are left out."""
+
+    def __init__(self, x: Floats, codes: Ints, groups: int) -> None:
+        counting = CountingSort(codes, groups)
+        self.n = counting.counts
+        widths = _padded(self.n)
+        self._shelved = np.argsort(
+            widths.astype(np.min_scalar_type(widths.max(initial=0))), kind="stable"
+        )
+        self._widths = widths[self._shelved]
+        self._offsets = np.cumsum(self._widths) - self._widths
+        self._starts = np.empty(groups, np.int64)
+        self._starts[self._shelved] = self._offsets
+        self._values = np.full(widths.sum(), np.inf)
+        counting.move(x, self._starts, self._values)
+
+        self._small = int(self._widths.searchsorted(_LARGE_GROUP))
+        self._large = {
+            group: Sample(self._values[self._starts[group] :][: self.n[group]], scratch=True)
+            for group in self._shelved[self._small :].tolist()
+        }
+        for group, sample in self._large.items():
+            self.n[group] = sample.n
+        self._each_shelf(self._sort_and_discount_missing)
+
+    def at(self, ranks: Ints) -> Floats:
+        """The order statistics at ``ranks``, from 0, with a group per column. NaN if empty."""
+        found: Floats = self._values.take(self._starts + ranks)
+        found[..., self.n == 0] = np.nan
+        for group, sample in self._large.items():
+            found[..., group] = sample.take(ranks[..., group, None])[..., 0]
+        return found
+
+    take = at
+
+    def sorted(self) -> tuple[Floats, Ints]:
+        """``values`` and ``starts``: group g rises along ``values[starts[g]:][:n[g]]``."""
+        for sample in self._large.values():
+            sample.sorted()
+        return self._values, self._starts
+
+    def deviations(self, centers: Floats) -> Groups:
+        """The absolute deviations from each group's finite centre. These groups are used up."""
+
+        def fold(members: Ints, shelf: Floats) -> None:
+            with np.errstate(all="ignore"):
+                shelf -= centers[members, None]
+            np.abs(shelf, out=shelf).sort()
+
+        self._each_shelf(fold)
+        self._large = {g: sample.deviations(centers[g]) for g, sample in self._large.items()}
+        return self
+
+    def _sort_and_discount_missing(self, members: Ints, shelf: Floats) -> None:
+        shelf.sort()
+        incomplete = np.flatnonzero(np.isnan(shelf[:, -1]))
+        if len(incomplete):
+            self.n[members[incomplete]] -= np.isnan(shelf)[incomplete].sum(axis=1, dtype=np.int32)
+
+    def _each_shelf(self, task: Callable[[Ints, Floats], None]) -> None:
+        """Call ``task(groups, matrix)`` on all shelves, an equal share of values per thread."""
+        offsets, widths = self._offsets[: self._small], self._widths[: self._small]
+
+        def run(start: int, stop: int) -> None:
+            first, last = offsets.searchsorted([start, stop]).tolist()
+            changes = first + 1 + np.flatnonzero(np.diff(widths[first:last]))
+            for top, end in pairwise([first, *changes.tolist(), last] if first < last else []):
+                cells = self._values[offsets[top] :][: (end - top) * widths[top]]
+                task(self._shelved[top:end], cells.reshape(end - top, -1))
+
+        split_range(run, int(widths.sum()), _THREAD_VALUES)
+
+
+def _padded(counts: Ints) -> Ints:
+    """Each count rounded up to four binary digits: few shelves, and an eighth wasted at most."""
+    spare_bits = np.maximum(np.frexp(counts)[1] - 4, 0)
+    widths: Ints = np.maximum((((counts - 1) >> spare_bits) + 1) << spare_bits, 1)
+    return widths

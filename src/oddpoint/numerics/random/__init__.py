@@ -1,0 +1,1 @@
+"""R's stream of random numbers."""

@@ -1,0 +1,1 @@
+"""Elementary functions, and the distributions that are built on them."""

@@ -1,0 +1,214 @@
+"""The beta and F distributions, from the continued fraction of the incomplete beta function.
+
+Both x and y = 1 − x are carried, so that neither tail loses digits when one shape is huge.
+"""
+
+from __future__ import annotations
+
+import math
+
+from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.special.gamma import log1p_minus, stirling_error
+from oddpoint.numerics.special.libm import (
+    EPSILON,
+    SMALLEST_NORMAL,
+    TWO_PI,
+    certainty,
+    exp,
+    log,
+    log1p,
+    log_complement,
+)
+
+#: The smaller shape must lie within these. Below, one tail is the difference of numbers near 1;
+#: above, the rounding of x alone moves a tail in its ninth digit.
+SHAPE_LIMITS = (0.01, 1e12)
+#: A larger finite shape would overflow its ratio to the other.
+LARGEST_SHAPE = 1e300
+#: With a shape this large, F has reached its chi-square limit in every digit.
+_ENDLESS = 1e30
+
+
+@kernel
+def fill_beta_tails(
+    q: Floats, shape1: Floats, shape2: Floats, lower: bool, log_p: bool, out: Floats
+) -> None:
+    """``pbeta``. Each parameter has one value, or one for each of ``q``."""
+    shapes = (math.nan, math.nan, math.nan)
+    for i in range(out.size):
+        x, a, b = q[i], shape1[min(i, shape1.size - 1)], shape2[min(i, shape2.size - 1)]
+        if math.isnan(x) or not (a >= 0 and b >= 0):
+            out[i] = math.nan
+        elif x < 0 or x >= 1:
+            out[i] = certainty(lower == (x > 0), log_p)
+        elif a == b == 0:
+            out[i] = log(0.5) if log_p else 0.5
+        elif min(a, b) == 0 or math.isinf(max(a, b)):
+            out[i] = certainty(lower == (x >= _point_mass(a, b)), log_p)
+        else:
+            shapes = _with_scale(a, b, shapes)
+            out[i] = _tail(x, 1 - x, shapes, lower, log_p)
+
+
+@kernel
+def fill_f_tails(
+    q: Floats, df1: Floats, df2: Floats, lower: bool, log_p: bool, out: Floats
+) -> None:
+    """``pf``. Each parameter has one value, or one for each of ``q``."""
+    shapes = (math.nan, math.nan, math.nan)
+    for i in range(out.size):
+        a, b = df1[min(i, df1.size - 1)] / 2, df2[min(i, df2.size - 1)] / 2
+        if math.isnan(q[i]) or not (a > 0 and b > 0):
+            out[i] = math.nan
+        elif math.isinf(min(a, b)) and q[i] == 1:
+            out[i] = log(0.5) if log_p else 0.5
+        elif math.isinf(min(a, b)) or not 0 < q[i] < math.inf:
+            out[i] = certainty(lower == (q[i] > 1), log_p)
+        else:
+            shapes = _with_scale(min(a, _ENDLESS), min(b, _ENDLESS), shapes)
+            x, y = _from_odds(q[i] * (shapes[0] / shapes[1]))
+            out[i] = _tail(x, y, shapes, lower, log_p)
+
+
+@kernel
+def fill_beta_quantiles(
+    p: Floats, shape1: Floats, shape2: Floats, lower: bool, log_p: bool, out: Floats
+) -> None:
+    """``qbeta``. Each parameter has one value, or one for each of ``p``."""
+    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    half = log(0.5) if log_p else 0.5
+    for i in range(out.size):
+        a, b = shape1[min(i, shape1.size - 1)], shape2[min(i, shape2.size - 1)]
+        if not (a >= 0 and b >= 0 and impossible <= p[i] <= certain):
+            out[i] = math.nan
+        elif p[i] == impossible or p[i] == certain:
+            out[i] = 1.0 if lower == (p[i] == certain) else 0.0
+        elif a == b == 0:
+            out[i] = 0.5 if p[i] == half else 1.0 if lower == (p[i] > half) else 0.0
+        elif min(a, b) == 0 or math.isinf(max(a, b)):
+            out[i] = _point_mass(a, b)
+        else:
+            out[i] = _from_odds(_quantile_odds(p[i], a, b, lower, log_p))[0]
+
+
+@kernel
+def fill_f_quantiles(
+    p: Floats, df1: Floats, df2: Floats, lower: bool, log_p: bool, out: Floats
+) -> None:
+    """``qf``. Each parameter has one value, or one for each of ``p``."""
+    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    for i in range(out.size):
+        a, b = df1[min(i, df1.size - 1)] / 2, df2[min(i, df2.size - 1)] / 2
+        if not (a > 0 and b > 0 and impossible <= p[i] <= certain):
+            out[i] = math.nan
+        elif p[i] == impossible or p[i] == certain:
+            out[i] = math.inf if lower == (p[i] == certain) else 0.0
+        elif math.isinf(min(a, b)):
+            out[i] = 1.0
+        else:
+            a, b = min(a, _ENDLESS), min(b, _ENDLESS)
+            out[i] = _quantile_odds(p[i], a, b, lower, log_p) * (b / a)
+
+
+@kernel
+def _point_mass(a: float, b: float) -> float:
+    """Where all the probability lies when a shape is zero or infinite."""
+    return 0.5 if a == b else 0.0 if a < b else 1.0
+
+
+@kernel
+def _from_odds(odds: float) -> tuple[float, float]:
+    return 1.0 if math.isinf(odds) else odds / (1 + odds), 1 / (1 + odds)
+
+
+@kernel
+def _with_scale(a: float, b: float, last: tuple[float, float, float]) -> tuple[float, float, float]:
+    """a, b and the logarithm of xᵃyᵇ/B(a, b) at its peak, which ``last`` may hold already."""
+    if a == last[0] and b == last[1]:
+        return last
+    errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
+    return a, b, errors + 0.5 * log(min(a, b) * (max(a, b) / (a + b)) / TWO_PI)
+
+
+@kernel
+def _tail(
+    x: float, y: float, shapes: tuple[float, float, float], lower: bool, log_p: bool
+) -> float:
+    if x == 0 or y == 0:
+        return certainty(lower == (y == 0), log_p)
+    log_weight, fraction, is_lower = _nearer_tail(x, y, shapes)
+    if is_lower == lower and log_p:
+        return log_weight - log(fraction)
+    tail = exp(log_weight) / fraction
+    if is_lower == lower:
+        return tail
+    return log1p(-tail) if log_p else 1 - tail
+
+
+@kernel
+def _nearer_tail(
+    x: float, y: float, shapes: tuple[float, float, float]
+) -> tuple[float, float, bool]:
+    """ln(xᵃyᵇ/B), the fraction that divides it into a tail, and whether that is the lower one."""
+    a, b, log_peak = shapes
+    shortfall = a * y - b * x
+    log_weight = log_peak - _deviance(a, x, a + b, -shortfall) - _deviance(b, y, a + b, shortfall)
+    if shortfall > x - y:
+        return log_weight, _fraction(x, y, a, b, shortfall), True
+    return log_weight, _fraction(y, x, b, a, -shortfall), False
+
+
+@kernel
+def _deviance(a: float, x: float, total: float, excess: float) -> float:
+    """a ln(a/m) + m − a for m = total·x, which is a + ``excess``."""
+    if excess > -0.5 * a:
+        return -a * log1p_minus(excess / a)
+    ratio = total / a * x
+    return excess - a * (log(ratio) if x > SMALLEST_NORMAL else log(total / a) + log(x))
+
+
+@kernel
+def _fraction(x: float, y: float, a: float, b: float, shortfall: float) -> float:
+    """The even part of A&S 26.5.8 (DiDonato and Morris 1992), summed by Steed's method."""
+    total = a / (a + 1) * (shortfall + 1)
+    m, reciprocal, change = 0.0, 0.0, 1.0
+    while True:
+        m += 1
+        middle = a + 2 * m - 1
+        shared = m * ((b - m) * x / middle)
+        numerator = (a + m - 1) * shared * ((a + b + m - 1) * x / middle)
+        denominator = m + shared + (a + m) / (middle + 2) * (shortfall + 1 + m * (1 + y))
+        carried = numerator * reciprocal
+        reciprocal = 1 / (denominator + carried)
+        change *= (numerator if m == 1 else -carried) * reciprocal
+        total += change
+        if not abs(change) > EPSILON / 4 * total:
+            return total
+
+
+@kernel
+def _quantile_odds(p: float, a: float, b: float, lower: bool, log_p: bool) -> float:
+    """x/y at the quantile, sought in the smaller tail."""
+    log_target = p if log_p else log(p)
+    if log_target > log(0.5):
+        log_target, lower = log_complement(p) if log_p else log1p(-p), not lower
+    shapes = _with_scale(a, b, (math.nan, math.nan, math.nan))
+    odds, reach = a / b, 1.0
+    # A log tail is concave in the log odds, so Newton's method converges from any start.
+    for _ in range(200):
+        x, y = _from_odds(odds)
+        log_weight, slope, is_lower = _nearer_tail(x, y, shapes)
+        log_tail = log_weight - log(slope)
+        if is_lower != lower:
+            log_tail = log_complement(log_tail)
+            slope = exp(log_weight - log_tail)
+        step = (log_target - log_tail) / max(slope, SMALLEST_NORMAL) * (1 if lower else -1)
+        if abs(step) > reach:
+            step, reach = math.copysign(reach, step), 2 * reach
+        if odds == (SMALLEST_NORMAL if step < 0 else 1 / SMALLEST_NORMAL):
+            return 0.0 if step < 0 else math.inf
+        odds = min(max(odds * exp(step), SMALLEST_NORMAL), 1 / SMALLEST_NORMAL)
+        if abs(log_target - log_tail) < -1e-9 * log_target:
+            break
+    return odds

@@ -1,0 +1,119 @@
+"""How many flags clean data would give: normal rows with nothing wrong in them."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddpoint import r
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.progress import progress_bar
+from oddpoint.rules.sample import Sample
+
+if TYPE_CHECKING:
+    from oddpoint.rules.base import Rule
+
+_SEED = 1977
+#: Groups up to this size are simulated as they are, and larger ones on a grid 10% apart.
+_EXACT_SIZES = 50
+#: Medians and hinges depend on the remainder of n by 4, which is kept up to this size.
+_PHASED_SIZES = 200
+_LARGEST_SIZE = 20_000
+#: With fewer samples than this, the chance of any flag is derived from the rate.
+_SAMPLES_FOR_ANY = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Chance:
+    """Flags that clean data would give, in each group and overall."""
+
+    expected_by_group: Floats
+    none_by_group: Floats
+    simulated: bool = False
+
+    @property
+    def expected(self) -> float:
+        """The mean number of flags."""
+        return float(self.expected_by_group.sum())
+
+    @property
+    def at_least_one(self) -> float:
+        """The chance of at least one flag."""
+        return float(1 - self.none_by_group.prod())
+
+
+def independent_chance(rate: Floats, rows: Ints) -> Chance:
+    """Rows judged against a known reference are flagged independently."""
+    return Chance(rate * rows, (1 - rate) ** rows)
+
+
+def own_distance_chance(cutoff: Floats, n: Ints, p: int) -> Chance:
+    """Squared distances from the rows' own mean and covariance, which follow a scaled Beta law.
+
+    The mean count is exact. The distances have a fixed sum, so one large one makes another less
+    likely: the count is taken as binomial with the variance left once that sum is known.
+    """
+    a, b = p / 2, (n - p - 1) / 2
+    share = cutoff * n / (n - 1.0) ** 2
+    rate = r.pbeta(share, a, b, lower_tail=False)
+    covariance = a / (a + b) * (r.pbeta(share, a + 1, b, lower_tail=False) - rate)
+    explained = covariance**2 * (a + b) ** 2 * (a + b + 1) / (a * b)
+    with np.errstate(all="ignore"):
+        success = np.minimum(rate + explained / rate, 1)
+        none = np.exp(n * rate * np.log1p(-success) / success)
+    return Chance(n * rate, np.where(rate > 0, np.maximum(none, 1 - n * rate), 1))
+
+
+def simulated_chance(
+    rule: Rule, p: int, cutoff: Floats, n: Ints, rows: Ints, *, is_own: bool
+) -> Chance:
+    """Fit the rule to ``n`` clean rows many times, and score those or ``rows`` new ones."""
+    sizes = np.column_stack([simulated_size(n), 0 * n if is_own else simulated_size(rows)])
+    kinds, kind_of = np.unique(sizes, axis=0, return_inverse=True)
+    expected, none = np.zeros(len(n)), np.ones(len(n))
+    for kind, (fitted, new) in enumerate(kinds.tolist()):
+        members = np.flatnonzero(kind_of.ravel() == kind)
+        shared = rule.simulated_cells // p // min(max(1, len(kinds) // 3), 10)
+        budget = max(shared, min(int(rows[members].sum()), 5 * _LARGEST_SIZE))
+        scores = clean_scores(rule, fitted, p, new, budget // max(fitted, new))
+        if not len(scores):
+            continue
+        ordered, peaks = np.sort(scores, axis=None), np.sort(scores.max(axis=1))
+        rate = 1 - np.searchsorted(ordered, cutoff[members], "right") / ordered.size
+        expected[members] = rate * rows[members]
+        if len(peaks) < _SAMPLES_FOR_ANY:
+            none[members] = (1 - rate) ** rows[members]
+        else:
+            quiet = np.searchsorted(peaks, cutoff[members], "right") / len(peaks)
+            none[members] = quiet ** (rows[members] / scores.shape[1])
+    return Chance(expected, none, simulated=True)
+
+
+def simulated_size(n: Ints) -> Ints:
+    """The size that stands in for each ``n``."""
+    steps = np.round(np.log(np.clip(n, 1, _LARGEST_SIZE) / _EXACT_SIZES) / np.log(1.1))
+    grid = np.round(_EXACT_SIZES * 1.1**steps).astype(np.int64)
+    in_phase = grid + (n - grid + 2) % 4 - 2
+    return np.where(n <= _EXACT_SIZES, n, np.where(n <= _PHASED_SIZES, in_phase, grid))
+
+
+@functools.lru_cache(maxsize=64)
+def clean_scores(rule: Rule, n: int, p: int, new: int, samples: int) -> Floats:
+    """Scores of clean samples, one a row: of the ``n`` fitted rows, or else of ``new`` others."""
+    # NumPy promises that this generator's stream never changes.
+    random = np.random.RandomState(_SEED)
+    samples = max(samples, 2)
+
+    def draw(rows: int) -> Sample:
+        columns = tuple(random.standard_normal((p, samples * rows)))
+        return Sample(tuple(range(p)), columns, np.repeat(np.arange(samples), rows), samples)
+
+    fitted = draw(n)
+    with progress_bar("Simulating clean data") as progress:
+        fit = rule.fit(fitted, progress)
+    scores = rule.score(draw(new) if new else fitted, fit, is_own=not new)
+    # A sample that the rule refuses would have been refused for the user too.
+    return scores.reshape(samples, -1)[fit.usable]

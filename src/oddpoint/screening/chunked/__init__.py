@@ -1,0 +1,1 @@
+"""Screening a table a part at a time: streamed files and Dask."""

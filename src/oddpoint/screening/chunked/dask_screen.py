@@ -1,0 +1,190 @@
+"""``op.screen`` for a Dask DataFrame: the same verdicts, as a graph for Dask to schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.base import compute
+from dask.dataframe.utils import clear_known_categories
+from dask.delayed import delayed
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.moments.groups import GroupMoments
+from oddpoint.numerics.moments.relay import relay_moments
+from oddpoint.progress import silent
+from oddpoint.rules.base import Fit
+from oddpoint.rules.mahalanobis import checked_fit
+from oddpoint.screening.chunked import parts as survey
+from oddpoint.screening.chunked.dask_groups import portable, screen_groups
+from oddpoint.screening.chunked.dask_tasks import each, fold, together
+from oddpoint.screening.plan import (
+    NO_ROWS,
+    Plan,
+    chooses_columns,
+    group_names,
+    make_plan,
+    require_usable,
+)
+from oddpoint.screening.reference import Reference
+from oddpoint.screening.result import joined
+from oddpoint.tables.groups import Groups
+from oddpoint.wording import quoted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LazyScreening:
+    """A screening of a Dask DataFrame. Its tables are Dask DataFrames, partitioned as ``data`` is.
+
+    Attributes
+    ----------
+    data : dask.dataframe.DataFrame
+        The input, unchanged.
+    """
+
+    data: Any
+    _plan: Plan
+    #: Delayed: the input's partitions, their result tables, and the reference.
+    _parts: Sequence[Any]
+    _tables: Sequence[Any]
+    _reference: Any
+    _empty_table: pd.DataFrame
+
+    @property
+    def method(self) -> str:
+        """The method's name."""
+        return self._plan.rule.name
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The columns that are screened."""
+        return list(self._plan.columns)
+
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        """The other columns, with the reason for each."""
+        return self._plan.left_out
+
+    @cached_property
+    def reference(self) -> Reference:
+        """What the rows are measured against. A fitted one is computed on first use."""
+        return self._plan.given or self._reference.compute()
+
+    @property
+    def table(self) -> Any:
+        """One row per input row, as :attr:`Screening.table`."""
+        return self._frame(self._tables, self._empty_table)
+
+    @property
+    def flagged(self) -> Any:
+        """The flagged input rows."""
+        return self._combined(_flagged)
+
+    @property
+    def not_assessed(self) -> Any:
+        """The input rows that could not be judged."""
+        return self._combined(_not_assessed)
+
+    def to_frame(self) -> Any:
+        """The input's columns, then those of :attr:`table`."""
+        return self._combined(joined)
+
+    def __repr__(self) -> str:
+        return (
+            f"<LazyScreening: {self.method} of {quoted(self.columns)}; "
+            "compute `.table`, `.flagged` or `.to_frame()`>"
+        )
+
+    def _combined(self, combine: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame]) -> Any:
+        parts = each(combine, [], self._parts, self._tables)
+        return self._frame(parts, combine(self.data._meta, self._empty_table))
+
+    def _frame(self, parts: Sequence[Any], like: pd.DataFrame) -> Any:
+        divisions = self.data.divisions if self.data.known_divisions else None
+        meta = clear_known_categories(like)  # type: ignore[no-untyped-call]
+        return dd.from_delayed(parts, meta=meta, divisions=divisions, verify_meta=False)
+
+
+def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
+    """Build the graph. The data are read now only if the choice of columns depends on them."""
+    data = data if data.ndim == 2 else data.to_frame("x" if data.name is None else data.name)
+    if hasattr(arguments["by"], "shape"):
+        raise OddpointError("With a Dask DataFrame, `by` must name columns; add it as one first.")
+    # Optimising may merge partitions, and the result's must line up with the input's.
+    parts, like = data.to_delayed(optimize_graph=False), data._meta
+    plan = make_plan(_stand_in(parts, like) if chooses_columns(arguments) else like, **arguments)
+    by = group_names(like, plan.by)
+    survey.check_rule(plan.rule, is_fitted_in_parts=plan.given is None and not by)
+    empty, groups = _empty_table(plan, like, by), _groups(parts, by)
+    shared = delayed(plan, traverse=False)
+    if plan.given is None and by:
+        tables, fit = screen_groups(plan, shared, parts, groups, like, empty)
+    else:
+        if plan.given is None:
+            blocks = each(_matrix, [shared], parts)
+            moments = relay_moments(len(plan.columns), delayed, partial(fold, blocks))
+            fit = delayed(_usable_fit)(shared, moments, plan.sample(like, Groups()).precision)
+        else:
+            fit = shared.given.fit_for(groups)
+        judge = delayed(survey.Judge)(shared, groups, fit)
+        tables = each(_table, [judge], parts)
+    return LazyScreening(data, plan, parts, tables, shared.reference(groups, fit), empty)
+
+
+def _stand_in(parts: Sequence[Any], like: pd.DataFrame) -> pd.DataFrame:
+    counts = together(np.array, each(survey.filled_counts, [], parts))
+    totals, before = counts.sum(axis=0), counts.cumsum(axis=0) - counts
+    cells = each(_cells, [totals, before], parts, list(map(delayed, range(len(parts)))))
+    found, rows = compute(together(list, cells), together(sum, each(len, [], parts)))  # type: ignore[no-untyped-call]
+    if not rows:
+        raise OddpointError(NO_ROWS)
+    return survey.stand_in(like, found)
+
+
+def _cells(totals: Ints, before: Ints, part: pd.DataFrame, number: int) -> list[pd.Series[Any]]:
+    return survey.sampled_cells(part, before[number], totals)
+
+
+def _groups(parts: Sequence[Any], by: list[Hashable]) -> Any:
+    if not by:
+        return delayed(Groups)()
+    keys = each(survey.group_keys, [], parts, [delayed(by)] * len(parts))
+    return delayed(survey.groups_of)(together(survey.merged_keys, keys))
+
+
+def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataFrame:
+    """The columns of the result, learnt from a row with no values."""
+    values = (pd.Index([""]),) * len(by)
+    groups = Groups(tuple(by), np.zeros(1, np.int64) if by else None, values)
+    frame = pd.DataFrame(np.nan, [0], list(plan.columns))
+    sample = plan.sample(frame, groups)
+    fit = plan.given.fit_for(groups) if plan.given else plan.rule.fit(sample, silent)
+    return portable(plan.assess(frame, groups, sample, fit).table).iloc[:0].set_axis(like.index)
+
+
+def _matrix(plan: Plan, part: pd.DataFrame) -> Floats:
+    return plan.sample(part, Groups()).take(slice(None))
+
+
+def _usable_fit(plan: Plan, moments: GroupMoments, precision: Floats) -> Fit:
+    fit = checked_fit(plan.columns, moments.n, moments.center, moments.cov, precision)
+    require_usable(fit, Groups())
+    return fit
+
+
+def _table(judge: survey.Judge, part: pd.DataFrame) -> pd.DataFrame:
+    return portable(judge.assess(part).table)
+
+
+def _flagged(part: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    return part[table["flagged"].to_numpy(dtype=bool, na_value=False)]
+
+
+def _not_assessed(part: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    return part[table["flagged"].isna().to_numpy()]
