@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import io
+import sys
 
 
 def run() -> None:
@@ -14,7 +16,13 @@ def run() -> None:
 
     gc.freeze()
     gc.enable()
-    main(prog_name="oddpoint")
+    # Redirected on Windows, output would be in a code page that lacks most of the world's letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    # On Windows, Click would otherwise replace `--na "*"` with the names of the folder's files.
+    main(prog_name="oddpoint", windows_expand_args=False)
 
 
 if __name__ == "__main__":

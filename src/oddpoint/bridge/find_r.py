@@ -6,14 +6,13 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from oddpoint.bridge import environments
 from oddpoint.bridge.live import LiveR, RUnavailableError
 from oddpoint.wording import quoted
 
-_PINNED = ("reference", "openblas", "robustbase095")
-_OR_REFERENCE = "run `oddpoint install-r` to put the reference R in your cache folder"
 _ABOUT = "writeLines(c(R.home(), format(getRversion()), Sys.getenv('LD_LIBRARY_PATH')))"
 
 
@@ -23,23 +22,23 @@ def start_r(choice: str | os.PathLike[str] | None = None) -> LiveR:
     Parameters
     ----------
     choice
-        The name of a pinned environment, ``"system"`` for the R of ``R_HOME`` or the ``PATH``, or
-        the path of an ``R``, an ``Rscript`` or an R home folder. By default it is the reference R
-        if that is installed, and otherwise the system's.
+        The name of a pinned environment, ``"system"`` for the R of ``R_HOME``, the ``PATH`` or
+        Windows's registry, or the path of an ``R``, an ``Rscript`` or an R home folder. By default
+        it is the reference R if that is installed, and otherwise the system's.
     """
     if choice is None:
         choice = "reference" if environments.is_installed("reference") else "system"
-    if choice in _PINNED:
+    if choice in environments.pins():
         return LiveR.pinned(str(choice))
     return _start_own(_rscript(os.fspath(choice)))
 
 
 def _rscript(choice: str) -> Path:
     if choice == "system":
-        home = os.environ.get("R_HOME")
-        found = (home and shutil.which("Rscript", path=Path(home, "bin"))) or shutil.which(
-            "Rscript"
-        )
+        homes = [os.environ.get("R_HOME"), *_registered_homes()]
+        first, *last = (home and str(Path(home, "bin")) for home in homes)
+        places = filter(None, [first, os.environ.get("PATH"), *last])
+        found = shutil.which("Rscript", path=os.pathsep.join(places))
         fault = "R was not found. Install it from r-project.org and put it on the PATH"
     else:
         place = Path(shutil.which(choice) or choice).expanduser().absolute()
@@ -47,11 +46,23 @@ def _rscript(choice: str) -> Path:
         found = shutil.which("Rscript", path=os.pathsep.join(map(str, folders)))
         fault = (
             f"There is no R at {choice!r}. Give the path of an Rscript or one of "
-            f"{quoted(['system', *_PINNED])}"
+            f"{quoted(['system', *environments.pins()])}"
         )
     if not found:
-        raise RUnavailableError(f"{fault}, or {_OR_REFERENCE}.")
+        raise RUnavailableError(f"{fault}{environments.or_reference()}.")
     return Path(found)
+
+
+def _registered_homes() -> list[str]:
+    """R's installer for Windows leaves the PATH alone, and notes its folder in the registry."""
+    homes: list[str] = []
+    if sys.platform == "win32":
+        import winreg
+
+        for root in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
+            with suppress(OSError), winreg.OpenKey(root, r"Software\R-core\R") as key:
+                homes.append(winreg.QueryValueEx(key, "InstallPath")[0])
+    return homes
 
 
 def _start_own(rscript: Path) -> LiveR:
@@ -63,7 +74,7 @@ def _start_own(rscript: Path) -> LiveR:
     if about.returncode or len(said) < 3:
         raise RUnavailableError(
             f"{rscript} does not start ({about.stderr.strip()[-300:]}). "
-            f"Repair that R, or {_OR_REFERENCE}."
+            f"Repair that R{environments.or_reference()}."
         )
     home, version, libraries = said
     variables = {
@@ -79,12 +90,12 @@ def _start_own(rscript: Path) -> LiveR:
         try:
             r("NULL")
         except RUnavailableError as error:
-            faults.append(str(error).strip().splitlines()[-1])
+            faults.append(str(error))
             r.close()
         else:
             return r
     is_old = tuple(map(int, version.split("."))) < (4, 5)
     raise RUnavailableError(
         f"R {version} is at {home}, but this Python has no rpy2 that fits it ({faults[0]}). "
-        f'Run `pip install "{"rpy2<3.6" if is_old else "rpy2"}"`, or {_OR_REFERENCE}.'
+        f'Run `pip install "{"rpy2<3.6" if is_old else "rpy2"}"`{environments.or_reference()}.'
     )

@@ -61,6 +61,7 @@ def from_r(value: Any, field: str = "") -> Any:
 
 def main() -> None:
     """Serve until the input closes."""
+    rinterface.embedded.set_initoptions(("rpy2", "--quiet", "--no-save", "--no-restore"))
     rinterface.initr()
     rinterface.baseenv["source"](sys.argv[1])
     answer = rinterface.globalenv[".answer"]

@@ -2,19 +2,19 @@
 
 import click
 
-from oddpoint.bridge import environments
+from oddpoint.bridge import environments, install
 
 
 @click.command("install-r")
-@click.argument(
-    "names",
-    nargs=-1,
-    metavar="[NAME]...",
-    type=click.Choice(["reference", "robustbase095", "openblas"]),
-)
+@click.argument("names", nargs=-1, metavar="[NAME]...", type=click.Choice(environments.pins()))
 def command(names: tuple[str, ...]) -> None:
-    """Install the reference R in your cache folder, or the builds robustbase095 and openblas."""
+    """Install or repair the reference R in your cache folder, on x86-64 Linux.
+
+    NAME may also be robustbase095 or openblas, two other builds.
+    """
     for name in names or ("reference",):
-        if not environments.is_installed(name):
+        install.check_machine(name)
+        if not install.works(name):
             click.echo(f"Installing the {name} R from conda-forge...")
-        click.echo(f"The {name} R is in {environments.install(name)}")
+            install.install(name)
+        click.echo(f"The {name} R is in {environments.prefix(name)}")

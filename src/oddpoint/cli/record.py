@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import click
 
-from oddpoint.bridge import answers, environments, registry
+from oddpoint.bridge import answers, registry
 from oddpoint.bridge.live import LiveR
 
 
@@ -26,7 +26,6 @@ def command(topics: tuple[str, ...], old_python: str | None) -> None:
             if name == "robustbase095" and old_python:
                 oracles[name] = stack.enter_context(LiveR(old_python))
             else:
-                environments.install(name)
                 oracles[name] = stack.enter_context(LiveR.pinned(name))
         for topic in chosen:
             click.echo(f"Recorded {answers.record(topic, oracles).name}")
