@@ -125,7 +125,8 @@ def test_no_unflagged_row_lies_outside_a_shadow():
         edge = r.mahalanobis(points(ax, "shadow of the cutoff"), *part)
         assert edge == pytest.approx(np.full(241, cutoff))
         assert r.mahalanobis(points(ax, "not flagged"), *part).max() < cutoff
-        assert len(points(ax, "flagged")) == 3
+        shared = [c.get_offsets() for c in ax.collections if c.get_label() == "share flagged"]
+        assert len(points(ax, "flagged")) + sum(map(len, shared)) == 3
     assert "a row inside it may be flagged too" in notes(figure)
     assert "Not in this view: 4 flagged rows" in notes(figure)
 

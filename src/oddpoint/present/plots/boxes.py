@@ -10,9 +10,10 @@ from matplotlib.patches import Polygon
 
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.cells import Box, box_of, flagged_in, limits
-from oddpoint.present.plots.marks import mark, name_rows, on_scale, span
+from oddpoint.present.plots.marks import lane, mark, name_rows, on_scale, span
 from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import INK, LIMIT, PALE_BLUE
+from oddpoint.present.plots.ties import count_marks
 from oddpoint.r._boxplot import NOTCH
 from oddpoint.rules.base import Origin
 from oddpoint.rules.tukey import BoxRule
@@ -132,9 +133,11 @@ def _panel(canvas: Canvas, ax: Axes, groups: list[int], column: int, notch: bool
         kinds = {"beyond the box's fence": beyond & ~extreme, "far beyond it": extreme}
     for name, chosen in kinds.items():
         mark(canvas, ax, name, rows[chosen], x[chosen], y[chosen])
-    middle = np.repeat([box.stats[2] for box in boxes], sizes)[flagged]
-    rows, x, y = rows[flagged], x[flagged], y[flagged] + (0 if is_box_rule else _LANE)
-    if not is_box_rule:
-        mark(canvas, ax, "flagged", rows, x, y)
+    if count_marks(ax, x[beyond & on_scale(x)], y[beyond & on_scale(x)]):
+        canvas.note("\N{MULTIPLICATION SIGN} gives the number of rows that share a mark.")
     with np.errstate(all="ignore"):
-        name_rows(canvas, ax, rows, x, y, np.abs(x - middle))
+        urgency = np.abs(x - np.repeat([box.stats[2] for box in boxes], sizes))
+    if is_box_rule:
+        name_rows(canvas, ax, rows[flagged], x[flagged], y[flagged], urgency[flagged])
+    else:
+        lane(canvas, ax, rows, x, y + _LANE, flagged, urgency)

@@ -12,12 +12,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools
 from oddpoint.present.facts import headline
-from oddpoint.present.plots.style import GREY, INK, LARGE, MARKS, NORMAL, SMALL, WIDTH, literal
+from oddpoint.present.plots.style import (
+    GREY,
+    INK,
+    LARGE,
+    MARKS,
+    NORMAL,
+    SLICES,
+    SMALL,
+    WIDTH,
+    literal,
+)
+from oddpoint.present.plots.ties import Ties, draw_ties
 from oddpoint.rules.base import Origin
 from oddpoint.screening.result import Screening
 from oddpoint.wording import counted
@@ -50,7 +62,8 @@ class _PyplotFigure(Figure):
 class Canvas:
     """Collects what a reader must be told while panels are drawn, and says it in ``finish``.
 
-    ``missed`` holds the flagged rows that have not been drawn so far.
+    ``missed`` holds the flagged rows that have not been drawn so far. ``ties`` holds each
+    panel's shared points, which are drawn last so that all have one scale.
     """
 
     def __init__(
@@ -65,6 +78,7 @@ class Canvas:
             raise OddpointError(f"`labels` is {labels!r}; give how many rows to name, or 0.")
         self.result, self._labels = result, labels
         self.missed: Bools = result.assessment.flagged.copy()
+        self.ties: list[Ties] = []
         self._ax, self._fig = ax, fig
         self._panels: list[Axes] = []
         self._notes: dict[str, None] = {}
@@ -134,6 +148,8 @@ class Canvas:
     def finish(self, title: str | None = None) -> Drawn:
         """Add the title, the legend and the notes."""
         result = self.result
+        if self.ties:
+            self.note(draw_ties(self.ties))
         if result.origin is not Origin.OWN:
             self.note(f"The reference was {result.origin.value}.")
         if missed := int(self.missed.sum()):
@@ -203,7 +219,12 @@ class Canvas:
         for ax in (part for panel in self._panels for part in (panel, *panel.child_axes)):
             handles, names = cast("Axes", ax).get_legend_handles_labels()
             drawn.update(zip(names, handles, strict=True))
-        marks = {name: Line2D([], [], ls="", **MARKS[name]) for name in MARKS if name in drawn}
+        marks: dict[str, Any] = {
+            name: Line2D([], [], ls="", **MARKS[name]) for name in MARKS if name in drawn
+        }
+        for name, style in SLICES.items():
+            if f"share {name}" in drawn:
+                marks[f"share {name}"] = Patch(**style)
         return marks | {name: handle for name, handle in drawn.items() if name not in marks}
 
     def _wrapped(self, inches: float) -> str:

@@ -93,4 +93,5 @@ def _obstacles(ax: Axes) -> tuple[Floats, Floats]:
         else:
             steps = 1 + _POINTS_PER_LINE // len(pixels)
             strokes.append(np.linspace(pixels[:-1], pixels[1:], steps).reshape(-1, 2))
+    marks += [ax.transData.transform(np.asarray(discs.get_offsets())) for discs in ax.collections]
     return np.concatenate(marks), np.concatenate(strokes)

@@ -11,17 +11,19 @@ from matplotlib.axis import Axis
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.present.plots.canvas import Canvas
 from oddpoint.present.plots.labels import Labels
-from oddpoint.present.plots.style import MARKS, literal
+from oddpoint.present.plots.style import MARKS, MOST_VECTOR_MARKS, literal
+from oddpoint.present.plots.ties import Ties, point_numbers
 
 #: A panel's unflagged points are thinned beyond this many.
 _MOST_POINTS = 4000
-#: More marks than this are stored as an image in a PDF or SVG.
-MOST_VECTOR_MARKS = 2000
+_THINNED = "Crowded points are thinned, but no flagged one is."
 _CELLS_ACROSS = 60
 #: Matplotlib's arithmetic overflows on an axis that reaches much further.
 _LARGEST = 1e290
 #: Marks shrink where a panel holds more of a kind than this to the square inch.
 _FULL_SIZE_MARKS = 5
+#: A name beside a point that more rows share would seem to stand for them all.
+_MOST_NAMED_TIES = 3
 
 
 def on_scale(values: Any) -> Bools:
@@ -54,7 +56,7 @@ def mark(canvas: Canvas, ax: Axes, name: str, rows: Ints, x: Floats, y: Floats) 
     places = _pinned(ax, x, y)
     if len(places) > _MOST_POINTS:
         places = places[_thinned(ax, places)]
-        canvas.note("Crowded points are thinned, but no flagged one is.")
+        canvas.note(_THINNED)
     _draw(ax, name, places)
 
 
@@ -73,29 +75,80 @@ def verdicts(
     ``here`` says which of them are flagged for the columns in view, if not all flagged ones are.
     """
     done = canvas.result.assessment
+    here = done.flagged[rows] if here is None else here
+    kinds = _kinds(canvas, rows, here)
+    sharing = _share(canvas, ax, rows, x, y, kinds, on_scale(x) & on_scale(y))
+    for name, kind in kinds.items():
+        alone = kind & (sharing == 1)
+        mark(canvas, ax, name, rows[alone], x[alone], y[alone])
+    if (here & (sharing == 1)).sum() > MOST_VECTOR_MARKS:
+        canvas.note("Where they overlap, flagged points lie beneath the others.")
+    urgency = done.score[rows] if urgency is None else urgency
+    named = here & (sharing <= _MOST_NAMED_TIES)
+    name_rows(canvas, ax, rows[named], x[named], y[named], urgency[named])
+
+
+def lane(
+    canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, here: Bools, urgency: Floats
+) -> None:
+    """Draw only the rows flagged ``here``. Where several coincide, show all rows of that value."""
+    kinds, point = _kinds(canvas, rows, here), point_numbers(x, y)
+    coincide = (np.bincount(point, here)[point] > 1) & on_scale(x)
+    sharing = _share(canvas, ax, rows, x, y, kinds, coincide, is_lane=True)
+    alone, named = here & (sharing == 1), here & (sharing <= _MOST_NAMED_TIES)
+    mark(canvas, ax, "flagged", rows[alone], x[alone], y[alone])
+    name_rows(canvas, ax, rows[named], x[named], y[named], urgency[named])
+
+
+def name_rows(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats) -> None:
+    """Label the most urgent of these rows."""
+    point = point_numbers(x, y)
+    is_clear = np.bincount(point)[point] <= _MOST_NAMED_TIES
+    present = np.flatnonzero(is_clear & ~(np.isnan(x) | np.isnan(y)))
+    chosen = present[np.argsort(-urgency[present], kind="stable")[: canvas.labels]]
+    if len(chosen):
+        texts = [literal(label, 20) for label in canvas.result.data.index[rows[chosen]]]
+        Labels(ax, texts, _pinned(ax, x[chosen], y[chosen]))
+
+
+def _kinds(canvas: Canvas, rows: Ints, here: Bools) -> dict[str, Bools]:
+    done = canvas.result.assessment
     flagged, assessed = done.flagged[rows], done.assessed[rows]
-    here = flagged if here is None else here
-    kinds = {
+    return {
         "not flagged": assessed & ~flagged,
         "not assessed": ~assessed,
         "flagged in another column": flagged & ~here,
         "flagged": here,
     }
-    for name, chosen in kinds.items():
-        mark(canvas, ax, name, rows[chosen], x[chosen], y[chosen])
-    if here.sum() > MOST_VECTOR_MARKS:
-        canvas.note("Where they overlap, flagged points lie beneath the others.")
-    urgency = done.score[rows] if urgency is None else urgency
-    name_rows(canvas, ax, rows[here], x[here], y[here], urgency[here])
 
 
-def name_rows(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats) -> None:
-    """Label the most urgent of these rows."""
-    present = np.flatnonzero(~(np.isnan(x) | np.isnan(y)))
-    chosen = present[np.argsort(-urgency[present], kind="stable")[: canvas.labels]]
-    if len(chosen):
-        texts = [literal(label, 20) for label in canvas.result.data.index[rows[chosen]]]
-        Labels(ax, texts, _pinned(ax, x[chosen], y[chosen]))
+def _share(
+    canvas: Canvas,
+    ax: Axes,
+    rows: Ints,
+    x: Floats,
+    y: Floats,
+    kinds: dict[str, Bools],
+    eligible: Bools,
+    *,
+    is_lane: bool = False,
+) -> Ints:
+    """Hand the canvas the points that eligible rows share, and return the count at each row's."""
+    point = point_numbers(np.where(eligible, x, np.nan), y)
+    sharing = np.bincount(point)[point]
+    tied = sharing > 1
+    if tied.any():
+        canvas.missed[rows[tied]] = False
+        _, first, point = np.unique(point[tied], return_index=True, return_inverse=True)
+        places = np.column_stack([x[tied], y[tied]])[first]
+        counts = {name: np.bincount(point, kind[tied]).astype(int) for name, kind in kinds.items()}
+        if len(places) > _MOST_POINTS:
+            flagged = np.flatnonzero(counts["flagged"] + counts["flagged in another column"])
+            kept = np.union1d(_thinned(ax, places), flagged)
+            places, counts = places[kept], {name: n[kept] for name, n in counts.items()}
+            canvas.note(_THINNED)
+        canvas.ties.append(Ties(ax, places, counts, is_lane))
+    return sharing
 
 
 def _pinned(ax: Axes, x: Floats, y: Floats) -> Floats:

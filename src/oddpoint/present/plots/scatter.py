@@ -12,7 +12,7 @@ from oddpoint.numerics.arrays import Floats
 from oddpoint.present.plots.boxes import draw_box
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.cells import box_of, flagged_in, in_range, limits
-from oddpoint.present.plots.marks import MOST_VECTOR_MARKS, mark, on_scale, span, verdicts
+from oddpoint.present.plots.marks import mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import (
     choose_columns,
     choose_groups,
@@ -21,7 +21,7 @@ from oddpoint.present.plots.selection import (
     name_axis,
     worst_rows,
 )
-from oddpoint.present.plots.style import BLUE, LIMIT, VERMILION, WIDTH
+from oddpoint.present.plots.style import BLUE, LIMIT, MOST_VECTOR_MARKS, VERMILION, WIDTH
 from oddpoint.rules.ellipse import EllipseRule
 from oddpoint.rules.singular import correlation
 from oddpoint.screening.result import Screening
@@ -29,6 +29,8 @@ from oddpoint.screening.result import Screening
 _MATRIX_COLUMNS, _ROWS_OF_GROUPS, _PAIRS_PER_GROUP = 5, 6, 3
 #: The thickness of a marginal boxplot, as a share of its scatter plot.
 _MARGIN = 0.13
+#: A column with this many rows to a value is taken for ratings or counts.
+_ROWS_PER_RATING = 10
 
 
 def joint(
@@ -196,7 +198,10 @@ def _lead_to_margins(result: Screening, ax: Axes, group: int, columns: list[int]
 
 
 def _margin(canvas: Canvas, ax: Axes, group: int, column: int, *, upright: bool) -> Axes:
-    """The column alone: its boxplot, with a tick for each flagged row on the inner side."""
+    """The column alone: its boxplot, with a tick for each flagged row on the inner side.
+
+    A rating gets a tick only if all its rows are flagged, or else every rating would have one.
+    """
     if upright:
         margin = ax.inset_axes((1, 0, _MARGIN, 1), sharey=ax, xlim=(-0.5, 0.3))
     else:
@@ -207,6 +212,8 @@ def _margin(canvas: Canvas, ax: Axes, group: int, column: int, *, upright: bool)
     place = (box.x[box.beyond], np.zeros(box.beyond.sum()))
     mark(canvas, margin, "beyond the box's fence", box.rows[box.beyond], *place[turn])
     flagged = box.x[flagged_in(canvas.result, column)[box.rows] & on_scale(box.x)]
+    if len(box.x) >= _ROWS_PER_RATING * len(np.unique(box.x)):
+        flagged = flagged[~np.isin(flagged, box.x[~flagged_in(canvas.result, column)[box.rows]])]
     margin.plot(
         *(flagged, np.full(len(flagged), -0.36))[turn],
         "_" if upright else "|",

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.cells import flagged_in, in_range, limits
-from oddpoint.present.plots.marks import mark, name_rows, on_scale, span, verdicts
+from oddpoint.present.plots.marks import lane, on_scale, span, verdicts
 from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import GREY, LIMIT, PALE_BLUE, WIDTH, literal
 from oddpoint.screening.result import Screening
@@ -88,9 +88,9 @@ def histogram(
         )
         panel.set_yticks(ticks[(ticks >= 0) & (ticks <= 1.05 * tallest)])
         here = flagged_in(result, column)[rows]
-        flags = rows[here], x[here], np.full(here.sum(), -0.09 * tallest)
-        mark(canvas, panel, "flagged", *flags)
-        name_rows(canvas, panel, *flags, _off_centre(x)[here])
+        lane(canvas, panel, rows, x, np.full(len(x), -0.09 * tallest), here, _off_centre(x))
+        if canvas.ties and canvas.ties[-1].ax is panel:
+            panel.set_ylim(bottom=-0.3 * tallest)
     return canvas.finish()
 
 

@@ -7,11 +7,13 @@ from typing import Any
 
 # Vermilion and blue are from Okabe and Ito's palette for colour-blind readers.
 VERMILION, BLUE, PALE_BLUE = "#D55E00", "#0072B2", "#D9E8F2"
-INK, GREY = "#222222", "#6B7480"
+INK, GREY, PALE_GREY = "#222222", "#6B7480", "#B4BAC2"
 
 #: Sizes of type in points, and the width of a figure in inches: a journal's page.
-SMALL, NORMAL, LARGE = 8, 9, 10.5
+TINY, SMALL, NORMAL, LARGE = 6.5, 8, 9, 10.5
 WIDTH = 7.0
+#: More marks than this are stored as an image in a PDF or SVG.
+MOST_VECTOR_MARKS = 2000
 
 #: A mark's name is its artist's label and its text in the legend, in this order.
 MARKS: dict[str, dict[str, Any]] = {
@@ -24,6 +26,13 @@ MARKS: dict[str, dict[str, Any]] = {
     "flagged, off the scale": {"marker": "^", "ms": 7, "mfc": VERMILION, "mec": INK, "mew": 0.5},
     "flagged in another column": {"marker": "D", "ms": 3.6, "mfc": "w", "mec": INK, "mew": 0.6},
     "not assessed": {"marker": "x", "ms": 4.5, "mec": INK, "mew": 0.8},
+}
+#: The slices of a disc that stands for several rows, clockwise from the top.
+SLICES: dict[str, dict[str, Any]] = {
+    "flagged": {"fc": VERMILION, "ec": VERMILION, "lw": 0.3, "zorder": 3.2},
+    "flagged in another column": {"fc": INK, "lw": 0, "zorder": 3.1},
+    "not assessed": {"fc": "w", "ec": GREY, "lw": 0.3, "zorder": 2.2},
+    "not flagged": {"fc": PALE_GREY, "lw": 0, "zorder": 1.9},
 }
 LIMIT: dict[str, Any] = {"color": BLUE, "ls": (0, (5, 2.5)), "lw": 1.1, "zorder": 2.5}
 GUIDE: dict[str, Any] = {"color": GREY, "ls": ":", "lw": 1, "zorder": 1}
