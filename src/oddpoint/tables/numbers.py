@@ -1,10 +1,21 @@
-"""How people and programs spell numbers and missing values in a cell.
+"""The one grammar of numbers: how people and programs spell a number, or its absence, in a cell.
 
 The patterns are valid both for Python's `re` and for Arrow's RE2.
 """
 
+from __future__ import annotations
+
 import re
 import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 #: Missing in any column, unless the file marks the cell as text.
 MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\N")
@@ -24,17 +35,19 @@ OTHER_MARK = {".": ",", ",": "."}
 
 
 def number_pattern(mark: str) -> str:
-    """A number whose decimal mark is `mark`, with or without thousands separators."""
+    """A number whose decimal mark is `mark`, with or without thousands separators and a % sign."""
     thousands = f"[1-9][0-9]{{0,2}}(?:[{OTHER_MARK[mark]}{GROUP_MARKS}][0-9]{{3}})+"
     lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
     digits = f"(?:[0-9]+|{thousands}{lakhs})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
-    return f"[-+{MINUS_SIGNS}]?(?:(?:{digits})(?:[eE][-+−]?[0-9]+)?|(?i:inf|infinity))"
+    finite = f"(?:{digits})(?:[eE][-+−]?[0-9]+)?(?:[ \u00a0\u202f]?%)?"
+    return f"[-+{MINUS_SIGNS}]?(?:{finite}|(?i:inf|infinity))"
 
 
-#: Enough to tell a row of numbers from a row of names; `number_pattern` decides the values.
-looks_numeric = re.compile(
-    r"[-+−]?(?:[.,]?\d+(?:[.,]\d+|[ \xa0\u202f'’]\d{3})*\.?(?:[eE][-+]?\d+)?|[Ii]nf)"
-).fullmatch
+_EITHER = f"(?:{number_pattern('.')}|{number_pattern(',')})"
+#: Whether a cell is a number under either decimal mark.
+looks_numeric = re.compile(_EITHER).fullmatch
+#: A reading beyond the limits of an instrument, such as <0.1.
+_CENSORED = f"^[<>≤≥]=? ?{_EITHER}$"
 
 #: A spreadsheet would run text that starts so. Written with a leading apostrophe, it stays text.
 FORMULA_START = r"'*[\s]*[-=+@]"
@@ -48,3 +61,71 @@ def plain(label: str) -> str:
 def is_word(cell: str) -> bool:
     """Whether a cell could name a column: it is neither a number nor a missing value."""
     return any(map(str.isalpha, cell)) and cell not in MISSING and not looks_numeric(cell)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column of text, read as numbers. Each cell is a number, missing, censored or faulty."""
+
+    #: NaN wherever the cell is not a number. "45,9 %" is 45.9, and "052" is 52.
+    values: NDArray[np.float64]
+    missing: NDArray[np.bool_]
+    censored: NDArray[np.bool_]
+    faulty: NDArray[np.bool_]
+    #: The numbers that are whole and have leading zeros, as codes often do.
+    padded: NDArray[np.bool_]
+
+
+def parse_numbers(cells: Iterable[Any], decimal: str | None = None) -> Numbers:
+    """Read text cells as numbers, with the mark `decimal`, or else the one that most of them show.
+
+    Without `decimal`, a cell such as "1,204" is faulty unless another cell settles it. So are the
+    fewer of percentages and bare numbers, since beside "45 %" a cell of "0.5" may mean a half.
+
+    Examples
+    --------
+    >>> found = parse_numbers(["1,204.5", "−3", "-", "<0.1", "052", "dry"])
+    >>> found.values.tolist()
+    [1204.5, -3.0, nan, nan, 52.0, nan]
+    >>> [mask.nonzero()[0].tolist() for mask in (found.missing, found.censored, found.faulty)]
+    [[2], [3], [5]]
+    """
+    column = cells if isinstance(cells, pd.Series) else pd.Series(list(cells), dtype=object)
+    text = pa.array(column.astype("string"), pa.string(), from_pandas=True)
+    text = pc.utf8_trim(pc.fill_null(text, ""), PADDING)
+
+    def matches(pattern: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring_regex(text, pattern), dtype=bool)
+
+    reads = {mark: np.asarray(is_number(text, mark), dtype=bool) for mark in ".,"}
+    either = reads["."] & reads[","]
+    mark = decimal or max(".,", key=lambda mark: reads[mark].sum())
+    good = reads[mark]
+    grouped = good & matches(f"[{OTHER_MARK[mark]}]")
+    if not decimal and not (grouped & ~either).any():
+        good = good & ~grouped
+    values = np.full(len(text), np.nan)
+    values[good] = np.asarray(plain_digits(text.filter(good), mark).cast(pa.float64()))
+    percent = good & matches("%")
+    bare = good & ~percent & (values != 0)
+    good = good & ~(bare if percent.sum() > bare.sum() else percent)
+    values[~good] = np.nan
+    missing, censored = np.asarray(is_missing(text), dtype=bool), matches(_CENSORED)
+    return Numbers(values, missing, censored, ~(good | missing | censored), matches("^0[0-9]+$"))
+
+
+def is_missing(cells: pa.Array) -> pa.Array:
+    """Which trimmed cells, in a column of numbers, say that there is no value."""
+    return pc.is_in(pc.ascii_lower(cells), pa.array(sorted(MISSING_NUMBER)))
+
+
+def is_number(cells: pa.Array, mark: str) -> pa.Array:
+    """Which trimmed cells are numbers under this decimal mark."""
+    return pc.match_substring_regex(cells, f"^{number_pattern(mark)}$")
+
+
+def plain_digits(cells: pa.Array, mark: str) -> pa.Array:
+    """Cells that pass `is_number`, spelled so that Arrow can cast them, which rounds correctly."""
+    cells = pc.replace_substring_regex(cells, f"[{MINUS_SIGNS}]", "-")
+    cells = pc.replace_substring_regex(cells, f"[{OTHER_MARK[mark]}{GROUP_MARKS}+%]", "")
+    return pc.replace_substring(cells, ",", ".")
