@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
+import platform
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
-from numba.extending import register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
-from oddpoint.numerics.jit import kernels
+from oddpoint.numerics.jit import kernels, primitives
 from oddpoint.numerics.jit.simd_compiled import register
 
 _ANNOTATED = {
@@ -29,6 +32,27 @@ _ANNOTATED = {
 
 _registered: set[Callable[..., Any]] = set()
 
+
+def _has_fma() -> bool:
+    """Whether numba's target has the instruction. Without it LLVM would call the C library."""
+    if platform.machine().lower() in ("aarch64", "arm64"):
+        return True
+    features = numba.config.CPU_FEATURES
+    if features is None:
+        features = llvmlite.binding.get_host_cpu_features().flatten()
+    return bool(numba.config.ENABLE_AVX) and "+fma" in features.split(",")
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _fused(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    double = numba.float64
+    return double(double, double, double), lambda _, builder, __, values: builder.fma(*values)
+
+
+_fma = _fused if _has_fma() else primitives.emulated_fma
+overload(primitives.fma)(lambda a, b, c: lambda a, b, c: _fma(a, b, c))
+overload(primitives.bits_of)(lambda x: lambda x: np.float64(x).view(np.int64))
+overload(primitives.from_bits)(lambda n: lambda n: np.int64(n).view(np.float64))
 register()
 if hasattr(os, "register_at_fork"):
     # A worker forked while another thread compiles would otherwise wait for the lock for ever.

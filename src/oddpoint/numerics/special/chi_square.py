@@ -25,12 +25,12 @@ from oddpoint.numerics.special.libm import (
     log,
     log1p,
     log_complement,
+    pow,
 )
 from oddpoint.numerics.special.normal import lower_probability, normal_quantile
 from oddpoint.numerics.special.poisson import poisson_weight
 
 _TAYLOR_TOLERANCE = 5e-7
-_LARGEST_CUBE_ROOT = 5.643803094122361e102
 
 
 @kernel
@@ -104,7 +104,7 @@ def _start(p: float, a: float, log_gamma_a: float, lower: bool, log_p: bool) -> 
     if df > 0.32:
         h = 2 / (9 * df)
         root = normal_quantile(p, lower, log_p) * math.sqrt(h) + 1 - h
-        q = df * (math.inf if root > _LARGEST_CUBE_ROOT else math.pow(root, 3.0))
+        q = df * pow(root, 3.0)
         if q > 2.2 * df + 6:
             return -2 * (_log_tail(p, not lower, log_p) - c * log(0.5 * q) + log_gamma_a)
         return q

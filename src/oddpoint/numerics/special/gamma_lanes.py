@@ -26,7 +26,7 @@ from oddpoint.numerics.special.incomplete_gamma import (
     legendre_settled,
     shape_constants,
 )
-from oddpoint.numerics.special.libm import EPSILON
+from oddpoint.numerics.special.libm import EPSILON, exp
 from oddpoint.numerics.special.poisson import fill_poisson_weights
 
 _BLOCK = 1024
@@ -90,7 +90,7 @@ def _fill_region(
     densities = work[0]
     if a == 1:
         for j in range(xs.size):
-            densities[j] = math.exp(-xs[j])
+            densities[j] = exp(-xs[j])
     elif a > 1:
         fill_poisson_weights(a - 1, xs, known[0], work[1], densities)
     else:

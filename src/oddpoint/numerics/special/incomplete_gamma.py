@@ -16,6 +16,7 @@ from oddpoint.numerics.special.libm import (
     log,
     log1p,
     log_complement,
+    pow,
 )
 from oddpoint.numerics.special.normal import normal_density, normal_tail
 from oddpoint.numerics.special.poisson import poisson_weight
@@ -132,7 +133,7 @@ def from_alternating(
         return log1p(series) + (weight + x) if log_p else (1 + series) * (weight * exp(x))
     log_factorial = log_gamma_1p(a) if math.isnan(known[2]) else known[2]
     if lower and not log_p:
-        return (1 + series) * (math.pow(x, a) / exp(log_factorial))
+        return (1 + series) * (pow(x, a) / exp(log_factorial))
     log_power = a * log(x) - log_factorial
     if log_p:
         log_lower = log1p(series) + log_power
