@@ -15,7 +15,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _started = {}
-_missing = set()
+#: The names of the Rs that ran, and of those that were wanted and are not installed.
+_seen = {"ran": set(), "missing": set()}
 
 
 def pytest_addoption(parser):
@@ -33,11 +34,12 @@ def pinned_r(request):
 
     def start(name):
         if not environments.is_installed(name):
-            _missing.add(name)
+            _seen["missing"].add(name)
             stop = pytest.fail if request.config.getoption("--require-r") else pytest.skip
             stop(f"the {name} R is not installed")
         if name not in _started:
             _started[name] = LiveR.pinned(name)
+            _seen["ran"].add(name)
             request.addfinalizer(_started[name].close)
         return _started[name]
 
@@ -63,13 +65,25 @@ def _close_figures():
         pyplot.close("all")
 
 
+def pytest_sessionfinish(session):
+    """Under pytest-xdist, each worker hands what it saw to the process that reports."""
+    getattr(session.config, "workeroutput", {}).update(_seen)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    for kind, names in _seen.items():
+        names.update(getattr(node, "workeroutput", {}).get(kind, ()))
+
+
 def pytest_terminal_summary(terminalreporter):
     write = terminalreporter.write_line
-    if _started:
-        write(f"Live R ran: {', '.join(sorted(_started))}.", green=True)
-    if _missing:
+    ran, missing = (", ".join(sorted(names)) for names in _seen.values())
+    if ran:
+        write(f"Live R ran: {ran}.", green=True)
+    if missing:
         write(
-            f"Live R did NOT run ({', '.join(sorted(_missing))}): only R's recorded answers were "
+            f"Live R did NOT run ({missing}): only R's recorded answers were "
             "checked. `python tools/run.py test` installs R and runs everything.",
             yellow=True,
         )

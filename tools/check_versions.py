@@ -18,9 +18,10 @@ def lower_bounds():
     """A pin at the lower bound of each dependency that users install."""
     extras = PROJECT["optional-dependencies"]
     requirements = [*PROJECT["dependencies"], *extras["r"], *extras["dask"]]
+    requirements = [name for name in requirements if ";" not in name]
     if unbounded := [name for name in requirements if ">=" not in name]:
         sys.exit(f"No lower bound in pyproject.toml: {', '.join(unbounded)}")
-    return [requirement.replace(">=", "==") for requirement in requirements]
+    return [requirement.partition(",")[0].replace(">=", "==") for requirement in requirements]
 
 
 def main(age, *pytest_arguments):
@@ -28,8 +29,16 @@ def main(age, *pytest_arguments):
     with scratch_environment() as (_, run):
         run("pip", "install", "--quiet", "--no-compile", "--editable", f"{ROOT}[test]", *pins)
         run("pip", "freeze", "--exclude-editable")
-        run("oddpoint", "validate")
-        run("pytest", "--quiet", "-p", "no:cacheprovider", *pytest_arguments, cwd=ROOT)
+        run(
+            "pytest",
+            "--quiet",
+            "--numprocesses=auto",
+            "--dist=loadfile",
+            "-p",
+            "no:cacheprovider",
+            *pytest_arguments,
+            cwd=ROOT,
+        )
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
 python tools/run.py screen FILE ...   any oddpoint command
 python tools/run.py test ...          the tests, with live R; arguments go to pytest
 python tools/run.py lint              ruff, strict mypy and the import layers
+python tools/run.py platforms ...     the checks on emulated Windows and Arm
 python tools/run.py benchmark ...     oddpoint beside its peers
 """
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -42,8 +44,14 @@ def main(arguments):
     match arguments:
         case ["test", *rest]:
             install("test")
-            run("oddpoint", "install-r", "reference", "robustbase095", "openblas")
-            run("pytest", "--require-r", *rest)
+            # The pinned Rs exist for this machine only. Elsewhere R's recorded answers serve.
+            if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
+                run("oddpoint", "install-r", "reference", "robustbase095", "openblas")
+                rest = ["--require-r", *rest]
+            run("pytest", "--numprocesses=auto", "--dist=loadfile", *rest)
+        case ["platforms", *rest]:
+            install("platforms")
+            run("python", "tools/check_platforms.py", *rest)
         case ["lint"]:
             install("test,lint")
             run("ruff", "check")
