@@ -21,7 +21,7 @@ from oddpoint.numerics.order.medcouple import (
 from oddpoint.numerics.order.quantiles import hinges
 from oddpoint.numerics.order.selection import Sample
 from oddpoint.r._boxplot import BoxplotStats, box_fields, box_values
-from oddpoint.r._inputs import as_vector
+from oddpoint.r._inputs import as_series
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ def mc(
     for name, value in options.items():
         if not value >= 0:
             raise OddpointError(f"`{name}` is {value!r}; use a number that is not negative.")
-    values = as_vector(x)
+    values = as_series(x, "mc")
     ordered = Sample(values).sorted()
     if len(ordered) < len(values) and not na_rm:
         return math.nan

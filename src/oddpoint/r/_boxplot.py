@@ -13,7 +13,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.order.quantiles import fences, hinges
 from oddpoint.numerics.order.selection import Sample, outside
-from oddpoint.r._inputs import as_vector, column_labels, labelled, row_labels
+from oddpoint.r._inputs import as_series, as_vector, column_labels, labelled, row_labels
 
 #: The half-width of the notch, in spreads over √n (McGill, Tukey and Larsen 1978).
 NOTCH = 1.58
@@ -61,7 +61,7 @@ def fivenum(x: Any, *, na_rm: bool = True) -> Floats:
     >>> r.fivenum([1, 2, 4, 8])
     array([1. , 1.5, 3. , 6. , 8. ])
     """
-    values = as_vector(x)
+    values = as_series(x, "fivenum")
     sample = Sample(values)
     if sample.n < len(values) and not na_rm:
         return np.full(5, np.nan)

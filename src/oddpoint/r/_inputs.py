@@ -20,12 +20,45 @@ def is_pandas(x: object) -> bool:
     return pandas is not None and isinstance(x, pandas.Series | pandas.DataFrame)
 
 
+def as_pandas(x: Any) -> Any:
+    """A Polars or Arrow table or column as pandas holds it, and anything else unchanged."""
+    if (native := _foreign(x)) is None:
+        return x
+    import pandas as pd
+
+    def column(values: Any) -> Any:
+        cells = values.to_arrow()
+        if values.dtype.is_decimal() or cells.null_count == len(cells):
+            return pd.Series(cells.to_pylist(), dtype=object)
+        return pd.Series(pd.arrays.ArrowExtensionArray(cells))
+
+    if not hasattr(native, "columns"):
+        return column(native)
+    return pd.DataFrame({name: column(native[name]) for name in native.columns})
+
+
+def _foreign(x: Any) -> Any:
+    """Narwhals's view of a Polars or Arrow table or column, otherwise None."""
+    library = type(x).__module__.partition(".")[0]
+    if library not in ("polars", "pyarrow"):
+        return None
+    import narwhals as nw
+    import pyarrow as pa
+
+    if isinstance(x, pa.RecordBatch | pa.Array):
+        x = pa.table(x) if isinstance(x, pa.RecordBatch) else pa.chunked_array([x])
+    native = nw.from_native(x, allow_series=True, pass_through=True)
+    if isinstance(native, nw.LazyFrame):
+        raise OddpointError("A lazy table has no values yet; pass what its `collect()` returns.")
+    return native if isinstance(native, nw.DataFrame | nw.Series) else None
+
+
 def as_floats(x: Any, name: str = "x") -> Floats:
     """``x`` as float64 in its own shape, with NaN for each missing value.
 
     The result may share memory with ``x``, so it must never be written to.
     """
-    if is_pandas(x):
+    if is_pandas(x := as_pandas(x)):
         return _from_pandas(x, name)
     if isinstance(x, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(x), np.nan, as_floats(x.data, name))
@@ -59,8 +92,20 @@ def row_labels(x: Any) -> Any:
 
 
 def column_labels(x: Any) -> Any:
-    """The columns of a DataFrame, otherwise None."""
-    return x.columns if is_pandas(x) and x.ndim == 2 else None
+    """The columns of a pandas, Polars or Arrow table, otherwise None."""
+    if is_pandas(x):
+        return x.columns if x.ndim == 2 else None
+    if not hasattr(native := _foreign(x), "columns"):
+        return None
+    import pandas as pd
+
+    return pd.Index(native.columns)
+
+
+def value_labels(x: Any) -> Any:
+    """The names in a vector of one value per column: a Series, or a table of one row."""
+    names = column_labels(x)
+    return names if names is not None and len(x) == 1 else row_labels(x)
 
 
 def labelled(values: Any, index: Any = None, columns: Any = None) -> Any:
@@ -75,11 +120,13 @@ def labelled(values: Any, index: Any = None, columns: Any = None) -> Any:
 
 
 def as_series(x: Any, function: str) -> Floats:
-    """``x`` as the one variable that ``function`` summarises. A table of several is refused."""
-    if is_pandas(x) and x.ndim == 2 and x.shape[1] > 1:
-        raise OddpointError(
-            f"`x` is a table of {x.shape[1]} columns; pass one, or use `x.apply(r.{function})`."
-        )
+    """``x`` as the one variable that ``function`` summarises. A table of several is refused.
+
+    R stops at a data frame too, and pools a matrix. A table of one column can only mean that one.
+    """
+    if (names := column_labels(x)) is not None and len(names) > 1:
+        each = f"use `x.apply(r.{function})`" if is_pandas(x) else f"call `r.{function}` on each"
+        raise OddpointError(f"`x` is a table of {len(names)} columns; pass one, or {each}.")
     return as_vector(x)
 
 

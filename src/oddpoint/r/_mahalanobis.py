@@ -23,6 +23,7 @@ from oddpoint.r._inputs import (
     in_order,
     labelled,
     row_labels,
+    value_labels,
 )
 
 _EPSILON = sys.float_info.epsilon
@@ -111,8 +112,8 @@ def mahalanobis(
     middle = _center(center, p)
 
     own_names = row_labels(x) if is_one_row else column_labels(x)
-    names = next(filter(are_names, [own_names, column_labels(cov), row_labels(center)]), None)
-    middle = in_order(middle, 0, row_labels(center), names, "center")
+    names = next(filter(are_names, [own_names, column_labels(cov), value_labels(center)]), None)
+    middle = in_order(middle, 0, value_labels(center), names, "center")
     matrix = in_order(matrix, 1, column_labels(cov), names, "cov")
     # Rows without names of their own go with the columns, as when a matrix is read from a file.
     cov_rows = row_labels(cov) if are_names(row_labels(cov)) else column_labels(cov)

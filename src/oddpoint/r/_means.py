@@ -15,12 +15,14 @@ from oddpoint.numerics.moments.vector_means import trimmed, vector_mean
 from oddpoint.r._inputs import (
     as_floats,
     as_matrix,
+    as_pandas,
     as_series,
     as_vector,
     column_labels,
     in_order,
     labelled,
     row_labels,
+    value_labels,
 )
 from oddpoint.r._quantile import median
 
@@ -131,7 +133,7 @@ def scale(x: Any, *, center: Any = True, scale: Any = True) -> Any:
     result = labelled(
         (values if used else values.copy()).reshape(given.shape), row_labels(x), names
     )
-    if row_labels(x) is not None:
+    if row_labels(x) is not None or names is not None:
         result.attrs = used
         if result.ndim == 1:
             result.name = x.name
@@ -140,6 +142,8 @@ def scale(x: Any, *, center: Any = True, scale: Any = True) -> Any:
 
 def _is_integer(x: Any) -> bool:
     """Whether R would hold ``x`` as integers or logicals, with or without missing values."""
+    x = as_pandas(x)
+    x = x.iloc[:, 0] if column_labels(x) is not None and x.shape[1] == 1 else x
     cells = x if hasattr(getattr(x, "dtype", None), "kind") else np.asarray(x)
     if cells.dtype.kind == "O":
         return not any(isinstance(cell, float) for cell in np.ravel(cells))
@@ -160,4 +164,4 @@ def _per_column(option: Any, x: Floats, names: Any, name: str) -> Floats | None:
             f"`{name}` has {len(values)} values for {x.shape[1]} columns; pass one per column, "
             "True or False."
         )
-    return in_order(values, 0, row_labels(option), names, name)
+    return in_order(values, 0, value_labels(option), names, name)

@@ -12,7 +12,7 @@ from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.order.qn import QN_CONSTANT, corrected, default_rank, pairwise_distance
 from oddpoint.numerics.order.selection import Sample
 from oddpoint.numerics.special.normal import normal_quantile
-from oddpoint.r._inputs import as_vector
+from oddpoint.r._inputs import as_series, as_vector
 
 
 def qn(
@@ -56,7 +56,7 @@ def qn(
     >>> r.qn([1, 2, 4, 8, 16, 32, 64, 128])
     22.300026903
     """
-    values = as_vector(x)
+    values = as_series(x, "qn")
     ordered = Sample(values).sorted()
     n = len(ordered)
     if n == 0 or (n < len(values) and not na_rm):

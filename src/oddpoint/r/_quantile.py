@@ -11,7 +11,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.order import quantiles as order
 from oddpoint.numerics.order.selection import Sample
-from oddpoint.r._inputs import as_vector, labelled
+from oddpoint.r._inputs import as_series, as_vector, labelled
 
 #: A probability this far outside [0, 1] is taken as a rounding error and moved to the end.
 _PROBABILITY_SLACK = 100 * 2.0**-52
@@ -62,12 +62,12 @@ def quantile(
     """
     if fuzz is not None and not 0 <= fuzz < math.inf:
         raise OddpointError(f"`fuzz` is {fuzz!r}; use a small number that is not negative.")
-    wanted = as_vector(probs, "probs")
+    values, wanted = as_series(x, "quantile"), as_vector(probs, "probs")
     if all(0 <= p <= 1 for p in wanted.tolist()):
-        result = _quantiles(x, wanted, na_rm, type, fuzz)
+        result = _quantiles(values, wanted, na_rm, type, fuzz)
     else:
         wanted = _clamped(wanted)
-        result = _quantiles(x, np.nan_to_num(wanted), na_rm, type, fuzz)
+        result = _quantiles(values, np.nan_to_num(wanted), na_rm, type, fuzz)
         result[np.isnan(wanted)] = np.nan
     return labelled(result, _percentages(wanted, digits)) if names else result
 
@@ -89,7 +89,7 @@ def iqr(x: Any, *, na_rm: bool = False, type: int = 7) -> float:
     >>> r.iqr([1, 2, 4, 8])
     3.25
     """
-    lower, upper = _quantiles(x, _QUARTILES, na_rm, type, None).tolist()
+    lower, upper = _quantiles(as_series(x, "iqr"), _QUARTILES, na_rm, type, None).tolist()
     return float(upper - lower)
 
 
@@ -108,7 +108,7 @@ def median(x: Any, *, na_rm: bool = False) -> float:
     >>> r.median([1, 2, 4, None, 8], na_rm=True)
     3.0
     """
-    values = as_vector(x)
+    values = as_series(x, "median")
     sample = Sample(values)
     return float(order.median(sample)) if na_rm or sample.n == len(values) else math.nan
 
@@ -147,7 +147,7 @@ def mad(
     >>> r.mad([1, 2, 4, 8]), r.mad([1, 2, 4, 8], constant=1, high=True)
     (2.2239, 2.0)
     """
-    values = as_vector(x)
+    values = as_series(x, "mad")
     if center is None:
         sample = Sample(values)
         n = sample.n if na_rm else len(values)
@@ -178,10 +178,9 @@ def _deviations(values: Floats, centers: Floats) -> Sample:
     return Sample(np.abs(signed, out=signed), scratch=True)
 
 
-def _quantiles(x: Any, probs: Floats, na_rm: bool, kind: int, fuzz: float | None) -> Floats:
+def _quantiles(values: Floats, probs: Floats, na_rm: bool, kind: int, fuzz: float | None) -> Floats:
     if kind not in range(1, 10):
         raise OddpointError(f"`type` is {kind!r}; use a whole number from 1 to 9.")
-    values = as_vector(x)
     sample = Sample(values)
     if sample.n < len(values) and not na_rm:
         raise OddpointError("`x` has missing values; pass `na_rm=True` to leave them out.")
