@@ -12,10 +12,12 @@ from ._distributions import pbeta as pbeta
 from ._distributions import pchisq as pchisq
 from ._distributions import pf as pf
 from ._distributions import pnorm as pnorm
+from ._distributions import pt as pt
 from ._distributions import qbeta as qbeta
 from ._distributions import qchisq as qchisq
 from ._distributions import qf as qf
 from ._distributions import qnorm as qnorm
+from ._distributions import qt as qt
 from ._lof import lof as lof
 from ._mahalanobis import mahalanobis as mahalanobis
 from ._mahalanobis import solve as solve

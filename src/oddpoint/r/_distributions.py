@@ -13,7 +13,6 @@ import numpy as np
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.special import beta
 from oddpoint.numerics.special.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
-from oddpoint.numerics.special.gamma_lanes import fill_chi_square_lanes, suits_lanes
 from oddpoint.numerics.special.normal import fill_normal_quantiles, fill_normal_tails
 from oddpoint.r._elementwise import broadcastable, evaluate
 from oddpoint.r._inputs import as_floats
@@ -36,8 +35,7 @@ def pchisq(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> 
     >>> pchisq(2000, 2, lower_tail=False, log_p=True)
     -1000.0
     """
-    lanes = fill_chi_square_lanes if log_p is False and suits_lanes(as_floats(df, "df")) else None
-    return evaluate(fill_chi_square_tails, 1.5e-5, lower_tail, log_p, in_lanes=lanes, q=q, df=df)
+    return evaluate(fill_chi_square_tails, 3e-5, lower_tail, log_p, q=q, df=df)
 
 
 def qchisq(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -55,7 +53,7 @@ def qchisq(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> 
     >>> round(qchisq(0.975, df=2), 12)
     7.377758908228
     """
-    return evaluate(fill_chi_square_quantiles, 7e-5, lower_tail, log_p, p=p, df=df)
+    return evaluate(fill_chi_square_quantiles, 2e-4, lower_tail, log_p, p=p, df=df)
 
 
 def pnorm(
@@ -74,7 +72,7 @@ def pnorm(
     >>> pnorm([-3, 0]).round(5)
     array([0.00135, 0.5    ])
     """
-    return evaluate(fill_normal_tails, 3e-6, lower_tail, log_p, q=q, mean=mean, sd=sd)
+    return evaluate(fill_normal_tails, 1e-5, lower_tail, log_p, q=q, mean=mean, sd=sd)
 
 
 def qnorm(
@@ -93,7 +91,7 @@ def qnorm(
     >>> round(qnorm(0.975), 12)
     1.95996398454
     """
-    return evaluate(fill_normal_quantiles, 3e-6, lower_tail, log_p, p=p, mean=mean, sd=sd)
+    return evaluate(fill_normal_quantiles, 5e-6, lower_tail, log_p, p=p, mean=mean, sd=sd)
 
 
 def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -115,7 +113,7 @@ def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     0.875
     """
     shapes = _within_limits(1, shape1=shape1, shape2=shape2)
-    return evaluate(beta.fill_beta_tails, 4e-5, lower_tail, log_p, q=q, **shapes)
+    return evaluate(beta.fill_beta_tails, 5e-5, lower_tail, log_p, q=q, **shapes)
 
 
 def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -134,7 +132,7 @@ def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     0.5
     """
     shapes = _within_limits(1, shape1=shape1, shape2=shape2)
-    return evaluate(beta.fill_beta_quantiles, 2e-4, lower_tail, log_p, p=p, **shapes)
+    return evaluate(beta.fill_beta_quantiles, 3e-4, lower_tail, log_p, p=p, **shapes)
 
 
 def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -154,7 +152,7 @@ def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
     0.75
     """
     dfs = _within_limits(2, df1=df1, df2=df2)
-    return evaluate(beta.fill_f_tails, 4e-5, lower_tail, log_p, q=q, **dfs)
+    return evaluate(beta.fill_f_tails, 5e-5, lower_tail, log_p, q=q, **dfs)
 
 
 def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -176,7 +174,50 @@ def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
     3.0
     """
     dfs = _within_limits(2, df1=df1, df2=df2)
-    return evaluate(beta.fill_f_quantiles, 2e-4, lower_tail, log_p, p=p, **dfs)
+    return evaluate(beta.fill_f_quantiles, 3e-4, lower_tail, log_p, p=p, **dfs)
+
+
+def pt(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """Student's central t distribution function, as ``pt(q, df)``, to about 12 digits.
+
+    Parameters
+    ----------
+    q, df : float or array_like
+        The df must be at least 0.02, and may be infinite.
+    lower_tail, log_p : bool
+        As in :func:`pchisq`.
+
+    Examples
+    --------
+    >>> round(pt(1, df=1), 12)
+    0.75
+    """
+    return evaluate(beta.fill_t_tails, 5e-5, lower_tail, log_p, q=q, df=_t_df(df))
+
+
+def qt(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
+    """Student's central t quantile, as ``qt(p, df)``, to about 12 digits.
+
+    Parameters
+    ----------
+    p, df : float or array_like
+        The df is as in :func:`pt`.
+    lower_tail, log_p : bool
+        As in :func:`qchisq`.
+
+    Examples
+    --------
+    >>> round(qt(0.975, df=10), 9)
+    2.228138852
+    """
+    return evaluate(beta.fill_t_quantiles, 3e-4, lower_tail, log_p, p=p, df=_t_df(df))
+
+
+def _t_df(df: Any) -> Any:
+    values, least = as_floats(df, "df"), 2 * beta.SHAPE_LIMITS[0]
+    if (small := np.extract((values > 0) & (values < least), values)).size:
+        raise OddpointError(f"`df` is {small[0]:g}; keep it from {least:g} up.")
+    return df
 
 
 def _within_limits(per_shape: int, **given: Any) -> dict[str, Any]:

@@ -31,18 +31,9 @@ def broadcastable(given: dict[str, Any]) -> tuple[list[Floats], tuple[int, ...]]
 
 
 def evaluate(
-    fill: Callable[..., None],
-    seconds: float,
-    lower_tail: bool,
-    log_p: bool,
-    *,
-    in_lanes: Callable[..., None] | None = None,
-    **given: Any,
+    fill: Callable[..., None], seconds: float, lower_tail: bool, log_p: bool, **given: Any
 ) -> Any:
-    """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments.
-
-    ``in_lanes`` is a kernel with the same results that is quicker, but only when compiled.
-    """
+    """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments."""
     for name, flag in (("lower_tail", lower_tail), ("log_p", log_p)):
         if not np.isscalar(flag) or flag not in (True, False):
             raise OddpointError(f"`{name}` is {flag!r}; use True or False.")
@@ -52,9 +43,7 @@ def evaluate(
     out = result.reshape(-1)
     values = _flat(arrays[0], shape)
     parameters = [_flat(a, a.shape if a.size == 1 else shape) for a in arrays[1:]]
-    run = select(in_lanes or fill, seconds * out.size)
-    if in_lanes and not is_compiled(run):
-        run = select(fill, 0)
+    run = select(fill, seconds * out.size)
 
     def fill_part(start: int, stop: int) -> bool:
         part = slice(start, stop)

@@ -1,5 +1,6 @@
-"""The beta and F distributions, from the continued fraction of the incomplete beta function.
+"""The beta, F and t distributions, from the continued fraction of the incomplete beta function.
 
+The fraction is DiDonato and Morris's (1992), and its factor is in Catherine Loader's (2000) form.
 Both x and y = 1 − x are carried, so that neither tail loses digits when one shape is huge.
 """
 
@@ -12,14 +13,17 @@ from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.special.gamma import log1p_minus, stirling_error
 from oddpoint.numerics.special.libm import (
     EPSILON,
+    LN_2,
     SMALLEST_NORMAL,
     TWO_PI,
-    certainty,
     exp,
     log,
     log1p,
     log_complement,
+    pow,
+    zero_or_one,
 )
+from oddpoint.numerics.special.normal import normal_quantile, normal_tail
 
 #: The smaller shape must lie within these. Below, one tail is the difference of numbers near 1;
 #: above, the rounding of x alone moves a tail in its ninth digit.
@@ -28,6 +32,8 @@ SHAPE_LIMITS = (0.01, 1e12)
 LARGEST_SHAPE = 1e300
 #: With a shape this large, F has reached its chi-square limit in every digit.
 _ENDLESS = 1e30
+#: Beyond this |t|/√df, where t² could overflow, a tail falls as |t| to the power −df.
+_FAR_OUT = 1e50
 
 
 @kernel
@@ -41,11 +47,11 @@ def fill_beta_tails(
         if math.isnan(x) or not (a >= 0 and b >= 0):
             out[i] = math.nan
         elif x < 0 or x >= 1:
-            out[i] = certainty(lower == (x > 0), log_p)
+            out[i] = zero_or_one(lower == (x > 0), log_p)
         elif a == b == 0:
             out[i] = log(0.5) if log_p else 0.5
         elif min(a, b) == 0 or math.isinf(max(a, b)):
-            out[i] = certainty(lower == (x >= _point_mass(a, b)), log_p)
+            out[i] = zero_or_one(lower == (x >= _point_mass(a, b)), log_p)
         else:
             shapes = _with_scale(a, b, shapes)
             out[i] = _tail(x, 1 - x, shapes, lower, log_p)
@@ -64,7 +70,7 @@ def fill_f_tails(
         elif math.isinf(min(a, b)) and q[i] == 1:
             out[i] = log(0.5) if log_p else 0.5
         elif math.isinf(min(a, b)) or not 0 < q[i] < math.inf:
-            out[i] = certainty(lower == (q[i] > 1), log_p)
+            out[i] = zero_or_one(lower == (q[i] > 1), log_p)
         else:
             shapes = _with_scale(min(a, _ENDLESS), min(b, _ENDLESS), shapes)
             x, y = _from_odds(q[i] * (shapes[0] / shapes[1]))
@@ -76,7 +82,7 @@ def fill_beta_quantiles(
     p: Floats, shape1: Floats, shape2: Floats, lower: bool, log_p: bool, out: Floats
 ) -> None:
     """``qbeta``. Each parameter has one value, or one for each of ``p``."""
-    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    impossible, certain = zero_or_one(False, log_p), zero_or_one(True, log_p)
     half = log(0.5) if log_p else 0.5
     for i in range(out.size):
         a, b = shape1[min(i, shape1.size - 1)], shape2[min(i, shape2.size - 1)]
@@ -97,7 +103,7 @@ def fill_f_quantiles(
     p: Floats, df1: Floats, df2: Floats, lower: bool, log_p: bool, out: Floats
 ) -> None:
     """``qf``. Each parameter has one value, or one for each of ``p``."""
-    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    impossible, certain = zero_or_one(False, log_p), zero_or_one(True, log_p)
     for i in range(out.size):
         a, b = df1[min(i, df1.size - 1)] / 2, df2[min(i, df2.size - 1)] / 2
         if not (a > 0 and b > 0 and impossible <= p[i] <= certain):
@@ -109,6 +115,69 @@ def fill_f_quantiles(
         else:
             a, b = min(a, _ENDLESS), min(b, _ENDLESS)
             out[i] = _quantile_odds(p[i], a, b, lower, log_p) * (b / a)
+
+
+@kernel
+def fill_t_tails(q: Floats, df: Floats, lower: bool, log_p: bool, out: Floats) -> None:
+    """``pt``, from t² ~ F(1, df). ``df`` has one value, or one for each of ``q``."""
+    shapes = (math.nan, math.nan, math.nan)
+    for i in range(out.size):
+        t, n = q[i], df[min(i, df.size - 1)]
+        if math.isnan(t) or not n > 0:
+            out[i] = math.nan
+        elif n > _ENDLESS or math.isinf(t) or t == 0:
+            out[i] = normal_tail(t, lower, log_p)
+        else:
+            shapes = _with_scale(0.5, n / 2, shapes)
+            is_small = lower == (t < 0)
+            both = _two_sided(abs(t), n, shapes, log_p and is_small)
+            if is_small:
+                out[i] = both - LN_2 if log_p else both / 2
+            else:
+                out[i] = log1p(-both / 2) if log_p else 1 - both / 2
+
+
+@kernel
+def fill_t_quantiles(p: Floats, df: Floats, lower: bool, log_p: bool, out: Floats) -> None:
+    """``qt``. ``df`` has one value, or one for each of ``p``."""
+    impossible, certain = zero_or_one(False, log_p), zero_or_one(True, log_p)
+    half = -LN_2 if log_p else 0.5
+    for i in range(out.size):
+        n = df[min(i, df.size - 1)]
+        if math.isnan(n) or not impossible <= p[i] <= certain:
+            out[i] = math.nan
+        elif p[i] == impossible or p[i] == certain:
+            out[i] = math.inf if lower == (p[i] == certain) else -math.inf
+        elif n <= 0:
+            out[i] = math.nan
+        elif n > _ENDLESS or p[i] == half:
+            out[i] = normal_quantile(p[i], lower, log_p)
+        else:
+            small = p[i] if p[i] < half else log_complement(p[i]) if log_p else 1 - p[i]
+            size = _two_sided_quantile(small + LN_2 if log_p else 2 * small, n, log_p)
+            out[i] = size if lower == (p[i] > half) else -size
+
+
+@kernel
+def _two_sided(t: float, df: float, shapes: tuple[float, float, float], log_p: bool) -> float:
+    """P(|T| > t), or its logarithm."""
+    limit = _FAR_OUT * math.sqrt(df)
+    x, y = _from_odds(min(t, limit) * min(t, limit) / df)
+    tail = _tail(x, y, shapes, False, log_p)
+    if t <= limit:
+        return tail
+    return tail + df * log(limit / t) if log_p else tail * pow(limit / t, df)
+
+
+@kernel
+def _two_sided_quantile(p: float, df: float, log_p: bool) -> float:
+    """The t at which :func:`_two_sided` is ``p``."""
+    limit = _FAR_OUT * math.sqrt(df)
+    at_limit = _two_sided(limit, df, _with_scale(0.5, df / 2, (math.nan, math.nan, math.nan)), True)
+    beyond = at_limit - (p if log_p else log(p))
+    if beyond > 0:
+        return limit * exp(beyond / df)
+    return math.sqrt(df * _quantile_odds(p, 0.5, df / 2, False, log_p))
 
 
 @kernel
@@ -136,7 +205,7 @@ def _tail(
     x: float, y: float, shapes: tuple[float, float, float], lower: bool, log_p: bool
 ) -> float:
     if x == 0 or y == 0:
-        return certainty(lower == (y == 0), log_p)
+        return zero_or_one(lower == (y == 0), log_p)
     log_weight, fraction, is_lower = _nearer_tail(x, y, shapes)
     if is_lower == lower and log_p:
         return log_weight - log(fraction)

@@ -2,6 +2,7 @@
 
 R's quantile is not the correctly rounded one but the place where an iteration stops: Best and
 Roberts's (1975, AS 91), then a Newton step. So every start and threshold here decides last bits.
+They follow R's ``qgamma``, by Ross Ihaka, Morten Welinder and the R Core Team.
 """
 
 from __future__ import annotations
@@ -20,12 +21,12 @@ from oddpoint.numerics.special.incomplete_gamma import (
 from oddpoint.numerics.special.libm import (
     LN_2,
     SMALLEST_NORMAL,
-    certainty,
     exp,
     log,
     log1p,
     log_complement,
     pow,
+    zero_or_one,
 )
 from oddpoint.numerics.special.normal import lower_probability, normal_quantile
 from oddpoint.numerics.special.poisson import poisson_weight
@@ -51,7 +52,7 @@ def fill_chi_square_quantiles(p: Floats, df: Floats, lower: bool, log_p: bool, o
     """``qchisq``. ``df`` has one value, or one for each of ``p``."""
     shared = df.size == 1
     known, log_gamma_a = NOTHING_KNOWN, math.nan
-    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    impossible, certain = zero_or_one(False, log_p), zero_or_one(True, log_p)
     for i in range(out.size):
         a = df[0 if shared else i] / 2
         if a > 0 and shared and i == 0:

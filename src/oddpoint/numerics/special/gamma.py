@@ -1,4 +1,8 @@
-"""The logarithm of the gamma function and its relatives, evaluated in R's order."""
+"""The logarithm of the gamma function and its relatives, evaluated in R's order.
+
+It follows the algorithms of R (Ross Ihaka and the R Core Team): Wayne Fullerton's for ln Γ, Morten
+Welinder's near 1, and Catherine Loader's and Martin Maechler's for Stirling's error.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ import math
 
 import numpy as np
 
-from oddpoint.numerics.jit.kernels import inline_kernel, kernel
+from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.special.gamma_constants import (
     CORRECTION_CHEBYSHEV,
     GAMMA_CHEBYSHEV,
@@ -38,7 +42,7 @@ def log1p_minus(t: float) -> float:
     return r * (2 * y * _gauss_fraction(y) - t)
 
 
-@inline_kernel
+@kernel
 def small_log1p_minus(t: float) -> float:
     """:func:`log1p_minus` for |t| < 0.01."""
     r = t / (2 + t)

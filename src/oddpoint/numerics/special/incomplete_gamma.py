@@ -1,22 +1,25 @@
-"""The tails of the gamma distribution with shape a at x, region by region as R takes them."""
+"""The tails of the gamma distribution with shape a at x, region by region as R takes them.
+
+It follows the algorithm of R's ``pgamma``, by Morten Welinder and the R Core Team.
+"""
 
 from __future__ import annotations
 
 import math
 from typing import TypeAlias
 
-from oddpoint.numerics.jit.kernels import inline_kernel, kernel
+from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.special.gamma import log1p_minus, log_gamma, log_gamma_1p, stirling_error
 from oddpoint.numerics.special.libm import (
     EPSILON,
     LN_2,
-    certainty,
     exp,
     expm1,
     log,
     log1p,
     log_complement,
     pow,
+    zero_or_one,
 )
 from oddpoint.numerics.special.normal import normal_density, normal_tail
 from oddpoint.numerics.special.poisson import poisson_weight
@@ -26,8 +29,8 @@ Known: TypeAlias = tuple[float, float, float]
 NOTHING_KNOWN = (math.nan, math.nan, math.nan)
 
 #: A plain tail below this may have lost bits to underflow, and is taken from its logarithm.
-UNDERFLOW = 2.0**-970
-RESCALE = 2.0**256
+_UNDERFLOW = 2.0**-970
+_RESCALE = 2.0**256
 _NEGLIGIBLE_SHAPE = LN_2 * 1024 / EPSILON
 
 # fmt: off
@@ -51,34 +54,23 @@ def shape_constants(a: float) -> Known:
 def gamma_tail(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
     """P(a, x) or Q(a, x), or its logarithm, for a positive shape."""
     if x <= 0 or math.isinf(x):
-        return certainty(lower == (x > 0), log_p)
+        return zero_or_one(lower == (x > 0), log_p)
     tail = _by_region(x, a, known, lower, log_p)
-    if not log_p and tail < UNDERFLOW:
+    if not log_p and tail < _UNDERFLOW:
         return exp(_by_region(x, a, known, lower, not log_p))
     return tail
-
-
-@inline_kernel
-def is_rising(x: float, a: float) -> bool:
-    """Whether an x from 1 up is far enough below the shape for the lower tail's series."""
-    return (x <= a - 1) & (x < 0.8 * (a + 50))
-
-
-@inline_kernel
-def is_falling(x: float, a: float) -> bool:
-    """Whether an x from 1 up is far enough above the shape for the upper tail's series."""
-    return (a - 1 < x) & (a < 0.8 * (x + 50))
 
 
 @kernel
 def _by_region(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
     if x < 1:
-        return from_alternating(_alternating_series(x, a), x, a, known, lower, log_p)
-    below = is_rising(x, a)
+        return _near_zero(x, a, known, lower, log_p)
+    # Far enough below or above the shape, the nearer tail is the density times a series.
+    below, above = x <= a - 1 and x < 0.8 * (a + 50), x > a - 1 and a < 0.8 * (x + 50)
     if below:
         ratio = _rising_series(x, a)
         ratio = log(ratio) if log_p else ratio
-    elif not is_falling(x, a):
+    elif not above:
         return _near_centre(x, a - 1, lower, log_p)
     elif a >= 1:
         series = _falling_series(x, a - 1)
@@ -106,28 +98,20 @@ def _density(x: float, a: float, known: Known, log_p: bool) -> float:
 @kernel
 def _alternating_series(x: float, a: float) -> float:
     """a Σ (−x)ᵏ/(k!(a + k)) over k from 1 (Abramowitz and Stegun 6.5.29)."""
-    total, coefficient, k, more = 0.0, a, 0.0, True
-    while more:
+    total, coefficient, k = 0.0, a, 0.0
+    while True:
         k += 1
-        coefficient, total, more = alternating_step(coefficient, total, x, a, k)
-    return total
-
-
-@inline_kernel
-def alternating_step(
-    coefficient: float, total: float, x: float, a: float, k: float
-) -> tuple[float, float, bool]:
-    """The coefficient and the sum with term ``k``, and whether another term is needed."""
-    coefficient *= -x / k
-    term = coefficient / (a + k)
-    return coefficient, total + term, abs(term) > EPSILON * abs(total + term)
+        coefficient *= -x / k
+        term = coefficient / (a + k)
+        total += term
+        if not abs(term) > EPSILON * abs(total):
+            return total
 
 
 @kernel
-def from_alternating(
-    series: float, x: float, a: float, known: Known, lower: bool, log_p: bool
-) -> float:
-    """The tail at an x below 1, given the sum of the alternating series."""
+def _near_zero(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
+    """The tail at an x below 1, where P = xᵃ(1 + series)/Γ(1 + a)."""
+    series = _alternating_series(x, a)
     if lower and a > 1:
         weight = poisson_weight(a, x, known[1], log_p)
         return log1p(series) + (weight + x) if log_p else (1 + series) * (weight * exp(x))
@@ -176,31 +160,17 @@ def _legendre_fraction(y: float, b: float) -> float:
     a_odd, b_odd, a_even, b_even = 0.0, 1.0, y, b
     k, previous = 0.0, -1.0
     while True:
-        while b_even > RESCALE:
-            a_odd, b_odd = a_odd / RESCALE, b_odd / RESCALE
-            a_even, b_even = a_even / RESCALE, b_even / RESCALE
-        y, b, a_odd, b_odd, a_even, b_even = legendre_round(k, y, b, a_odd, b_odd, a_even, b_even)
+        while b_even > _RESCALE:
+            a_odd, b_odd = a_odd / _RESCALE, b_odd / _RESCALE
+            a_even, b_even = a_even / _RESCALE, b_even / _RESCALE
+        k, y, b = k + 1, y - 1, b + 2
+        a_odd, b_odd = b * a_even + k * y * a_odd, b * b_even + k * y * b_odd
+        k, y, b = k + 1, y - 1, b + 2
+        a_even, b_even = b * a_odd + k * y * a_even, b * b_odd + k * y * b_even
         convergent = a_even / b_even
-        if legendre_settled(convergent, previous, first):
+        if not abs(convergent - previous) > EPSILON * max(min(first, 1.0), convergent):
             return convergent
-        k, previous = k + 2, convergent
-
-
-@inline_kernel
-def legendre_round(
-    k: float, y: float, b: float, a_odd: float, b_odd: float, a_even: float, b_even: float
-) -> tuple[float, float, float, float, float, float]:
-    """Convergents k + 1 and k + 2 of Legendre's fraction, after the y and b that they reach."""
-    k, y, b = k + 1, y - 1, b + 2
-    a_odd, b_odd = b * a_even + k * y * a_odd, b * b_even + k * y * b_odd
-    k, y, b = k + 1, y - 1, b + 2
-    return y, b, a_odd, b_odd, b * a_odd + k * y * a_even, b * b_odd + k * y * b_even
-
-
-@inline_kernel
-def legendre_settled(convergent: float, previous: float, first: float) -> bool:
-    """Whether two even convergents in a row agree."""
-    return not abs(convergent - previous) > EPSILON * max(min(first, 1.0), convergent)
+        previous = convergent
 
 
 @kernel

@@ -195,7 +195,7 @@ def log_complement(v: float) -> float:
 
 
 @kernel
-def certainty(certain: bool, log_p: bool) -> float:
+def zero_or_one(certain: bool, log_p: bool) -> float:
     """A probability of exactly 1 or exactly 0, or its logarithm."""
     if log_p:
         return 0.0 if certain else -math.inf

@@ -1,4 +1,7 @@
-"""The standard normal distribution: Cody's (1969) tails and Wichura's (1988, AS 241) quantile."""
+"""The standard normal distribution: Cody's (1969) tails and Wichura's (1988, AS 241) quantile.
+
+It follows R's forms of both, by Ross Ihaka, Martin Maechler and the R Core Team.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from typing import Any
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel
-from oddpoint.numerics.special.libm import TWO_PI, certainty, exp, expm1, horner, log, log1p
+from oddpoint.numerics.special.libm import TWO_PI, exp, expm1, horner, log, log1p, zero_or_one
 
 _PEAK_DENSITY = 0.3989422804014327
 
@@ -85,7 +88,7 @@ def normal_tail(z: float, lower: bool, log_p: bool) -> float:
         p = 0.5 + z * horner(_CODY_CENTRE[0], z * z) / horner(_CODY_CENTRE[1], z * z)
         return log(p) if log_p else float(p)
     if y >= (1e170 if log_p else 38.4674):
-        return certainty(z > 0, log_p)
+        return zero_or_one(z > 0, log_p)
     if y <= math.sqrt(32.0):
         mills = horner(_CODY_SHOULDER[0], y) / horner(_CODY_SHOULDER[1], y)
     else:
@@ -179,7 +182,7 @@ def fill_normal_quantiles(
     p: Floats, mean: Floats, sd: Floats, lower: bool, log_p: bool, out: Floats
 ) -> None:
     """``qnorm``. Each parameter has one value, or one for each of ``p``."""
-    impossible, certain = certainty(False, log_p), certainty(True, log_p)
+    impossible, certain = zero_or_one(False, log_p), zero_or_one(True, log_p)
     for i in range(out.size):
         centre, spread = mean[min(i, mean.size - 1)], sd[min(i, sd.size - 1)]
         if math.isnan(centre) or math.isnan(spread) or not impossible <= p[i] <= certain:
