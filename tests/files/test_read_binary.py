@@ -62,6 +62,30 @@ def test_a_stray_cell_in_the_far_corner_is_refused(tmp_path):
         read_table(tmp_path / "t.xlsx")
 
 
+@pytest.mark.parametrize("name", ["merged.xls", "merged.ods"])
+def test_xls_and_ods_with_merged_cells(name):
+    assert read_table(DATA / name).to_dict("list") == {"g": list("aabb"), "x": [1.5, 2.5, 3.5, 4.5]}
+
+
+def test_a_merged_cell_spans_its_rows_but_a_title_or_a_note_is_no_row(tmp_path):
+    rows = [["Spring survey"], [], ["g", "x"], ["a", 1], [None, 2], [7, 3], [None, 4], []]
+    path = workbook(tmp_path / "t.xlsx", data=[*rows, ["Measured by hand"]])
+    book = openpyxl.load_workbook(path)
+    for cells in ("A1:B2", "A4:A5", "A6:A7", "A9:B12"):
+        book["data"].merge_cells(cells)
+    book.save(path)
+    assert read_table(path).to_dict("list") == {"g": list("aa77"), "x": [1, 2, 3, 4]}
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#REF!"])
+def test_a_row_of_errors_keeps_its_place(tmp_path, error):
+    day = datetime(2024, 2, 1)
+    rows = [["g", "x", "day"], ["a", 1.5, day], [error] * 3, ["b", 2.5, day], [error] * 3]
+    frame = read_table(workbook(tmp_path / "t.xlsx", data=rows))
+    assert frame.isna().all(axis=1).tolist() == [False, True, False, True]
+    assert (frame["x"][3], frame["day"][3]) == (2.5, day)
+
+
 def test_rds():
     frame = read_table(DATA / "plots.rds", na=[8])
     assert frame.index.tolist() == ["a", "b", "c", "d"]
@@ -96,7 +120,8 @@ def test_spss(tmp_path):
         variable_measure={"arm": "nominal", "item": "scale"},
     )
     frame = read_table(path)
-    assert frame["arm"].sort_values().tolist() == ["placebo", "drug", "drug"]
+    assert frame["arm"].tolist() == [2, 1, 2]
+    assert frame.attrs["labels"]["arm"] == {1: "placebo", 2: "drug"}
     assert frame["item"].tolist() == [1, pd.NA, 2]
     assert read_table(path, text=["item"])["item"][3] == "yes"
 
@@ -104,7 +129,7 @@ def test_spss(tmp_path):
 def test_stata(tmp_path):
     stored = pd.DataFrame({"arm": pd.Categorical(["b", "a"], ["b", "a"]), "x": [0.1, np.nan]})
     stored.to_stata(tmp_path / "t.dta", write_index=False)
-    frame = read_table(tmp_path / "t.dta")
+    frame = read_table(tmp_path / "t.dta", text=["arm"])
     assert frame["arm"].cat.categories.tolist() == ["b", "a"]
     np.testing.assert_array_equal(frame["x"], stored["x"])
 

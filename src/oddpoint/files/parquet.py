@@ -10,44 +10,58 @@ from pyarrow import parquet
 
 from oddpoint.errors import OddpointError
 from oddpoint.files.columns import assemble, masked_type, to_pandas
-from oddpoint.files.layout import check_distinct
-from oddpoint.files.request import Progress, Request, check_size, check_width, find_names
+from oddpoint.files.parquet_survey import (
+    categorical,
+    column_chunks,
+    has_nulls,
+    index_parts,
+    levels_of,
+    opened,
+    tables_of,
+    text_sizes,
+)
+from oddpoint.files.request import Progress, Request, check_size, find_names
 from oddpoint.files.typed import without_codes
 
 BATCH_CELLS = 2**22
+#: The most text in a batch, in bytes.
+_BATCH_TEXT = 2**26
 _CELL_BYTES = 8
 
 
 def read(request: Request) -> pd.DataFrame:
     """The whole table."""
-    with _opened(request) as file:
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        stored = sum(group.total_byte_size for group in groups)
-        check_size(max(stored, _CELL_BYTES * file.metadata.num_rows * file.metadata.num_columns))
+    with opened(request) as file:
+        chunks = list(column_chunks(file))
+        size = _CELL_BYTES * sum(chunk.num_values for chunk in chunks)
+        check_size(max(size, sum(chunk.total_uncompressed_size for chunk in chunks)))
+        for _, text in text_sizes(request, file, file.schema_arrow.names):
+            check_size(size := size + text)
         table = file.read()
         nullable = {name for name in table.column_names if table[name].null_count}
-        return without_codes(_frame(table, _index_name(file), nullable, 1), request)
+        levels = {name: levels_of([table], name) for name in categorical(file)}
+        return without_codes(_frame(file, table, nullable, levels, 0), request)
 
 
 def batches(
     request: Request, columns: Sequence[str] | None, progress: Progress | None
 ) -> Iterator[pd.DataFrame]:
     """The table a few million cells at a time."""
-    with _opened(request) as file:
-        schema, index = file.schema_arrow, _index_name(file)
-        names = [name for name in schema.names if name != index]
-        names = names if columns is None else find_names(columns, names, "column")
-        names += [] if index is None else [index]
-        nullable = {n for n in names if masked_type(schema.field(n).type) and _has_nulls(file, n)}
-        levels = {
-            n: _levels(file, n) for n in names if pa.types.is_dictionary(schema.field(n).type)
-        }
+    with opened(request) as file:
+        schema, index = file.schema_arrow, index_parts(file)
+        names = schema.names
+        if columns is not None:
+            ranges = [part["name"] for part in index if isinstance(part, dict) and part["name"]]
+            names = find_names(columns, [*names, *ranges], "column")
+        names = [n for n in names if n in schema.names and n not in index]
+        names += [part for part in index if isinstance(part, str)]
+        widest = max((text / rows for rows, text in text_sizes(request, file, names)), default=0)
+        rows = max(1, min(BATCH_CELLS // max(4, len(names)), int(_BATCH_TEXT / (widest + 1))))
+        nullable = {n for n in names if masked_type(schema.field(n).type) and has_nulls(file, n)}
+        levels = {n: levels_of(tables_of(file, [n]), n) for n in categorical(file) if n in names}
         done = 0
-        for table in _tables(file, names):
-            frame = _frame(table, index, nullable, done + 1)
-            for name in levels.keys() - {index}:
-                frame[name] = frame[name].cat.set_categories(levels[name])
-            yield without_codes(frame, request)
+        for table in tables_of(file, names, rows):
+            yield without_codes(_frame(file, table, nullable, levels, done), request)
             done += table.num_rows
             if progress:
                 progress(done, file.metadata.num_rows)
@@ -78,56 +92,39 @@ def _roomy(kind: pa.DataType) -> pa.DataType:
     return pa.string() if pa.types.is_null(kind) else kind
 
 
-def _opened(request: Request) -> parquet.ParquetFile:
-    # Without a buffer, Arrow loads a whole row group, which may be the whole file.
-    file = parquet.ParquetFile(request.path, buffer_size=2**16, pre_buffer=False)
-    check_width(file.metadata.num_columns)
-    check_distinct(file.schema_arrow.names)
-    return file
-
-
-def _tables(file: parquet.ParquetFile, names: list[str]) -> Iterator[pa.Table]:
-    if not file.metadata.num_rows:
-        yield file.schema_arrow.empty_table().select(names)
-    rows = max(1, BATCH_CELLS // max(4, len(names)))
-    for group in range(file.num_row_groups):
-        for batch in file.iter_batches(rows, row_groups=[group], columns=names):
-            yield pa.Table.from_batches([batch]).select(names)
-
-
-def _index_name(file: parquet.ParquetFile) -> str | None:
-    """The column of row names: pandas's unnamed index, or one with no name."""
-    return next((n for n in ("", "__index_level_0__") if n in file.schema_arrow.names), None)
-
-
-def _has_nulls(file: parquet.ParquetFile, name: str) -> bool:
-    place = [file.schema.column(j).path for j in range(len(file.schema))].index(name)
-    counts = [
-        file.metadata.row_group(g).column(place).statistics for g in range(file.num_row_groups)
-    ]
-    if all(count is not None and count.has_null_count for count in counts):
-        return any(count.null_count for count in counts)
-    return any(table[name].null_count for table in _tables(file, [name]))
-
-
-def _levels(file: parquet.ParquetFile, name: str) -> list[Any]:
-    levels: dict[Any, None] = {}
-    for table in _tables(file, [name]):
-        for chunk in table[name].chunks:
-            levels |= dict.fromkeys(chunk.dictionary.to_pylist())
-    return list(levels)
-
-
-def _frame(table: pa.Table, index: str | None, nullable: set[str], first_row: int) -> pd.DataFrame:
+def _frame(
+    file: parquet.ParquetFile,
+    table: pa.Table,
+    nullable: set[str],
+    levels: "dict[str, pd.Index[Any]]",
+    done: int,
+) -> pd.DataFrame:
+    """The table for pandas, given that `done` rows of the file came before it."""
     columns = {}
     for name, values in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_decimal(values.type):  # By way of text, to be correctly rounded.
             values = values.cast(pa.string()).cast(pa.float64())
         # As Python objects, dates would lose their type in a batch that happens to have none.
         is_date = pa.types.is_date(values.type)
-        columns["" if name == index else name] = (
+        columns[name] = (
             pd.arrays.ArrowExtensionArray(values)
             if is_date
             else to_pandas(values, nullable=name in nullable)
         )
-    return assemble(columns, table.num_rows, first_row)
+    for name, is_ordered in categorical(file).items():
+        if name in columns:
+            columns[name] = pd.Categorical(columns[name], levels[name], is_ordered)
+    labels: list[pd.Index[Any]] = []
+    for part in index_parts(file):
+        if isinstance(part, dict):
+            whole = pd.RangeIndex(part["start"], part["stop"], part["step"], name=part["name"])
+            labels.append(whole[done : done + table.num_rows])
+        else:
+            is_named = part and not part.startswith("__index_level_")
+            labels.append(pd.Index(columns.pop(part), name=part if is_named else None))
+    frame = assemble(columns, table.num_rows, done + 1)
+    if len(labels) > 1:
+        frame.index = pd.MultiIndex.from_arrays(labels)
+    elif labels and (labels[0].name is not None or not labels[0].equals(frame.index)):
+        frame.index = labels[0]
+    return frame

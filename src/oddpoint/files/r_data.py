@@ -1,44 +1,28 @@
 """Reading data frames, matrices and vectors from R's RDS and RData files.
 
-The rdata package parses the file. Its own conversion is not used, because it drops columns
-whose names repeat and has to convert every object of a workspace.
+The rdata package's own conversion is not used, because it drops columns whose names repeat and
+has to convert every object of a workspace.
 """
 
-import bz2
-import gzip
-import lzma
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from rdata.parser import CharFlags, RObject, RObjectType, parse_data
+from rdata.parser import CharFlags, RObject, RObjectType
 
 from oddpoint.files.columns import assemble
 from oddpoint.files.layout import check_distinct
-from oddpoint.files.request import (
-    Request,
-    Unreadable,
-    check_size,
-    check_width,
-    choose_part,
-    read_within_limit,
-)
-from oddpoint.files.typed import without_codes
+from oddpoint.files.r_objects import parse, size_of, values_of
+from oddpoint.files.request import Request, Unreadable, check_size, check_width, choose_part
+from oddpoint.files.typed import with_labels, without_codes
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _ATOMIC = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 
 
 def read(request: Request) -> pd.DataFrame:
     """The table in the file, or the one that `sheet` picks from a workspace or a list."""
-    check_size(request.path.stat().st_size)
-    with request.path.open("rb") as file:
-        opener = _OPENERS.get(file.read(2), open)
-    with opener(request.path, "rb") as stream:
-        content = read_within_limit(stream)
-    is_workspace = content.startswith(b"RD")
-    parsed = parse_data(content, extension=".rda" if is_workspace else ".rds")
+    parsed, is_workspace = parse(request)
     reader = _Reader(request.encoding or parsed.extra.encoding or "utf-8")
     chosen, source = parsed.object, {}
     if is_workspace or (chosen.info.type == RObjectType.VEC and not reader.is_table(chosen)):
@@ -49,7 +33,8 @@ def read(request: Request) -> pd.DataFrame:
         chosen, source = objects[name], {"sheet": name}
     elif request.sheet is not None:
         raise Unreadable("it holds one object, so there is none to choose. Leave out `sheet`.")
-    frame = without_codes(reader.frame(chosen), request)
+    check_size(size_of(chosen))
+    frame = with_labels(without_codes(reader.frame(chosen), request), reader.labels, request)
     frame.attrs["source"] = source
     return frame
 
@@ -59,6 +44,8 @@ class _Reader:
 
     def __init__(self, encoding: str) -> None:
         self._encoding = encoding
+        #: haven's value labels, of each column read so far.
+        self.labels: dict[str, dict[Any, str]] = {}
 
     def pairs(self, node: RObject | None) -> Iterator[tuple[str, RObject]]:
         """The names and values of a pairlist."""
@@ -103,6 +90,7 @@ class _Reader:
             )
         values = self._values(node)
         if len(shape) < 2 or (name and shape[1] == 1):
+            self.labels[name or "x"] = self._value_labels(node)
             return [(name or "x", values)]
         rows, width = shape
         check_width(width)
@@ -113,9 +101,11 @@ class _Reader:
 
     def _values(self, node: RObject) -> Any:
         if node.info.type == RObjectType.STR:
-            return pd.Series(self._list(node)).array
+            strings = pd.Series(self._list(node))
+            return strings.mask(self._is_declared_missing(node, strings)).array
         classes = self._attribute(node, "class")
-        data, missing = np.array(np.ma.getdata(node.value)), np.ma.getmaskarray(node.value)
+        stored = values_of(node)
+        data, missing = np.array(np.ma.getdata(stored)), np.ma.getmaskarray(stored)
         if "factor" in classes:
             levels = [
                 "<NA>" if level is None else level for level in self._attribute(node, "levels")
@@ -125,12 +115,12 @@ class _Reader:
         if "integer64" in classes:
             data = data.view(np.int64)
             missing = data == np.iinfo(np.int64).min
-        if data.dtype.kind == "f":
-            # R's NA is a signalling NaN. SPSS data imported by haven keep their missing codes.
-            with np.errstate(invalid="ignore"):
-                low, high = self._attribute(node, "na_range") or (np.inf, -np.inf)
-                coded = np.isin(data, self._attribute(node, "na_values"))
-                data[np.isnan(data) | coded | ((low <= data) & (data <= high))] = np.nan
+        with np.errstate(invalid="ignore"):  # R's NA is a signalling NaN.
+            coded = self._is_declared_missing(node, pd.Series(data))
+            if data.dtype.kind == "f":
+                data[np.isnan(data) | coded] = np.nan
+            else:
+                missing = missing | coded
         if "Date" in classes or "POSIXct" in classes:
             seconds = np.where(missing, np.nan, data) * (86_400 if "Date" in classes else 1)
             times = pd.DatetimeIndex(np.round(seconds * 1e6).astype("datetime64[us]"))
@@ -142,6 +132,19 @@ class _Reader:
             return pd.arrays.BooleanArray(data, missing.copy())
         return pd.arrays.IntegerArray(data.astype(np.int64), missing.copy())
 
+    def _is_declared_missing(self, node: RObject, values: "pd.Series[Any]") -> Any:
+        """SPSS data imported by haven keep their missing codes, and list them in attributes."""
+        coded = values.isin(self._attribute(node, "na_values"))
+        if ends := self._attribute(node, "na_range"):
+            coded |= values.between(*ends)
+        return coded.to_numpy()
+
+    def _value_labels(self, node: RObject) -> dict[Any, str]:
+        codes = dict(self.pairs(node.attributes)).get("labels")
+        if codes is None or codes.info.type not in _ATOMIC:
+            return {}
+        return dict(zip(self._list(codes), self._attribute(codes, "names"), strict=False))
+
     def _attribute(self, node: RObject, name: str) -> list[Any]:
         found = dict(self.pairs(node.attributes)).get(name)
         return [] if found is None else self._list(found)
@@ -152,8 +155,8 @@ class _Reader:
 
     def _list(self, node: RObject) -> list[Any]:
         if node.info.type == RObjectType.STR:
-            return [self._string(item) for item in node.value]
-        return node.value.tolist() if node.info.type in _ATOMIC else list(node.value or [])
+            return [self._string(s) if isinstance(s, RObject) else s for s in values_of(node)]
+        return values_of(node).tolist() if node.info.type in _ATOMIC else list(node.value or [])
 
     def _string(self, node: RObject) -> str | None:
         marked = {CharFlags.UTF8: "utf-8", CharFlags.LATIN1: "cp1252", CharFlags.ASCII: "ascii"}

@@ -1,7 +1,5 @@
 """Reading a sheet of an Excel or OpenDocument workbook."""
 
-import re
-import zipfile
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
@@ -9,60 +7,29 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from oddpoint.files import layout
 from oddpoint.files.cells import Cells
 from oddpoint.files.columns import assemble, choose_reading, file_mark, kept_columns
-from oddpoint.files.request import Request, check_size, check_width, choose_part
+from oddpoint.files.request import Request, check_width, choose_part
 from oddpoint.files.typed import whole_if_possible, without_codes
+from oddpoint.files.workbooks import ErrorCell, Workbook
 from oddpoint.tables.numbers import PADDING, looks_numeric
-
-#: The memory that a cell takes while it is read, even an empty one.
-_CELL_BYTES = 40
 
 
 def read(request: Request) -> pd.DataFrame:
     """The table on the sheet that `sheet` names, or on the only sheet that has one."""
-    _check_limits(request)
-    with request.path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
-
-    @cache
-    def grid(name: str) -> list[list[Any]]:
-        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
-
-    shown = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-    ]
+    book = Workbook(request.path)
+    grid, shown = cache(book.grid), book.shown
     tables = [name for name in shown if request.sheet is None and _has_numbers(grid(name))]
 
     def is_table(name: str) -> bool:
         return name in tables if tables else name in shown and bool(grid(name))
 
-    name = choose_part(request.sheet, book.sheet_names, is_table, "sheet")
+    name = choose_part(request.sheet, book.names, is_table, "sheet")
     frame = _frame(grid(name), request)
     frame.attrs["source"]["sheet"] = name
     return frame
-
-
-def _check_limits(request: Request) -> None:
-    """Judge a zipped workbook by its directory and by the range that each sheet declares."""
-    check_size(request.path.stat().st_size)
-    if not zipfile.is_zipfile(request.path):
-        return
-    with zipfile.ZipFile(request.path) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', member.read(2048))
-            if corner:
-                width = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
-                check_size(width * int(corner[2]) * _CELL_BYTES)
 
 
 def _has_numbers(grid: list[list[Any]]) -> bool:
@@ -77,8 +44,13 @@ def _spelled(value: object) -> str:
     return str(value).strip(PADDING)
 
 
+def _is_error(value: object) -> bool:
+    return isinstance(value, ErrorCell) or value == "#N/A"
+
+
 def _row(line: int, values: list[Any]) -> layout.Row:
-    return layout.Row(line, list(map(_spelled, values)), [isinstance(v, str) for v in values])
+    cells = ["#N/A" if _is_error(value) else _spelled(value) for value in values]
+    return layout.Row(line, cells, [type(value) is str for value in values])
 
 
 def _frame(grid: list[list[Any]], request: Request) -> pd.DataFrame:
@@ -130,13 +102,13 @@ def _columns(stored: dict[str, Sequence[Any]], request: Request) -> tuple[dict[s
 
 
 def _strings(values: Sequence[Any]) -> pa.ChunkedArray:
-    """A text cell is a label, even "NA". Only the spreadsheet's own #N/A is missing."""
-    return pa.chunked_array([[None if v == "#N/A" else _spelled(v) for v in values]], pa.string())
+    """A text cell is a label, even "NA". Only the spreadsheet's own errors are missing."""
+    return pa.chunked_array([[None if _is_error(v) else _spelled(v) for v in values]], pa.string())
 
 
 def _typed(values: Sequence[Any]) -> Any:
     """A column whose cells are all numbers or all dates, or else None."""
-    present = [None if value == "" else value for value in values]
+    present = [None if value == "" or isinstance(value, ErrorCell) else value for value in values]
     kinds = set(map(type, present)) - {type(None)}
     if kinds <= {float, int}:
         return whole_if_possible(pd.Series(present, dtype="float64")).array

@@ -1,5 +1,6 @@
 """What the formats that store their own column types have in common."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +24,38 @@ def without_codes(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
         if kind in "iufO":
             frame[name] = column.mask(column.isin(request.na if kind == "O" else numbers))
     return frame
+
+
+def with_labels(
+    frame: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]], request: Request
+) -> pd.DataFrame:
+    """The frame with value labels in ``attrs["labels"]``, or in place of the codes for `text`."""
+    kept = {}
+    for name, given in labels.items():
+        if name not in frame or frame[name].dtype.kind not in "iufO":
+            continue
+        is_text = frame[name].dtype.kind == "O"
+        # Stata also labels its missing values .a to .z, which are no codes of a numeric column.
+        known = {
+            code if is_text else float(code): label
+            for code, label in given.items()
+            if isinstance(code, str) == is_text and not pd.isna(code)
+        }
+        if known and request.is_label(name):
+            frame[name] = _labelled(frame[name], known)
+        elif known:
+            kept[name] = known
+    if kept:
+        frame.attrs["labels"] = kept
+    return frame
+
+
+def _labelled(values: "pd.Series[Any]", labels: Mapping[Any, str]) -> "pd.Categorical[Any]":
+    places, codes = pd.factorize(values, sort=True)
+    names = [labels.get(code, str(code)) for code in codes]
+    if len(set(names)) < len(names):  # Two codes with one label are still two groups.
+        names = [f"{name} ({code})" for name, code in zip(names, codes, strict=True)]
+    return pd.Categorical.from_codes(places, pd.Index(names))
 
 
 def whole_if_possible(values: "pd.Series[Any]") -> "pd.Series[Any]":

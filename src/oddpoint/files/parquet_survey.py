@@ -1,0 +1,128 @@
+"""What must be known of a Parquet file before it is read: its size, index and categories."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, parquet
+
+from oddpoint.files.layout import check_distinct
+from oddpoint.files.request import Request, check_width
+
+_TEXT_TYPES = ("string", "binary", "string_view", "binary_view")
+#: Without a buffer, Arrow loads a whole row group, which may be the whole file.
+_BUFFERED = {"buffer_size": 2**16, "pre_buffer": False}
+
+
+def opened(request: Request) -> parquet.ParquetFile:
+    """The file, once its width and names are checked."""
+    file = parquet.ParquetFile(request.path, **_BUFFERED)
+    check_width(file.metadata.num_columns)
+    check_distinct(file.schema_arrow.names)
+    return file
+
+
+def tables_of(file: parquet.ParquetFile, names: list[str], rows: int = 2**20) -> Iterator[pa.Table]:
+    """These columns, some rows at a time, and at least once."""
+    if not file.metadata.num_rows:
+        yield file.schema_arrow.empty_table().select(names)
+    for group in range(file.num_row_groups):
+        for batch in file.iter_batches(rows, row_groups=[group], columns=names):
+            yield pa.Table.from_batches([batch]).select(names)
+
+
+def column_chunks(file: parquet.ParquetFile) -> Iterator[parquet.ColumnChunkMetaData]:
+    """The description of each column in each group of rows."""
+    for group in map(file.metadata.row_group, range(file.num_row_groups)):
+        yield from map(group.column, range(group.num_columns))
+
+
+def text_sizes(
+    request: Request, file: parquet.ParquetFile, names: list[str]
+) -> Iterator[tuple[int, int]]:
+    """Rows and their bytes of text, a block at a time. The file holds a repeated text only once."""
+    texts = [name for name in names if _holds_text(file.schema_arrow.field(name).type)]
+    if not texts:
+        return
+    # Arrow cannot keep text that is stored by its differences in a dictionary.
+    deltas = {
+        c.path_in_schema for c in column_chunks(file) if any("DELTA" in e for e in c.encodings)
+    }
+    paths = [column.path for column in file.schema if column.path not in deltas]
+    with parquet.ParquetFile(request.path, read_dictionary=paths, **_BUFFERED) as packed:
+        for table in tables_of(packed, texts, 2**10 if deltas else 2**16):
+            if table.num_rows:
+                yield table.num_rows, sum(_unpacked_size(c.chunk(0)) for c in table.columns)
+
+
+def _holds_text(kind: pa.DataType) -> bool:
+    """Whether a column has text that is spelled out in memory, as a category's is not."""
+    inner = (kind.field(j).type for j in range(kind.num_fields))
+    is_text = str(kind).removeprefix("large_") in _TEXT_TYPES
+    return is_text or any(map(_holds_text, inner))
+
+
+def _unpacked_size(values: pa.Array) -> int:
+    if pa.types.is_dictionary(values.type):
+        return int(
+            compute.sum(
+                compute.binary_length(values.dictionary).take(values.indices), min_count=0
+            ).as_py()
+        )
+    if pa.types.is_struct(values.type):
+        return sum(map(_unpacked_size, values.flatten()))
+    return _unpacked_size(values.values) if pa.types.is_nested(values.type) else int(values.nbytes)
+
+
+def index_parts(file: parquet.ParquetFile) -> list[Any]:
+    """What labels the rows: names of columns, or the description of one of pandas's ranges."""
+    names = file.schema_arrow.names
+
+    def labels_rows(part: Any) -> bool:
+        if isinstance(part, str):
+            return part in names
+        # Another program may have kept the description while it dropped rows.
+        rows, plain = (
+            range(part["start"], part["stop"], part["step"]),
+            range(file.metadata.num_rows),
+        )
+        return len(rows) == len(plain) and (rows != plain or part["name"] is not None)
+
+    described = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    unnamed = [name for name in ("", "__index_level_0__") if name in names]
+    return list(filter(labels_rows, described)) or unnamed[:1]
+
+
+def categorical(file: parquet.ParquetFile) -> dict[str, bool]:
+    """Each column of categories, and whether it is ordered. Only pandas's notes tell of numbers."""
+    schema = file.schema_arrow
+    noted = {
+        column["field_name"]: column["metadata"]["ordered"]
+        for column in (schema.pandas_metadata or {}).get("columns", [])
+        if column["pandas_type"] == "categorical" and column["field_name"] in schema.names
+    }
+    return noted | {f.name: f.type.ordered for f in schema if pa.types.is_dictionary(f.type)}
+
+
+def has_nulls(file: parquet.ParquetFile, name: str) -> bool:
+    """Whether a column has a missing value anywhere."""
+    place = [file.schema.column(j).path for j in range(len(file.schema))].index(name)
+    counts = [
+        file.metadata.row_group(g).column(place).statistics for g in range(file.num_row_groups)
+    ]
+    if all(count is not None and count.has_null_count for count in counts):
+        return any(count.null_count for count in counts)
+    return any(table[name].null_count for table in tables_of(file, [name]))
+
+
+def levels_of(tables: Iterable[pa.Table], name: str) -> "pd.Index[Any]":
+    """The categories in their stored order, or else in rising order."""
+    stored: dict[Any, None] = {}
+    found = set()
+    for chunk in (chunk for table in tables for chunk in table[name].chunks):
+        if pa.types.is_dictionary(chunk.type):
+            stored |= dict.fromkeys(chunk.dictionary.to_pylist())
+        else:
+            found.update(chunk.unique().drop_null().to_pylist())
+    return pd.Index(list(stored) or sorted(found))
