@@ -23,13 +23,17 @@ _TIME_FORMATS = (
 _ICONV_NAMES = {"mac-roman": "macintosh", "utf-8-sig": "utf-8", "shift_jis": "shift_jis"}
 
 
-def read(request: Request) -> pd.DataFrame:
-    """The table, with declared missing codes as missing and labelled values as their codes."""
+def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
+    """The table, with labelled values as their codes.
+
+    The codes that an SPSS file declares missing are missing, unless they are wanted `as_typed`.
+    """
     check_size(request.path.stat().st_size)
     _, about = _load(request, metadataonly=True)
     check_width(about.number_columns)
     check_size((about.number_rows or 0) * sum(about.variable_storage_width.values()))
-    stored, about = _load(request, disable_datetime_conversion=True)
+    keeps_codes = as_typed and not _is_stata(request)  # Its .a to .z are not numbers.
+    stored, about = _load(request, disable_datetime_conversion=True, user_missing=keeps_codes)
     columns = {}
     for name, values in without_codes(stored, request).items():
         if about.readstat_variable_types[name] == "string":
@@ -42,8 +46,12 @@ def read(request: Request) -> pd.DataFrame:
     return frame
 
 
+def _is_stata(request: Request) -> bool:
+    return request.path.suffix.lower() == ".dta"
+
+
 def _load(request: Request, **options: bool) -> Any:
-    load = pyreadstat.read_dta if request.path.suffix.lower() == ".dta" else pyreadstat.read_sav
+    load = pyreadstat.read_dta if _is_stata(request) else pyreadstat.read_sav
     name = request.encoding
     encoding = name and _ICONV_NAMES.get(name, name.replace("_", "-"))
     try:

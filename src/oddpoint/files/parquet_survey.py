@@ -125,4 +125,5 @@ def levels_of(tables: Iterable[pa.Table], name: str) -> "pd.Index[Any]":
             stored |= dict.fromkeys(chunk.dictionary.to_pylist())
         else:
             found.update(chunk.unique().drop_null().to_pylist())
-    return pd.Index(list(stored) or sorted(found))
+    levels: pd.Index[Any] = pd.Index(list(stored) or sorted(found))
+    return levels

@@ -20,10 +20,13 @@ from oddpoint.files.typed import with_labels, without_codes
 _ATOMIC = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 
 
-def read(request: Request) -> pd.DataFrame:
-    """The table in the file, or the one that `sheet` picks from a workspace or a list."""
+def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
+    """The table in the file, or the one that `sheet` picks from a workspace or a list.
+
+    The codes that haven declares missing are missing, unless they are wanted `as_typed`.
+    """
     parsed, is_workspace = parse(request)
-    reader = _Reader(request.encoding or parsed.extra.encoding or "utf-8")
+    reader = _Reader(request.encoding or parsed.extra.encoding or "utf-8", as_typed)
     chosen, source = parsed.object, {}
     if is_workspace or (chosen.info.type == RObjectType.VEC and not reader.is_table(chosen)):
         objects = dict(reader.pairs(chosen) if is_workspace else reader.items(chosen))
@@ -42,8 +45,8 @@ def read(request: Request) -> pd.DataFrame:
 class _Reader:
     """Turns parsed R objects into columns. Unmarked strings are in `encoding`."""
 
-    def __init__(self, encoding: str) -> None:
-        self._encoding = encoding
+    def __init__(self, encoding: str, keeps_codes: bool) -> None:
+        self._encoding, self._keeps_codes = encoding, keeps_codes
         #: haven's value labels, of each column read so far.
         self.labels: dict[str, dict[Any, str]] = {}
 
@@ -134,6 +137,8 @@ class _Reader:
 
     def _is_declared_missing(self, node: RObject, values: "pd.Series[Any]") -> Any:
         """SPSS data imported by haven keep their missing codes, and list them in attributes."""
+        if self._keeps_codes:
+            return np.zeros(len(values), bool)
         coded = values.isin(self._attribute(node, "na_values"))
         if ends := self._attribute(node, "na_range"):
             coded |= values.between(*ends)

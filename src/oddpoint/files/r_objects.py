@@ -64,8 +64,8 @@ def parse(request: Request) -> tuple[RData, bool]:
         if opener is open and not is_unknown:
             raise
         raise Unreadable(
-            "it holds an object that only R can read, such as a raw vector, a plot or a fitted "
-            f"model. Save the table alone in R: {_r_line(request, is_workspace)}"
+            "it holds an object that only R can read, such as a raw vector or a ggplot. "
+            f"Save the table alone in R: {_r_line(request, is_workspace)}"
         ) from None
     finally:
         sys.setrecursionlimit(depth)
@@ -92,7 +92,7 @@ def size_of(node: RObject) -> int:
 def _r_line(request: Request, is_workspace: bool) -> str:
     path = json.dumps(request.path.as_posix(), ensure_ascii=False)
     sheet = None if str(request.sheet).isdecimal() else request.sheet
-    name = json.dumps(sheet or "NAME", ensure_ascii=False)
+    name = json.dumps(sheet or "name of the table", ensure_ascii=False)
     if is_workspace:
         return f'load({path}); saveRDS(get({name}), "table.rds")'
     if request.sheet is not None:
