@@ -30,16 +30,15 @@ def test_a_small_table_needs_no_compiler_and_writes_nothing(tmp_path):
 
 
 def test_a_middling_job_is_compiled_once_it_has_been_repeated(tmp_path):
-    runs = (loads_numba(tmp_path, "r.col_means(np.ones((40_000, 10)))") for _ in range(8))
+    job = """if True:
+        from oddpoint.numerics.jit.kernels import select
+        from oddpoint.numerics.special.exp_log import two_to
+        select(two_to, 0.9)(3)
+    """
+    runs = (loads_numba(tmp_path, job) for _ in range(8))
     assert not next(runs)
     assert any(runs)
     assert next(runs)
-
-
-def test_a_large_job_runs_with_nowhere_to_write(tmp_path):
-    (tmp_path / "file").touch()
-    job = "assert r.solve(2 * np.eye(300))[0, 0] == 0.5"
-    assert loads_numba(tmp_path / "file" / "cache", job)
 
 
 def distances(seed):

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
-import platform
+import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import llvmlite.binding
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.runtime import rtsys
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 
-from oddpoint.numerics.jit import kernels, primitives
-from oddpoint.numerics.jit.simd_compiled import register
+from oddpoint.numerics.jit import cache, declarations, primitives, processor, simd_compiled
 
 _ANNOTATED = {
     "int": numba.int64,
@@ -29,63 +26,91 @@ _ANNOTATED = {
     "Table": numba.float64[:, ::1],
     "IntBuffer": numba.int64[::1],
 }
+#: All that decides machine code, besides the kernel and its arguments' types.
+_TOOLS = (
+    (numba.__version__, np.__version__, processor.NAME, processor.FEATURES),
+    sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_")),
+    [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))],
+)
 
 _registered: set[Callable[..., Any]] = set()
 
 
-def _has_fma() -> bool:
-    """Whether numba's target has the instruction. Without it LLVM would call the C library."""
-    if platform.machine().lower() in ("aarch64", "arm64"):
-        return True
-    features = numba.config.CPU_FEATURES
-    if features is None:
-        features = llvmlite.binding.get_host_cpu_features().flatten()
-    return bool(numba.config.ENABLE_AVX) and "+fma" in features.split(",")
+def compile_kernel(function: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
+    """``function`` as machine code for such arguments, which releases the GIL."""
+    if function in declarations.typed:
+        *names, _ = function.__annotations__.values()
+        return _compile(function, tuple(_ANNOTATED[name] for name in names))
+    return _compile(function, tuple(map(numba.typeof, args)))
+
+
+@functools.cache
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable[..., Any]:
+    for callee in declarations.bodies.keys() - _registered:
+        _register(callee, declarations.bodies[callee])
+    jit = functools.partial(numba.njit, nogil=True, error_model="numpy")
+    code = function.__code__
+    name = cache.entry_name(function, (signature, code.co_filename, code.co_firstlineno, _TOOLS))
+    if not (files := cache.read(name)):
+        _announce()
+    compiled = None
+    # numba's own cache checks nothing, so it sees only a private copy of a checked entry.
+    with (
+        contextlib.suppress(OSError, RuntimeError),
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+    ):
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, scratch
+        try:
+            cached = jit(cache=True)(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+        if (folder := Path(cached.stats.cache_path)).is_relative_to(scratch):
+            for file, content in files.items():
+                (folder / file).write_bytes(content)
+            compiled = cached
+            compiled.compile(signature)
+            if compiled.stats.cache_misses:
+                cache.write(name, {path.name: path.read_bytes() for path in folder.iterdir()})
+    if compiled is None or not compiled.signatures:
+        compiled = jit(function)
+        compiled.compile(signature)
+    compiled.disable_compile()
+    return compiled  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _announce() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for large tables. Later runs will be quicker.", file=sys.stderr)
+
+
+def _register(function: Callable[..., Any], body: Callable[..., Any]) -> None:
+    """Compile calls of ``function`` as ``body``."""
+    options = {"error_model": "numpy", "forceinline": function in declarations.inlined}
+    overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: body)
+    _registered.add(function)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _fused(typing: Any, a: Any, b: Any, c: Any) -> Any:
+def _fma_instruction(typing: Any, a: Any, b: Any, c: Any) -> Any:
     double = numba.float64
     return double(double, double, double), lambda _, builder, __, values: builder.fma(*values)
 
 
-_fma = _fused if _has_fma() else primitives.emulated_fma
-overload(primitives.fma)(lambda a, b, c: lambda a, b, c: _fma(a, b, c))
-overload(primitives.bits_of)(lambda x: lambda x: np.float64(x).view(np.int64))
-overload(primitives.from_bits)(lambda n: lambda n: np.int64(n).view(np.float64))
-register()
-if hasattr(os, "register_at_fork"):
-    # A worker forked while another thread compiles would otherwise wait for the lock for ever.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+def _fma(a: float, b: float, c: float) -> Any:
+    return _fma_instruction(a, b, c)
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without readying the compiler, which takes most of numba's start-up."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def _bits_of(x: float) -> Any:
+    return np.float64(x).view(np.int64)
 
 
-def compile_kernel(function: Callable[..., Any], folder: Path) -> Callable[..., Any]:
-    """``function`` as machine code that releases the GIL, cached in ``folder`` if it can be."""
-    with global_compiler_lock:
-        for callee in kernels.declared.keys() - _registered:
-            register_jitable(error_model="numpy", **kernels.declared[callee])(callee)
-            _registered.add(callee)
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        # With nowhere to write, the kernel is compiled again in each process.
-        with contextlib.suppress(RuntimeError):
-            compiled._cache = _QuickCache(function)
-        numba.config.CACHE_DIR = users_folder
-        if function in kernels.typed:
-            *arguments, _ = function.__annotations__.values()
-            compiled.compile(tuple(_ANNOTATED[name] for name in arguments))
-            compiled.disable_compile()
-    return compiled  # type: ignore[no-any-return]
+def _from_bits(n: int) -> Any:
+    return np.int64(n).view(np.float64)
+
+
+# Without the instruction LLVM would call the C library's `fma`, which is not exact everywhere.
+_register(primitives.fma, _fma if processor.has_feature("fma") else primitives.emulated_fma)
+_register(primitives.bits_of, _bits_of)
+_register(primitives.from_bits, _from_bits)
+simd_compiled.register()

@@ -3,78 +3,65 @@
 Loading numba takes longer than interpreting a typical lab table, so :func:`select` interprets
 until the time spent that way would have paid for the compiler. Both forms give the same bits:
 nothing is compiled with fast-math, so no operation is reordered or fused.
-
-Kernels live in this package and import each other as ``from oddpoint.numerics.x import y``.
-Operations with a compiled form of their own, such as vectors and FMA, are in ``lanes``.
 Set ``ODDPOINT_KERNELS`` to ``interpret`` or ``compile`` to force one form.
 """
 
 from __future__ import annotations
 
-import ast
-import functools
-import hashlib
+import inspect
 import os
-import sys
-from collections.abc import Callable
-from pathlib import Path
+import threading
+import warnings
+from collections.abc import Callable, Hashable
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+
+from oddpoint.errors import OddpointWarning
+from oddpoint.numerics.jit import cache, declarations
+from oddpoint.numerics.jit.declarations import inline_kernel as inline_kernel
+from oddpoint.numerics.jit.declarations import kernel as kernel
+from oddpoint.numerics.jit.declarations import kernel_or as kernel_or
+from oddpoint.numerics.jit.declarations import typed_kernel as typed_kernel
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 #: Rough seconds to get a compiled kernel: from the disk cache into a process that has numba
 #: running, into one that has not, and from source.
-_LOAD_SECONDS = 0.005
-_START_SECONDS = 0.15
-_COMPILE_SECONDS = 1.5
+_LOAD_SECONDS = 0.01
+_START_SECONDS = 0.45
+_COMPILE_SECONDS = 2.0
 
-#: Every kernel, with the options that it was declared with.
-declared: dict[Callable[..., Any], dict[str, Any]] = {}
-typed: set[Callable[..., Any]] = set()
-_compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
+_compiled: dict[Callable[..., Any], _Compiled] = {}
+_failed: set[Callable[..., Any]] = set()
 _interpreted_seconds: dict[Callable[..., Any], float] = {}
 
-
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Declare a function that compiled code may call. It stays an ordinary Python function."""
-    declared[function] = {}
-    return function
-
-
-def inline_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Declare a kernel that the compiler must inline, so that loops around it can vectorise."""
-    declared[function] = {"forceinline": True}
-    return function
-
-
-def typed_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Declare an entry kernel that is compiled once, for the types that its annotations name.
-
-    Those are ``int``, ``bool`` and the kernel types of :mod:`oddpoint.numerics.arrays`, so one
-    compilation serves every layout. It allocates no arrays and returns nothing.
-    """
-    typed.add(function)
-    return function
+_compiling = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    # A worker forked while another thread compiles would otherwise wait for numba for ever.
+    os.register_at_fork(
+        before=_compiling.acquire,
+        after_in_parent=_compiling.release,
+        after_in_child=_compiling.release,
+    )
 
 
 def select(function: Callable[P, R], seconds: float) -> Callable[P, R]:
     """The form of a kernel that will finish sooner, given the ``seconds`` to interpret the job."""
     mode = os.environ.get("ODDPOINT_KERNELS")
-    if mode == "interpret" or not (mode == "compile" or _worth_compiling(function, seconds)):
+    if mode == "interpret" or os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
         return _interpreted(function)
     if function not in _compiled:
-        from oddpoint.numerics.jit.compiler import compile_kernel
-
-        _compiled[function] = compile_kernel(function, _cache_folder(function))
-    return _compiled[function]
+        if not (mode == "compile" or _worth_compiling(function, seconds)):
+            return _interpreted(function)
+        _compiled[function] = _Compiled(function)
+    return _interpreted(function) if function in _failed else _compiled[function]
 
 
 def is_compiled(function: Callable[..., Any]) -> bool:
-    """Whether :func:`select` returned this as compiled code, which threads can run at once."""
-    return hasattr(function, "py_func")
+    """Whether :func:`select` returned this to run as machine code, which threads can do at once."""
+    return isinstance(function, _Compiled)
 
 
 def _interpreted(function: Callable[P, R]) -> Callable[P, R]:
@@ -85,50 +72,64 @@ def _interpreted(function: Callable[P, R]) -> Callable[P, R]:
     return quiet
 
 
+class _Compiled:
+    """A kernel's machine code, fetched for each kind of arguments when that first comes."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._forms: dict[Hashable, Callable[..., Any]] = {}
+        self._only_form = _machine_code(function, ()) if function in declarations.typed else None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if kwargs or self._function.__defaults__:
+            bound = inspect.signature(self._function).bind(*args, **kwargs)
+            bound.apply_defaults()
+            args = bound.args
+        if self._only_form:
+            return self._only_form(*args)
+        if (kind := _kind(args)) not in self._forms:
+            self._forms[kind] = _machine_code(self._function, args)
+        return self._forms[kind](*args)
+
+
+def _kind(value: Any) -> Hashable:
+    """Tells apart all that numba's types do, in a tenth of the time."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)
+
+
+def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
+    """The compiled form, or the plain one if compiling fails and was not demanded."""
+    with _compiling:
+        try:
+            from oddpoint.numerics.jit.compiler import compile_kernel
+
+            return compile_kernel(function, args)
+        except Exception as error:
+            if os.environ.get("ODDPOINT_KERNELS") == "compile":
+                raise
+            if not _failed:
+                cause = f"{type(error).__name__}: {error}".splitlines()[0]
+                warnings.warn(
+                    f"numba could not compile ({cause}). The results are the same, but large "
+                    "tables take longer. Try `pip install --upgrade numba`.",
+                    OddpointWarning,
+                    stacklevel=2,
+                )
+            _failed.add(function)
+            return _interpreted(function)
+
+
 def _worth_compiling(function: Callable[..., Any], seconds: float) -> bool:
-    if function in _compiled:
-        return True
     spent = _interpreted_seconds[function] = _interpreted_seconds.get(function, 0.0) + seconds
     # Starting numba is paid for once, by all kernels together.
-    is_started = "oddpoint.numerics.jit.compiler" in sys.modules
     if spent < _LOAD_SECONDS or not (
-        is_started or sum(list(_interpreted_seconds.values())) > _START_SECONDS
+        _compiled or sum(list(_interpreted_seconds.values())) > _START_SECONDS
     ):
         return False
-    folder = _cache_folder(function)
-    return spent > _COMPILE_SECONDS or folder.exists() or _tally(folder, seconds) > _COMPILE_SECONDS
-
-
-def _tally(folder: Path, seconds: float) -> float:
-    """The seconds that all processes have spent for want of a cached kernel, with these added.
-
-    So a middling job that is run again and again comes to be compiled, and is quick from then on.
-    """
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with folder.with_suffix(".tally").open("ab") as marks:
-            marks.write(b"|" * round(seconds / _LOAD_SECONDS))
-            return marks.tell() * _LOAD_SECONDS
-    except OSError:
-        return 0.0
-
-
-@functools.cache
-def _cache_folder(function: Callable[..., Any]) -> Path:
-    """A per-user folder named after the kernel's source and all the source that it imports.
-
-    numba itself notices a change to a kernel's own file only, not to the kernels that it calls.
-    """
-    from oddpoint.locations import cache_folder
-
-    digest = hashlib.sha256(sys.version.encode())
-    modules = [function.__module__, f"{__package__}.compiler"]
-    for module in modules:
-        path = Path(__file__).parents[3].joinpath(*module.split(".")).with_suffix(".py")
-        if path.exists():
-            digest.update(source := path.read_bytes())
-            for node in ast.walk(ast.parse(source)):
-                if isinstance(node, ast.ImportFrom) and node.module:
-                    named = {node.module, *(f"{node.module}.{name.name}" for name in node.names)}
-                    modules.extend(sorted(named - set(modules)))
-    return cache_folder() / "kernels" / f"{function.__name__}-{digest.hexdigest()[:16]}"
+    return (
+        spent > _COMPILE_SECONDS
+        or cache.holds(function)
+        or cache.tally(function, seconds) > _COMPILE_SECONDS
+    )

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.declarations import kernel
 from oddpoint.numerics.jit.simd import product_error
 
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
