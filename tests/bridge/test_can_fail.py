@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from oddpoint.bridge import answers, registry
 from oddpoint.bridge.case import Case, Departure, Tier
-from oddpoint.bridge.compare import OTHER_LIBM_ULPS, compare
+from oddpoint.bridge.compare import compare
 from oddpoint.bridge.judge import judge
 from oddpoint.bridge.validation import against_recordings
 from oddpoint.bridge.values import encode
@@ -121,9 +121,9 @@ def test_an_orphaned_and_a_missing_recording_are_caught(recordings):
 @pytest.mark.parametrize(
     ("ours", "theirs", "tiers"),
     [
-        ([np.nan, -0.0], [np.nan, 0.0], "identical libm decisions"),
-        ([1 + 2.0**-52], [1.0], "libm decisions"),
-        ([1 + (OTHER_LIBM_ULPS + 1) * 2.0**-52], [1.0], "decisions"),
+        ([np.nan, -0.0], [np.nan, 0.0], "identical decisions"),
+        ([1 + 2.0**-52], [1.0], "decisions"),
+        ([1 + 9e-13], [1.0], "decisions"),
         ([1 + 2e-12], [1.0], ""),
         ([np.nan], [1.0], ""),
         ([1.0], [np.inf], ""),
@@ -135,8 +135,7 @@ def test_an_orphaned_and_a_missing_recording_are_caught(recordings):
 )
 def test_what_each_tier_lets_through(ours, theirs, tiers):
     found = compare(np.array(ours), np.array(theirs))
-    assert found.meets(Tier.IDENTICAL) == found.meets(Tier.SAME_LIBM) == ("identical" in tiers)
-    assert found.meets(Tier.SAME_LIBM, same_libm=False) == ("libm" in tiers)
+    assert found.meets(Tier.IDENTICAL) == ("identical" in tiers)
     assert found.meets(Tier.SAME_DECISIONS) == ("decisions" in tiers)
 
 
@@ -165,7 +164,7 @@ ONE = {"value": encode(1.0)}
     ],
 )
 def test_a_broken_promise_fails_its_case(python, options, said, failure):
-    given = answers.Answers({}, "", {"": encode({})}, {"id": said})
+    given = answers.Answers({}, {"": encode({})}, {"id": said})
     assert failure in judge(Case("id", "f", "", "1", python, **options), given).failure
 
 

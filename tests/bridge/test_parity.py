@@ -20,7 +20,14 @@ def asked(topic, oracle, r):
 
 
 @every_case
-def test_recorded(topic, case):
+def test_recorded(topic, case, monkeypatch):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret")
+    assert not judge(case, recorded(topic)).failure
+
+
+@every_case
+def test_recorded_with_compiled_kernels(topic, case, monkeypatch):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
     assert not judge(case, recorded(topic)).failure
 
 

@@ -28,7 +28,7 @@ def test_every_public_function_and_method_has_cases_and_every_case_is_of_one():
 
 def test_the_generated_tables_are_current():
     def portable(text):
-        """Without the share and the error, which follow SciPy's version and the C library."""
+        """Without the share and the error, which follow SciPy's version."""
         return re.sub(r"\| [\d.]+% \| \S+ \|", "|", text)
 
     tool = runpy.run_path(str(ROOT / "tools/update_docs.py"))

@@ -8,13 +8,15 @@ import pytest
 from click.testing import CliRunner
 
 from oddpoint import __version__
-from oddpoint.bridge import answers, environments, registry
+from oddpoint.bridge import answers, c_library, environments, registry
 from oddpoint.bridge.case import Case
 from oddpoint.bridge.compare import Comparison
 from oddpoint.bridge.judge import Outcome
+from oddpoint.bridge.live import LiveR
 from oddpoint.bridge.validation import Run, against_live, against_recordings
 from oddpoint.bridge.validation_tables import result_rows
 from oddpoint.cli import main
+from oddpoint.errors import OddpointError
 from oddpoint.r import _boxplot
 
 
@@ -82,6 +84,18 @@ def test_another_blas_is_named_and_its_noise_told_from_larger_differences(pinned
     assert result.exit_code == 3
     assert "This is not the reference R" in result.output
     assert "differs solve-hilbert-11" in result.output
+
+
+def test_another_c_library_is_named_and_is_noise_but_cannot_record(live_r, recordings, monkeypatch):
+    assert c_library.differences(live_r) == ()
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2")
+    with LiveR.pinned() as other:
+        run = against_live(["chi_square"], {"reference": other}, against_recordings(["chi_square"]))
+        with pytest.raises(OddpointError, match="C library"):
+            answers.record("chi_square", {"reference": other})
+    assert "C library that gives other bits for exp(x)" in run.unlike[0]
+    assert run.noise
+    assert not run.failed + run.larger
 
 
 def test_a_fault_of_ours_still_fails_beside_another_r(pinned_r, monkeypatch):

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import json
-import math
 import re
-import struct
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from oddpoint.bridge import registry
+from oddpoint.bridge import c_library, registry
 from oddpoint.bridge.case import Case
 from oddpoint.bridge.live import LiveR, RCallError
 from oddpoint.bridge.values import Encoded
@@ -28,18 +25,16 @@ class Answers:
     """What R said to one topic.
 
     ``inputs`` is keyed by each case's setup code, ``results`` by its id, ``versions`` by oracle.
-    ``libm`` identifies the C library that R ran on.
     """
 
     versions: dict[str, dict[str, str]]
-    libm: str
     inputs: dict[str, Encoded]
     results: dict[str, dict[str, Encoded]]
 
 
 def ask(topic: str, oracles: Mapping[str, LiveR]) -> Answers:
     """Put to live R each case of a topic whose oracle is among ``oracles``."""
-    answers = Answers({}, libm_fingerprint(), {}, {})
+    answers = Answers({}, {}, {})
     for case in registry.cases_of(topic):
         if (r := oracles.get(case.oracle)) is not None:
             if case.oracle not in answers.versions:
@@ -64,6 +59,11 @@ def add_answer(answers: Answers, topic: str, case: Case, r: LiveR) -> None:
 
 def record(topic: str, oracles: Mapping[str, LiveR]) -> Path:
     """Write a topic's recording from live R."""
+    if any(map(c_library.differences, oracles.values())):
+        raise OddpointError(
+            "This machine's C library does not give the reference's bits; record on Debian 12, "
+            "with an x86-64 processor that has FMA."
+        )
     content = asdict(ask(topic, oracles))
     header = {"format": _FORMAT, "questions": _questions_hash(topic), "checksum": _hash(content)}
     path = path_of(topic)
@@ -92,20 +92,12 @@ def load(topic: str) -> Answers:
         raise OddpointError(f"The recording of {topic!r} is older than its cases; {remedy}")
     if checksum != _hash(content):
         raise edited
-    return Answers(**content)
+    return Answers(content["versions"], content["inputs"], content["results"])
 
 
 def orphans() -> list[str]:
     """Recordings that belong to no topic."""
     return sorted({path.stem for path in RECORDED.glob("*.json")} - set(registry.topics()))
-
-
-@functools.cache
-def libm_fingerprint() -> str:
-    """A hash of this machine's elementary functions. C libraries differ in their last bits."""
-    functions = (math.exp, math.log, math.log1p, math.expm1, math.tanh, lambda x: math.pow(x, 0.3))
-    probes = [f(step / 4099) for f in functions for step in range(1, 30_000)]
-    return hashlib.sha256(struct.pack(f"<{len(probes)}d", *probes)).hexdigest()[:16]
 
 
 def _questions_hash(topic: str) -> str:

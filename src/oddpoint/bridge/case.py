@@ -12,7 +12,7 @@ class Tier(Enum):
     """What a case promises."""
 
     IDENTICAL = "identical"
-    SAME_LIBM = "identical on the same C library"
+    SAME_LIBM = IDENTICAL
     SAME_DECISIONS = "same decisions"
     DEPARTURE = "departure"
 

@@ -15,10 +15,6 @@ from oddpoint.numerics.arrays import Floats
 
 #: The bound of the "same decisions" tier, relative to each of R's values.
 SAME_DECISIONS_BOUND = 1e-12
-#: The bound of the "same C library" tier where the C library is another one.
-#: Without glibc's FMA and AVX2 paths, the cases move by 4 ulp at most, and 400,000 random
-#: quantiles by 13 for whole df and by 148 for df down to 0.01.
-OTHER_LIBM_ULPS = 256
 
 
 @dataclass
@@ -37,14 +33,12 @@ class Comparison:
     where: str = ""
     fault: str = ""
 
-    def meets(self, tier: Tier, *, same_libm: bool = True) -> bool:
+    def meets(self, tier: Tier) -> bool:
         """Whether the promise of ``tier`` holds."""
         if self.fault or self.decisions_differ:
             return False
         if tier is Tier.SAME_DECISIONS:
             return self.worst_relative <= SAME_DECISIONS_BOUND
-        if tier is Tier.SAME_LIBM and not same_libm:
-            return self.worst_ulps <= OTHER_LIBM_ULPS
         return self.identical == self.values
 
     def __str__(self) -> str:

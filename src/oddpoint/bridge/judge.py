@@ -8,7 +8,7 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
-from oddpoint.bridge.answers import Answers, libm_fingerprint
+from oddpoint.bridge.answers import Answers
 from oddpoint.bridge.case import Case
 from oddpoint.bridge.compare import Comparison, compare
 from oddpoint.bridge.values import decode
@@ -45,9 +45,8 @@ def judge(case: Case, answers: Answers) -> Outcome:
     expected = said["instead" if case.instead else "r"]
     if "error" in expected:
         return Outcome(case, f"R stopped: {expected['error']}")
-    same_libm = answers.libm == libm_fingerprint()
     comparison = compare(ours, decode(expected["value"]))
-    if not comparison.meets(case.tier, same_libm=same_libm):
+    if not comparison.meets(case.tier):
         return Outcome(case, str(comparison), comparison)
     if (
         case.departure

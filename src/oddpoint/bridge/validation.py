@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from oddpoint.bridge import answers, registry
+from oddpoint.bridge import answers, c_library, registry
 from oddpoint.bridge.answers import Answers
 from oddpoint.bridge.case import Case
 from oddpoint.bridge.judge import Outcome, judge
@@ -104,9 +104,11 @@ def against_live(
     """Judge ``topics`` by running Rs. That for ``"reference"`` may differ from the ``recorded``."""
     run = Run(versions={name: r.versions() for name, r in oracles.items()})
     run.unlike = _differences(run.versions["reference"], recorded.versions.get("reference", {}))
+    if calls := c_library.differences(oracles["reference"]):
+        run.unlike.append(f"a C library that gives other bits for {', '.join(calls)}")
     total = _count(topics)
     for topic in topics:
-        said = Answers(run.versions, answers.libm_fingerprint(), {}, {})
+        said = Answers(run.versions, {}, {})
         for case in registry.cases_of(topic):
             _put(run, topic, case, oracles.get(case.oracle), said)
             progress(len(run.outcomes) + len(run.not_run), total)

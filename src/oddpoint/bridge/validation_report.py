@@ -48,7 +48,6 @@ def _installation() -> dict[str, str]:
         "Packages": tables.described({name: metadata.version(name) for name in _PACKAGES}),
         "Platform": platform.platform(),
         "NumPy's BLAS": f"{blas['name']} {blas.get('version', '')}",
-        "C library's fingerprint": answers.libm_fingerprint(),
         "Threads": str(thread_count()),
     }
 

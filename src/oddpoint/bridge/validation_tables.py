@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from oddpoint.bridge import registry
 from oddpoint.bridge.case import Case, Tier
-from oddpoint.bridge.compare import OTHER_LIBM_ULPS, SAME_DECISIONS_BOUND
+from oddpoint.bridge.compare import SAME_DECISIONS_BOUND
 from oddpoint.bridge.judge import Outcome
 from oddpoint.bridge.validation import NOISE_BOUND, Run
 
@@ -18,12 +18,8 @@ Rows: TypeAlias = list[list[str]]
 _TIERS = {
     Tier.IDENTICAL: (
         "identical",
-        "The reference R's bits, whatever the BLAS, thread count, memory layout or processor.",
-    ),
-    Tier.SAME_LIBM: (
-        "same C library",
-        "The same bits where the C library's `exp` and `log` agree with those that R ran on, as "
-        f"R itself depends on them. Elsewhere, within {OTHER_LIBM_ULPS} units in the last place.",
+        "The reference R's bits, whatever the operating system, C library, BLAS, thread count, "
+        "memory layout or processor.",
     ),
     Tier.SAME_DECISIONS: (
         "same decisions",

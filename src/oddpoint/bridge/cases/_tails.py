@@ -8,7 +8,9 @@ from oddpoint import r
 from oddpoint.bridge.case import Case, Tier
 
 
-def both_tails(function: str, name: str, setup: str, tier: Tier, *, log_p: bool = False) -> Case:
+def both_tails(
+    function: str, name: str, setup: str, tier: Tier = Tier.IDENTICAL, *, log_p: bool = False
+) -> Case:
     """``setup`` assigns ``args``, an unnamed list of the function's positional arguments."""
 
     def python(args: list[Any]) -> list[Any]:

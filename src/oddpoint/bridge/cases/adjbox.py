@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from oddpoint import r
-from oddpoint.bridge.case import Case, Departure, Tier
+from oddpoint.bridge.case import Case, Departure
 from oddpoint.bridge.cases._vectors import ORDINARY
 
 SCRIPTS = ["qn"]
@@ -65,7 +65,6 @@ def _box(name: str, x: str, arguments: str, options: dict[str, Any], **case: Any
         f"x <- {x}",
         f"robustbase::adjboxStats(x{arguments and ', '}{arguments})",
         lambda x: r.adjbox_stats(x, **options),
-        Tier.SAME_LIBM,
         **case,
     )
 
@@ -133,6 +132,5 @@ CASES = [
         _INFINITE,
         "apart(lapply(x, robustbase::adjboxStats), x)",
         lambda x: [r.adjbox_stats(sample) for sample in x],
-        Tier.SAME_LIBM,
     ),
 ]

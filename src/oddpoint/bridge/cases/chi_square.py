@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from oddpoint import r
-from oddpoint.bridge.case import Case, Tier
+from oddpoint.bridge.case import Case
 from oddpoint.bridge.cases._tails import both_tails, crossed
 
 SCRIPTS = ["distributions"]
 
-_TIER = Tier.SAME_LIBM
 _DF = {
     "whole-df": "ceiling(magnitudes(160, 0, 3))",
     "fractional-df": "magnitudes(160, -2, 3)",
@@ -36,7 +35,7 @@ _EITHER_SCALE = [
 def _quantiles(name: str, df: str, log_p: bool) -> Case:
     p = "-magnitudes(length(df), -18, 3)" if log_p else "probabilities(length(df))"
     setup = f"df <- {df}; args <- list({p}, df); rm(df)"
-    return both_tails("qchisq", name, setup, _TIER, log_p=log_p)
+    return both_tails("qchisq", name, setup, log_p=log_p)
 
 
 CASES = [
@@ -46,21 +45,20 @@ CASES = [
         "",
         "c(qchisq(0.975, 2), qchisq(0.99, 2), qchisq(0.025, 2, lower.tail = FALSE))",
         lambda: [r.qchisq(0.975, 2), r.qchisq(0.99, 2), r.qchisq(0.025, 2, lower_tail=False)],
-        _TIER,
     ),
-    both_tails("qchisq", "usual-levels", crossed(_LEVELS, "1:100"), _TIER),
+    both_tails("qchisq", "usual-levels", crossed(_LEVELS, "1:100")),
     *(_quantiles(name, df, log_p) for name, df in _DF.items() for log_p in (False, True)),
-    *(both_tails(*row, _TIER, log_p=log_p) for row in _EITHER_SCALE for log_p in (False, True)),
+    *(both_tails(*row, log_p=log_p) for row in _EITHER_SCALE for log_p in (False, True)),
     *(
-        both_tails("pchisq", f"df-{df}", f"args <- list(around(rep({df}, 100)), {df})", _TIER)
+        both_tails("pchisq", f"df-{df}", f"args <- list(around(rep({df}, 100)), {df})")
         for df in (1, 2, 3, 4, 7.3, 50, 501)
     ),
     # Only the fourth piece of the deviance's logarithm gets this last bit right.
-    both_tails("pchisq", "deep-in-a-narrow-tail", "args <- list(26988, 20781)", _TIER),
-    both_tails("pchisq", "empty", "args <- list(numeric(), 2)", _TIER),
-    both_tails("pchisq", "matrix", "args <- list(matrix(1:6, 2), 2)", _TIER),
-    both_tails("qnorm", "range", "args <- list(c(probabilities(240), 1e-320, 0.075))", _TIER),
-    both_tails("qnorm", "range", "args <- list(-magnitudes(240, -18, 19))", _TIER, log_p=True),
+    both_tails("pchisq", "deep-in-a-narrow-tail", "args <- list(26988, 20781)"),
+    both_tails("pchisq", "empty", "args <- list(numeric(), 2)"),
+    both_tails("pchisq", "matrix", "args <- list(matrix(1:6, 2), 2)"),
+    both_tails("qnorm", "range", "args <- list(c(probabilities(240), 1e-320, 0.075))"),
+    both_tails("qnorm", "range", "args <- list(-magnitudes(240, -18, 19))", log_p=True),
     *(
         Case(
             f"{name}-text",

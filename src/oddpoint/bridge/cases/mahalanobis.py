@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint import r
-from oddpoint.bridge.case import Case, Departure, Tier
+from oddpoint.bridge.case import Case, Departure
 from oddpoint.bridge.cases._matrices import AWKWARD, REAL
 
 _RECYCLED = Departure(
@@ -98,7 +98,6 @@ CASES = [
         "x <- seeded_example()",
         "list(x = x, distances = classical(x), flagged = which(classical(x) > qchisq(0.975, 2)))",
         _seeded_example,
-        tier=Tier.SAME_LIBM,
     ),
     *(_fitted(name, f"na.omit({table})") for name, table in REAL.items()),
     *(

@@ -51,7 +51,7 @@ TWINS = {
             "r.mahalanobis(X, r.col_means(X), r.cov(X))",
             "Squared; SciPy's `mahalanobis` is the square root.",
         ),
-        Twin("qchisq", "qchisq(0.975, df = 4)", "r.qchisq(0.975, df=4)", tier=Tier.SAME_LIBM),
+        Twin("qchisq", "qchisq(0.975, df = 4)", "r.qchisq(0.975, df=4)"),
         Twin("Rng.runif", "set.seed(123); runif(5)", "r.Rng(123).runif(5)"),
         Twin("boxplot_stats", "boxplot.stats(x)", "r.boxplot_stats(x)"),
         Twin(

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from oddpoint import r
-from oddpoint.bridge.case import Case, Departure, Tier
+from oddpoint.bridge.case import Case, Departure
 from oddpoint.bridge.cases._vectors import ORDINARY
 
 _POWERS = "2^(0:7)"
@@ -53,7 +53,7 @@ CASES = [
     _case("usual-k-uncorrected", _POWERS, "NULL, FALSE, k = 10", {"k": 10, "finite_corr": False}),
     _case("usual-k-constant", _POWERS, "1, k = 10", {"k": 10, "constant": 1}),
     _case("every-distance", _POWERS, "1, k = 1:28", {"constant": 1, "k": range(1, 29)}),
-    _case("every-k", _POWERS, "k = 1:28", {"k": range(1, 29)}, tier=Tier.SAME_LIBM),
+    _case("every-k", _POWERS, "k = 1:28", {"k": range(1, 29)}),
     _case("k-corrected", _POWERS, "NULL, TRUE, k = 3", {"k": 3, "finite_corr": True}),
     *(_case(f"k-{k}", _POWERS, f"k = {k}", {"k": k}, error="not TRUE") for k in (0, 2.5, 29)),
     Case(
