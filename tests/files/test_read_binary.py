@@ -46,7 +46,7 @@ def test_a_sheet_as_people_lay_it_out(tmp_path):
 
 def test_several_sheets_need_a_choice(tmp_path):
     path = workbook(tmp_path / "t.xlsx", May=[["x"], [1], [2]], June=[["x"], [3], [4]])
-    with pytest.raises(OddpointError, match=r"'May', 'June'.*`sheet`"):
+    with pytest.raises(OddpointError, match=r"'May' and 'June'.*`sheet`"):
         read_table(path)
     with pytest.raises(OddpointError, match="no sheet 'July'"):
         read_table(path, sheet="July")
@@ -100,7 +100,7 @@ def test_rds():
 
 def test_rdata():
     path = DATA / "workspace.RData"
-    with pytest.raises(OddpointError, match=r"'grid', 'scaled', 'twice'\. .*`sheet`"):
+    with pytest.raises(OddpointError, match=r"'grid', 'scaled' and 'twice'\. .*`sheet`"):
         read_table(path)
     with pytest.raises(OddpointError, match="named 'x'"):
         read_table(path, sheet="twice")
@@ -134,7 +134,7 @@ def test_stata(tmp_path):
     np.testing.assert_array_equal(frame["x"], stored["x"])
 
 
-@pytest.mark.parametrize("extension", ["xlsx", "xls", "rds", "RData", "sav", "dta", "parquet", "x"])
+@pytest.mark.parametrize("extension", ["xlsx", "ods", "rds", "RData", "sav", "dta", "parquet", "x"])
 def test_a_wrong_or_missing_file_gets_a_message(tmp_path, extension):
     path = tmp_path / f"t.{extension}"
     with pytest.raises(OddpointError, match="no such file"):

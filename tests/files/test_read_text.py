@@ -39,6 +39,22 @@ VARIANTS = {
     "sep line": "sep=;\n" + GERMAN,
     "title": "Survey, spring\n\n" + CLEAN,
     "settings": "Year,2024\nDevice,A 7\n" + CLEAN,
+    "units": CLEAN.replace("mass\n", "mass\n,m,mg/L\n"),
+    "units in brackets": CLEAN.replace("mass\n", "mass\n(name),[fathoms],(grains)\n"),
+    "rule": CLEAN.replace("mass\n", "mass\n----------\n") + "==========\n",
+    "aligned with rules": CLEAN.replace("mass\n", "mass\n---,---,---\n").replace(",", "  "),
+    "names in a comment": "# Free to use\n# " + CLEAN.replace(",", " "),
+    "long preamble": "# a, b; c\n" * 500 + CLEAN,
+    "comment as wide as a row": CLEAN.replace("Sion", "# then, at noon, rain\nSion"),
+    "qualtrics": CLEAN.replace(
+        "mass\n",
+        'mass\nWhere?,"How\ndeep?",Mass\n' + ",".join(['"{""ImportId"":""Q""}"'] * 3) + "\n",
+    ),
+    "toa5": '"TOA5","Hill","CR1000","1","Std.32","CPU:a.CR1","9","Min"\n'
+    + CLEAN.replace("mass\n", 'mass\n"TS","Volts",""\n"","Avg","Tot"\n').replace("NA", '"NAN"'),
+    "rdb": "# Gauge\n#\n" + CLEAN.replace("mass\n", "mass\n5s,14n,14n\n").replace(",", "\t"),
+    "summaries": CLEAN + "Average,0.29,1090\nSEM,1.1,110\nn,3,2\n",
+    "summaries apart": CLEAN + ",,\nMean (g):,0.29,1090\nSD,1.1,110\n\nWeighed by hand\n",
     "group names": ",Measured,\n" + CLEAN,
     "comment": "# site,depth,mass are metric\n" + CLEAN.replace("Sion", "# checked\nSion"),
     "notes": CLEAN + "\nSource: Smith, 2020\nAll metric\n",
@@ -106,7 +122,7 @@ def test_files_that_r_wrote(name):
         ("x;y\n1.234;1\n2.500;2\n", {"decimal": "."}, [1.234, 2.5]),
         ("x,y\n-999.0,1\n2,2\n", {"na": [-999]}, [np.nan, 2]),
         ("x,2001,2002\na,5,3\nb,4,1\n", {}, ["a", "b"]),
-        ("x,y\na,1\nb,2\nTotal,3\n", {"text": "x"}, ["a", "b", "Total"]),
+        ("x,y\na,1\nb,2\nTotal,3\n", {"skip": 0}, ["a", "b", "Total"]),
         ("x,y\n", {}, []),
         ('"x","y"\n"NA",1\n"NA",2\n', {}, ["NA", "NA"]),
         ("x,y\na,1\n\nNew York,\n", {}, ["a", "New York"]),
@@ -132,7 +148,7 @@ def test_the_source_says_what_was_used_and_skipped(read):
     frame = read("Survey\nx;y\n<0,1;1\n;\n0,5;2\n0,7;3\n\nBy hand\n")
     source = frame.attrs["source"]
     assert (source["sep"], source["header"], frame.attrs["decimal"]) == (";", 2, ",")
-    assert (source["skipped"], source["empty_rows"]) == (["line 1: Survey", "line 8: By hand"], 1)
+    assert (source["skipped"], source["empty_rows"]) == (["line 1: title", "line 8: note"], 1)
 
 
 def test_header_settles_a_first_row_of_numbers(read):
@@ -146,11 +162,9 @@ def test_header_settles_a_first_row_of_numbers(read):
         ("", "empty"),
         ("\n \n", "empty"),
         ("a,1.5\nb,2\nc,4\n", "line 1 .* `header`"),
-        ("x,y\nmm,g\n1,2\n3,4\n", "lines 1 and 2 .* `header`"),
         ("g,,x\nA,a,n.d.\nB,b,2\nC,c,3\nD,d,4\n", "lines 1 and 2"),
         ("x\n1,234\n2,500\n", "`decimal`"),
         ('x, y\n1, "a\n2, b\n', "quote .* line 2"),
-        ("x,x\n1,2\n", "named 'x'"),
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 fields"),
         ("x,y\n1,2\n4,5,5\n6,7\n", "line 3 has 3 fields"),
         ("x,y\n1,5,2\n2,5,3\n", "line 2 has 3 fields"),
@@ -160,7 +174,6 @@ def test_header_settles_a_first_row_of_numbers(read):
         ("x;y\n1.234;1\n2.500;2\n", "'1.234' in column 'x', row 1.*`decimal`"),
         ('x,y\n"1,234",1\n5,2\n', "'1,234'.*`decimal`"),
         ("x\ty\n1.234\t1\n987\t2\n", "`decimal`"),
-        ("x,y\na,1\nb,2\nTotal,3\n", "line 4 .* summary"),
         ("<!DOCTYPE html><p>Sign in</p>", "HTML"),
         (b"PK\x03\x04rest", "xlsx"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import signal
 import subprocess
@@ -87,9 +88,10 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers(tmp_path):
 def test_refusals(tmp_path):
     source = tmp_path / "in.csv"
     source.write_text("kept")
-    (tmp_path / "soft.csv").symlink_to(source)
+    with contextlib.suppress(OSError):  # Windows may refuse a symbolic link, or make none.
+        (tmp_path / "soft.csv").symlink_to(source)
     (tmp_path / "hard.csv").hardlink_to(source)
-    refused = dict.fromkeys(["in.csv", "soft.csv", "hard.csv"], "replace the input")
+    refused = {path.name: "replace the input" for path in tmp_path.iterdir()}
     for name, message in (refused | {"no/t.csv": "folder", "t.doc": "extension"}).items():
         with pytest.raises(OddpointError, match=message):
             check_output(tmp_path / name, [source])
@@ -99,7 +101,7 @@ def test_refusals(tmp_path):
         with pytest.raises(OddpointError, match="CSV or Parquet"):
             write_table(frame, tmp_path / "t.xlsx")
     assert source.read_text() == "kept"
-    assert len(list(tmp_path.iterdir())) == 3
+    assert len(list(tmp_path.iterdir())) == len(refused)
 
 
 @pytest.mark.parametrize("extension", [*FORMATS, "json"])
@@ -130,3 +132,10 @@ def test_sigterm_leaves_nothing_and_permissions_are_kept(tmp_path):
     path.touch(mode=0o640)
     write_table(TABLE, path)
     assert path.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+def test_durations_are_written_in_hours(tmp_path, extension):
+    frame = pd.DataFrame({"t": pd.to_timedelta([90_000, -0.5], unit="s"), "x": [1, 2]})
+    write_table(frame, tmp_path / f"t.{extension}")
+    assert read_table(tmp_path / f"t.{extension}")["t"].tolist() == ["25:00:00", "-00:00:00.5"]

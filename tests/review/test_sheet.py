@@ -41,7 +41,7 @@ def test_a_sheet_loads_as_people_save_it(sensors, review_of, sep, mark, encoding
     review = review_of(sensors[::-1].reset_index(drop=True))
     assert review.load_sheet(save(path, lines[::-1], sep, encoding)) == 2
     assert review.verdicts.reason.to_dict() == {101: "Später", 44: "Pump start"}
-    assert review.verdicts.correction[101].endswith("→ 214.4")
+    assert review.verdicts.correction[101].endswith(" 214.4")
 
 
 def test_a_workbook_has_a_drop_down_and_keeps_text_as_text(tmp_path, log):

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from oddpoint.files.closing import TAIL_ROWS, closing_lines
 from oddpoint.files.dialect import Dialect
-from oddpoint.files.layout import TAIL_ROWS, check_no_summary, count_notes
-from oddpoint.files.records import as_row, count_byte, open_quote, split_records
-from oddpoint.files.request import Request, Unreadable
+from oddpoint.files.records import Row, as_row, count_byte, open_quote, split_records
+from oddpoint.files.request import Request, Unreadable, option
 from oddpoint.tables import numbers as spelling
 
 #: Held back from each block, so that the last one has all the notes below the table.
@@ -19,18 +19,24 @@ _MAX_RECORD_BYTES = 2**26
 
 
 class Body:
-    """One pass over the rows below the header. It lists what it skips."""
+    """One pass over the rows below the header. It lists what it skips.
 
-    def __init__(self, dialect: Dialect, request: Request) -> None:
+    Spellings of a missing value become null, unless the cells are wanted `as_typed`.
+    """
+
+    def __init__(self, dialect: Dialect, request: Request, *, as_typed: bool = False) -> None:
         self._dialect = dialect
         self._request = request
-        self.skipped: list[str] = []
+        self._nulls = [] if as_typed else [pad + w for w in spelling.MISSING for pad in ("", " ")]
+        self.skipped = dict(dialect.top.skipped)
+        #: The last rows of data.
+        self.tail: list[Row] = []
         self.empty_rows = 0
 
     def tables(self, chunks: Iterable[bytes]) -> Iterator[pa.Table]:
         """Parse the whole file, given as UTF-8 with "\\n" line ends. Yields at least one table."""
         line, block = 1, b""
-        for chunk in chunks:
+        for chunk in without_lines(chunks, self._request.skip, self.skipped):
             cut = block.rfind(b"\n", 0, max(0, len(block) - _TAIL_BYTES)) + 1
             if line <= self._dialect.offset:
                 line, block = self._skip_header(line, block + chunk)
@@ -69,29 +75,36 @@ class Body:
         start = max((i + 1 for i, text in enumerate(tail) if text.count(b'"') % 2), default=0)
         text = b"".join(text + b"\n" for text in tail[start:]).decode()
         rows = [as_row(*record) for record in split_records(text, dialect.sep, first + start)]
-        kept = len(rows) - count_notes(rows, len(dialect.names))
-        check_no_summary(rows[:kept], dialect.names, self._request)
-        self.skipped += [row.note() for row in rows[kept:] if any(row.cells)]
-        return block[: len(block) - sum(len(text) + 1 for text in tail[start + kept :])]
+        if dialect.top.has_comments:
+            rows = [row for row in rows if not row.is_comment]
+        closing = closing_lines(rows, dialect.top.data, len(dialect.names), self._request)
+        self.skipped |= closing
+        self.tail = [row for row in rows if row.filled and row.line not in closing]
+        dropped = tail[min(closing) - first :] if closing else []
+        return block[: len(block) - sum(len(text) + 1 for text in dropped)]
 
     def _parse(self, block: bytes, line: int) -> pa.Table:
+        has_comment = (b"#" in block or b"`" in block) and re.search(
+            rb"(?m)^ *(#[ #\t\n]|```)", block
+        )
         try:
-            table = self._arrow(self._tidied(block, line) if self._dialect.aligned else block)
-        except pa.ArrowInvalid:
-            table = self._arrow(self._tidied(block, line))
+            is_untidy = self._dialect.aligned or has_comment
+            table = self._arrow(self._tidied(block, line) if is_untidy else block)
+        except pa.ArrowInvalid:  # Arrow also stops at a record that is longer than its blocks.
+            table = self._arrow(tidy := self._tidied(block, line), min(len(tidy) + 1, 2**30))
         if b'"' in block and count_byte(block, "\n") > table.num_rows:
             self._check_no_rows_in_cells(table, block, line)
         return self._without_empty_rows(table)
 
-    def _arrow(self, block: bytes) -> pa.Table:
+    def _arrow(self, block: bytes, at_once: int = 2**20) -> pa.Table:
         names = [str(position) for position in range(len(self._dialect.names))]
         return csv.read_csv(
             pa.BufferReader(block or b"\n"),
-            csv.ReadOptions(column_names=names, block_size=max(2**20, 256 * len(names))),
+            csv.ReadOptions(column_names=names, block_size=max(at_once, 256 * len(names))),
             csv.ParseOptions(delimiter=self._dialect.sep, newlines_in_values=b'"' in block),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[pad + word for word in spelling.MISSING for pad in ("", " ")],
+                null_values=self._nulls,
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=self._dialect.quotes_all,
             ),
@@ -103,14 +116,17 @@ class Body:
         needed = max((j + 1 for j, name in enumerate(self._dialect.names) if name), default=width)
         records = []
         for number, fields in split_records(block.decode(), sep, line):
+            if fields[0].lstrip(" ").startswith(("#", "```")) and (
+                len(fields) != width
+                or (self._dialect.top.has_comments and as_row(number, fields).is_comment)
+            ):
+                self.skipped[number] = "comment"
+                continue
             if any(field.lstrip(" ")[:1] == '"' and field.count('"') == 1 for field in fields):
                 raise _unclosed(number)
             if len(fields) != width:
                 row = as_row(number, fields)
                 if not any(row.cells):
-                    continue
-                if row.is_comment:
-                    self.skipped.append(row.note())
                     continue
                 if len(fields) < needed or any(row.cells[width:]):
                     raise _ragged(number, fields, sep, width)
@@ -146,10 +162,25 @@ class Body:
         return kept
 
 
+def without_lines(
+    chunks: Iterable[bytes], lines: frozenset[int], skipped: dict[int, str]
+) -> Iterator[bytes]:
+    """The text with those lines emptied, so that the others keep their numbers."""
+    line, last = 1, max(lines, default=0)
+    for chunk in chunks:
+        if line <= last:
+            parts = chunk.split(b"\n")
+            for found in lines.intersection(range(line, line + len(parts))):
+                if parts[found - line]:
+                    parts[found - line], skipped[found] = b"", "as asked"
+            chunk, line = b"\n".join(parts), line + len(parts) - 1
+        yield chunk
+
+
 def _unclosed(line: int) -> Unreadable:
     return Unreadable(
         f'a quote (") opened on line {line} is not closed there, and swallows the rows below. '
-        "Close it or remove it."
+        f"Close it, or leave the line out with {option('skip', line)}."
     )
 
 
@@ -157,9 +188,10 @@ def _ragged(line: int, fields: list[str], sep: str, width: int) -> Unreadable:
     advice = (
         f"Put quotes around values that contain {sep!r}, or name the extra column"
         if len(fields) > width
-        else f"Add a {sep!r} for each empty cell, or delete the line if it is not data"
+        else f"Add a {sep!r} for each empty cell"
     )
     return Unreadable(
         f"line {line} has {len(fields)} field{'s' * (len(fields) != 1)} where the header has "
-        f"{width}: {sep.join(fields)[:80]!r}. {advice}. If the separator is not {sep!r}, set `sep`."
+        f"{width}: {sep.join(fields)[:80]!r}. {advice}. If the line is not data, use "
+        f"{option('skip', line)}; if the separator is not {sep!r}, set `sep`."
     )

@@ -11,6 +11,8 @@ from oddpoint.tables import numbers as spelling
 #: A reading is tried on this many cells first, because a failing cast is slow.
 _TRIAL = 64
 _BOTH = frozenset(".,")
+#: Two choices from a list, in their order.
+_PAIR = "^(?:" + "|".join(f"{n},[{n + 1}-9]" for n in range(1, 9)) + "|[1-9],1[0-9])$"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,16 @@ class Evidence:
     leaning: str | None = None
     #: For a column named in `text`: its labels, if they are all numbers.
     labels: frozenset[str] = frozenset()
+    #: Where a comma could be a decimal mark: whether there are cells like 2, "1,3" or others.
+    shapes: frozenset[str] = frozenset()
+    #: The sum of the numbers under each mark, and their count.
+    sums: tuple[float, float] = (0.0, 0.0)
+    count: int = 0
+
+    @property
+    def is_choices(self) -> bool:
+        """Whether the cells look like answers of 2 or "1,3" to a question with several choices."""
+        return self.shapes == {"whole", "pair"}
 
     def __and__(self, later: "Evidence") -> "Evidence":
         return Evidence(
@@ -49,6 +61,9 @@ class Evidence:
             hundreds=self.hundreds or later.hundreds,
             leaning=self.leaning or later.leaning,
             labels=self.labels | later.labels,
+            shapes=self.shapes | later.shapes,
+            sums=(self.sums[0] + later.sums[0], self.sums[1] + later.sums[1]),
+            count=self.count + later.count,
         )
 
 
@@ -128,6 +143,9 @@ class Cells:
             whole=frozenset(whole),
             code=overflows or (bool(whole) and self._has_leading_zeros()),
             labels=frozenset(pc.unique(self.text).drop_null().to_pylist() if is_label else ()),
+            shapes=self._shapes() if "," in readings else frozenset(),
+            sums=(_sum(readings.get(".")), _sum(readings.get(","))),
+            count=len(values) - values.null_count,
         )
         if len(readings) == 2 and readings["."] is not readings[","]:
             row = pc.index(pc.match_substring_regex(self._trimmed, "[.,]"), True).as_py()
@@ -162,19 +180,29 @@ class Cells:
             if plain is not None and plain.type == pa.float64() and _has_fraction(plain):
                 return plain
         cells = self._trimmed
-        cells = _without(cells, pc.is_in(pc.ascii_lower(cells), _MISSING_NUMBER))
-        if _any(pc.invert(pc.match_substring_regex(cells, f"^{spelling.number_pattern(mark)}$"))):
+        cells = _without(cells, spelling.is_missing(cells))
+        # Percentages stay as they were typed, with their sign, until they are screened.
+        if _any(pc.invert(spelling.is_number(cells, mark))) or _any(pc.ends_with(cells, "%")):
             return None
-        for sign in spelling.MINUS_SIGNS:
-            cells = pc.replace_substring(cells, sign, "-") if self._has(sign) else cells
-        for group in other + spelling.GROUP_MARKS + "+":
-            cells = pc.replace_substring(cells, group, "") if self._has(group) else cells
-        numbers = _cast(cells if mark == "." else pc.replace_substring(cells, ",", "."))
+        if self._has(",", other, "+", *spelling.MINUS_SIGNS, *spelling.GROUP_MARKS):
+            cells = spelling.plain_digits(cells, mark)
+        numbers = _cast(cells)
         codes = [float(code.replace(",", ".")) for code in self._na if _is_plain_number(code)]
         if numbers is not None and codes:
             as_float = numbers.cast(pa.float64(), safe=False)
             return _without(numbers, pc.is_in(as_float, pa.array(codes)))
         return numbers
+
+    def _shapes(self) -> frozenset[str]:
+        if not self._has(","):
+            return frozenset({"whole"})
+        cells = self._trimmed.drop_null()
+        comma = pc.match_substring(cells, ",")
+        split = cells.filter(comma)
+        for some in (split[:_TRIAL], split):
+            if _any(pc.invert(pc.match_substring_regex(some, _PAIR))):
+                return frozenset({"other"})
+        return frozenset({"pair", "whole"} if len(split) < len(cells) else {"pair"})
 
     def _has_leading_zeros(self) -> bool:
         cells = self._trimmed if self._has(" ") else self._raw
@@ -192,13 +220,18 @@ class Cells:
             return None
         cells = self._trimmed[:1000]
         point, comma = (
-            pc.sum(pc.match_substring_regex(cells, f"^-?[0-9]+[{mark}][0-9]+$")).as_py() or 0
+            _sum(
+                pc.match_substring_regex(
+                    cells, f"^[-<>]?[0-9]+[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}}) ?%?$"
+                )
+            )
             for mark in ".,"
         )
         return None if point == comma else "." if point > comma else ","
 
 
-_MISSING_NUMBER = pa.array(sorted(spelling.MISSING_NUMBER))
+def _sum(values: pa.ChunkedArray | None) -> float:
+    return 0.0 if values is None else float(pc.sum(values).as_py() or 0)
 
 
 def _any(mask: pa.ChunkedArray) -> bool:

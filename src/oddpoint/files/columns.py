@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from oddpoint.files.cells import Cells, Evidence
-from oddpoint.files.request import Unreadable
+from oddpoint.files.request import Unreadable, option
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -55,8 +55,10 @@ def masked_type(kind: pa.DataType) -> Any:
 def file_mark(columns: Iterable[Evidence]) -> str | None:
     """The decimal mark that a table's unambiguous numbers agree on, if there is one."""
     columns = list(columns)
-    marks = {mark for column in columns if len(column.marks) == 1 for mark in column.marks}
+    sure = [column for column in columns if len(column.marks) == 1]
+    marks = {mark for column in sure if not column.is_choices for mark in column.marks}
     marks = marks or {column.leaning for column in columns if column.leaning}
+    marks = marks or {mark for column in sure for mark in column.marks}
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -78,7 +80,7 @@ def choose_reading(
     if evidence.logical:
         return Reading("logical", evidence.missing)
     marks = evidence.marks & {decimal} if decimal else evidence.marks
-    if not marks or not evidence.numbered:
+    if not marks or not evidence.numbered or (evidence.is_choices and (decimal or agreed) == "."):
         return Reading("text")
     if is_label:
         return _label_reading(evidence, max(marks))
@@ -100,7 +102,8 @@ def _usual_mark(name: str, doubt: tuple[str, int], hundreds: bool, sep: str) -> 
     raise Unreadable(
         f"{value!r} in column {name!r}, row {row}, could be {value.replace(',', '.')} or "
         f"{value.replace(seen, '')}, and no other number settles it. "
-        "Set `decimal` to '.' or ',', whichever marks the decimals."
+        f"Give `decimal`: {option('decimal', '.')} or {option('decimal', ',')}, whichever marks "
+        "the decimals."
     )
 
 

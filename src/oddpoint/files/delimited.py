@@ -4,7 +4,7 @@ import codecs
 import gzip
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import IO, Any
 
@@ -12,8 +12,9 @@ import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from oddpoint.files.blocks import Body
+from oddpoint.files.blocks import Body, without_lines
 from oddpoint.files.cells import Cells, Evidence
+from oddpoint.files.closing import check_no_totals
 from oddpoint.files.columns import (
     Reading,
     assemble,
@@ -23,6 +24,8 @@ from oddpoint.files.columns import (
     map_columns,
 )
 from oddpoint.files.dialect import Dialect, sniff
+from oddpoint.files.layout import listed_lines
+from oddpoint.files.records import open_quote
 from oddpoint.files.request import (
     Progress,
     Request,
@@ -43,18 +46,26 @@ class _Plan:
     #: By position: the name and reading of each column to return.
     columns: dict[int, tuple[str, Reading]]
     source: dict[str, Any]
+    #: The decimal mark, if it was stated or the numbers agree on it.
+    decimal: str | None
 
     def frame(self, cells: dict[int, Cells], rows: int, first_row: int = 1) -> pd.DataFrame:
         values = map_columns(lambda j: self.columns[j][1].apply(cells[j]), self.columns, rows)
         names = [name for name, _ in self.columns.values()]
         frame = assemble(dict(zip(names, values, strict=True)), rows, first_row)
-        frame.attrs = {"source": dict(self.source), "decimal": self.source["decimal"]}
+        frame.attrs = {"source": dict(self.source), "decimal": self.decimal}
         return frame
+
+    def texts(self, table: pa.Table) -> dict[str, pa.ChunkedArray]:
+        return {name: table.column(j) for j, (name, _) in self.columns.items()}
 
 
 def read(request: Request) -> pd.DataFrame:
     """The whole table."""
-    content = _content(request)
+    return _read(_content(request), request)[0]
+
+
+def _read(content: bytes, request: Request) -> tuple[pd.DataFrame, _Plan, Dialect]:
     encoding = request.encoding or _encoding(content)
     dialect = _dialect(content[: _HEAD_BYTES + 1], encoding, request)
     body = Body(dialect, request)
@@ -62,16 +73,35 @@ def read(request: Request) -> pd.DataFrame:
     del content
     cells = _cells(table, range(table.num_columns), request)
     evidence = _survey(cells, table.num_rows, 1, dialect, request)
-    return _plan(evidence, dialect, encoding, body, request).frame(cells, table.num_rows)
+    plan = _plan(evidence, dialect, encoding, body, request)
+    return plan.frame(cells, table.num_rows), plan, dialect
+
+
+def read_text(request: Request) -> str:
+    """The whole file, with "\\n" after every line."""
+    content = _content(request)
+    encoding = request.encoding or _encoding(content)
+    return b"".join(_utf8_chunks(io.BytesIO(content), encoding)).decode()
+
+
+def with_text(
+    request: Request, *, streamed: bool
+) -> Iterator[tuple[pd.DataFrame, dict[str, pa.ChunkedArray]]]:
+    """The table, whole or in batches, beside its cells as they were typed."""
+    if streamed:
+        yield from _stream(request).with_text()
+        return
+    content = _content(request)
+    frame, plan, dialect = _read(content, request)
+    chunks = _utf8_chunks(io.BytesIO(content), plan.source["encoding"])
+    yield frame, plan.texts(pa.concat_tables(Body(dialect, request, as_typed=True).tables(chunks)))
 
 
 def batches(
     request: Request, columns: Sequence[str] | None, progress: Progress | None
 ) -> Iterator[pd.DataFrame]:
     """The table a block at a time, after a pass that settles the column types."""
-    status = request.path.stat()
-    stream = _stream(request, request.path.resolve(), status.st_size, status.st_mtime_ns)
-    return stream.batches(columns, progress)
+    return _stream(request).batches(columns, progress)
 
 
 class _Stream:
@@ -100,10 +130,17 @@ class _Stream:
             places = {name: j for j, (name, _) in plan.columns.items()}
             names = find_names(columns, [name for name in places if name], "column")
             chosen = [places[name] for name in ["", *names] if name in places]
-            plan = _Plan({j: plan.columns[j] for j in chosen}, plan.source)
+            plan = replace(plan, columns={j: plan.columns[j] for j in chosen})
         for table, first_row, done in self._pass(Body(self._dialect, self._request)):
             yield plan.frame(_cells(table, plan.columns, self._request), table.num_rows, first_row)
             report(before + done)
+
+    def with_text(self) -> Iterator[tuple[pd.DataFrame, dict[str, pa.ChunkedArray]]]:
+        plan = self._plan = self._plan or self._settle(lambda _: None)
+        typed = self._pass(Body(self._dialect, self._request, as_typed=True))
+        for frame, (table, _, _) in zip(self.batches(None, None), typed, strict=True):
+            if len(frame):
+                yield frame, plan.texts(table)
 
     def _settle(self, report: Callable[[int], None]) -> _Plan:
         body = Body(self._dialect, self._request)
@@ -124,8 +161,13 @@ class _Stream:
                 first_row += table.num_rows
 
 
+def _stream(request: Request) -> _Stream:
+    path, status = request.path.resolve(), request.path.stat()
+    return _known_stream(replace(request, path=path), status.st_size, status.st_mtime_ns)
+
+
 @lru_cache(maxsize=8)
-def _stream(request: Request, *_version: object) -> _Stream:
+def _known_stream(request: Request, *_version: object) -> _Stream:
     return _Stream(request)
 
 
@@ -171,9 +213,11 @@ def _dialect(head: bytes, encoding: str, request: Request) -> Dialect:
     text = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if len(head) > _HEAD_BYTES and "\n" in text:
-        text = text[: text.rfind("\n") + 1]
-    return sniff(text, request)
+    content = b"".join(without_lines([text.encode()], request.skip, {}))
+    if len(head) > _HEAD_BYTES and b"\n" in content:  # It ends within a record.
+        end = open_quote(content, request.sep or ",") or len(content)
+        content = content[: content.rfind(b"\n", 0, end) + 1]
+    return sniff(content.decode(), request)
 
 
 def _utf8_chunks(stream: IO[bytes] | gzip.GzipFile, encoding: str) -> Iterator[bytes]:
@@ -223,13 +267,21 @@ def _plan(
         )
         # Row names such as "1.1" and "1.10" are different labels.
         columns[j] = name, Reading("text") if not name and reading.kind == "real" else reading
+
+    def totals(j: int) -> tuple[float, int] | None:
+        if j not in measured or columns[j][1].kind not in ("whole", "real"):
+            return None
+        return evidence[j].sums[columns[j][1].mark == ","], evidence[j].count
+
+    check_no_totals(body.tail, totals, request)
     used = [reading.mark for j, (_, reading) in columns.items() if evidence[j].doubt]
+    decimal = request.decimal or agreed or next(iter(used), None)
     source = {
         "sep": dialect.sep,
-        "decimal": request.decimal or agreed or next(iter(used), "."),
+        "decimal": decimal or ".",
         "encoding": encoding,
-        "header": dialect.header_line,
-        "skipped": dialect.skipped + body.skipped,
+        "header": dialect.top.header.line if dialect.top.header else 0,
+        "skipped": listed_lines(body.skipped),
         "empty_rows": body.empty_rows,
     }
-    return _Plan(columns, source)
+    return _Plan(columns, source, decimal)

@@ -2,16 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
-from oddpoint.files.layout import HEAD_ROWS, TAIL_ROWS, Row, column_names, find_header
-from oddpoint.files.records import as_row, split_records
-from oddpoint.files.request import Request, Unreadable, check_width
+from oddpoint.files.layout import (
+    HEAD_ROWS,
+    Top,
+    column_names,
+    find_top,
+    later_half,
+    without_comments,
+)
+from oddpoint.files.records import Row, as_row, split_records
+from oddpoint.files.request import Request, Unreadable, check_width, option
 from oddpoint.tables.numbers import is_word, looks_numeric
 
 #: In order of preference, when two fit equally well.
-_SEPARATORS = "\t;|, "
+_SEPARATORS = "\t;|,"
 
 
 @dataclass(frozen=True)
@@ -21,11 +29,9 @@ class Dialect:
     sep: str
     #: One name per field; "" where the header has none.
     names: list[str]
-    header_line: int
+    top: Top
     #: The number of lines before the first row of data.
     offset: int
-    #: The title lines above the header.
-    skipped: list[str]
     #: Numbers are quoted too, so quotes do not mark a cell as text.
     quotes_all: bool
     #: A quote within quotes is written \", as write.table does.
@@ -43,13 +49,13 @@ def sniff(head: str, request: Request) -> Dialect:
     backslashes = '\\"' in head and bool(re.search(r'\\"\w', head))
     if backslashes:
         head = head.replace('\\"', '""')
-    sep = request.sep or (declared[1] if declared else _find_separator(head))
+    sep = request.sep or (declared[1] if declared else _find_separator(head, request))
     rows = _rows(head, sep)
     check_width(max((len(row.cells) for row in rows), default=0))
-    header = find_header(rows, request)
-    above = [row for row in rows if header and row.line < header.line and any(row.cells)]
-    below = [row for row in rows if not header or row.line > header.line]
-    body = [row for row in below if any(row.cells)]
+    top = find_top(rows, request)
+    header, body = top.header, top.data
+    if header and sep == " " and body and len(header.cells) > len(body[0].cells):
+        header = header.uncommented()
 
     width = _usual_width(body) if body else 0
     names = column_names(header, len(header.cells) if header else width)
@@ -62,9 +68,8 @@ def sniff(head: str, request: Request) -> Dialect:
     return Dialect(
         sep=sep,
         names=names,
-        header_line=header.line if header else 0,
-        offset=below[0].line - 1 if below else head.count("\n") + 1,
-        skipped=[row.note() for row in above],
+        top=top,
+        offset=max([header.line if header else 0, *top.skipped]),
         quotes_all=_quotes_numbers_too(body, first=int(not names[0])),
         backslashes=backslashes,
         aligned=bool(re.search("(?m)^ |  | $|\t", head)) if sep == " " else f'{sep} "' in head,
@@ -77,60 +82,81 @@ def _check_is_table(head: str) -> None:
         raise Unreadable("it holds HTML, XML or JSON, not delimited text. Export it as CSV.")
     if head.count("\0") * 5 > len(head):
         raise Unreadable(
-            "it is full of zero bytes. If it is UTF-16 text, set `encoding` to 'utf-16-le'; "
-            "otherwise export it again."
+            "it is full of zero bytes. If it is UTF-16 text, name its `encoding` with "
+            f"{option('encoding', 'utf-16-le')}; otherwise export it again."
         )
 
 
 def _rows(head: str, sep: str) -> list[Row]:
-    return [as_row(*record) for record in islice(split_records(head, sep), HEAD_ROWS)]
+    rows, counted = [], 0
+    for record in split_records(head, sep):
+        rows.append(row := as_row(*record))
+        counted += any(row.cells) and not row.is_comment
+        if counted == HEAD_ROWS:
+            break
+    return rows
 
 
-def _usual_width(rows: list[Row]) -> int:
+def _usual_width(rows: Sequence[Row]) -> int:
     widths = Counter(
         len(row.cells) for row in rows if len(row.cells) > 1 or not is_word(row.cells[0])
     )
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def _find_separator(head: str) -> str:
-    """The separator that splits names and data alike and leaves most digits in whole numbers."""
-    present = [sep for sep in _SEPARATORS if sep in head]
-    merits = {sep: _merit(head, sep) for sep in present}
-    best = max(present, key=merits.__getitem__, default=",")
-    if present and (merits[best][0] or (best not in ", " and merits[best][1])):
-        return best
-    lines = [line.strip() for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
-    data = lines[max(1, len(lines) // 2) :]
-    numbers = [line for line in data if looks_numeric(line.strip('"'))]
-    # In a single column of numbers, any comma is a part of a number.
-    if 2 * len(numbers) > len(data) and ("," not in lines[0] or "," not in "".join(data)):
-        return ";" if "," in head else ","
-    return next((sep for sep in ",;\t|" if sep in "".join(data)), ",")
-
-
-def _merit(head: str, sep: str) -> tuple[bool, int, int]:
-    records = islice(split_records(head, sep), HEAD_ROWS)
-    filled = [(line, fields) for line, fields in records if any(fields)]
-    if not filled:
-        return False, 0, 0
-    half = filled[len(filled) // 2 :]
-    body = [as_row(*record) for record in half[-TAIL_ROWS:]]
+def _find_separator(head: str, request: Request) -> str:
+    """The separator that splits the rows. Spaces are one only where nothing else is."""
+    tables = {sep: without_comments(_rows(head, sep)) for sep in _SEPARATORS if sep in head}
+    fitting = [sep for sep, rows in tables.items() if _splits(rows)]
+    if "," in fitting and request.header != 0 and _are_decimal_commas(tables[","]):
+        fitting.remove(",")
+    if fitting:
+        # Where a separator is only a part of some labels, it splits fewer numbers off.
+        return max(fitting, key=lambda sep: _count_numbers(tables[sep]))
+    spaced = without_comments(_rows(head, " "))
+    body = later_half(spaced)
+    # A single column needs a separator that occurs in none of its cells.
+    lines = ["".join(row.cells) for row in spaced] or [""]
+    is_ragged = "," in lines[0] and "," in "".join(lines[1:]) and is_word(lines[0])
+    single = next((sep for sep in ",;|" if is_ragged or sep not in head), "\t")
+    if not _splits(spaced) or not (_count_numbers(body) or spaced[0].marked[0]):
+        return single
     width = _usual_width(body)
-    regular = sum(len(row.cells) == width for row in body)
-    # The first row with several fields should be the names or a title, not half of "1,5".
-    first = next((as_row(*record) for record in filled if len(record[1]) > 1), None)
-    lone_name = len(filled[0][1]) == 1 and width == 2
-    if first is None or width == 1:
-        return False, 0, 0
-    if lone_name and not any(map(is_word, first.cells[1:])) and sep in ", ":
-        fits = _has_row_names([as_row(*record) for record in filled[1:]], width, sep)
-    else:
-        names = max(len(fields) for _, fields in filled[: len(filled) // 2 + 1])
-        is_split = sep != " " and all(len(row.cells) > 1 for row in (first, *body))
-        fits = is_split or (2 * regular > len(body) and names >= width - 1)
-    digits = sum(len(cell) for row in body for cell in row.cells[:50] if looks_numeric(cell))
-    return fits and (sep != " " or digits > 0 or first.marked[0]), digits, regular
+    if not any(len(row.cells) >= width - row.marked[0] for row in spaced[: len(spaced) // 2]):
+        return single
+    if all(looks_numeric(" ".join(row.cells)) for row in body):
+        if len(spaced[0].cells) != width:
+            return single
+        raise Unreadable(
+            f"{' '.join(body[0].cells)!r} on line {body[0].line} may be one number or several. "
+            f"Give `sep`: {option('sep', 'space')} for several columns, or "
+            f"{option('sep', 'tab')} for one."
+        )
+    return " "
+
+
+def _splits(rows: Sequence[Row]) -> bool:
+    """Whether the rows of data, as opposed to notes, mostly have several fields."""
+    body = later_half(rows)
+    return _usual_width(body) > 1 and any(len(row.cells) > 1 for row in rows[: len(rows) // 2 + 1])
+
+
+def _are_decimal_commas(rows: Sequence[Row]) -> bool:
+    """Whether the commas all stand between digits, below names that have none."""
+
+    def is_in_numbers(row: Row) -> bool:
+        return all(a[-1:].isdecimal() and b[:1].isdecimal() for a, b in pairwise(row.cells))
+
+    # The names are the first line without a comma. Any line above them is a title.
+    upper = rows[: len(rows) // 2 + 1]
+    names = next((i for i, row in enumerate(upper) if len(row.cells) == 1), None)
+    if names is None or not is_word(upper[names].cells[0]) or _count_numbers(upper[:names]):
+        return False
+    return all(map(is_in_numbers, upper[names + 1 :])) and "#" not in upper[names].cells[0][0]
+
+
+def _count_numbers(rows: Sequence[Row]) -> int:
+    return sum(bool(looks_numeric(cell)) for row in rows for cell in row.cells[:50])
 
 
 def _has_row_names(body: list[Row], width: int, sep: str) -> bool:
@@ -150,7 +176,7 @@ def _has_row_names(body: list[Row], width: int, sep: str) -> bool:
 def _quotes_numbers_too(body: list[Row], first: int) -> bool:
     fields = [
         field
-        for row in body[:TAIL_ROWS]
+        for row in body[:30]
         for field in zip(row.cells[first:], row.marked[first:], strict=True)
     ]
     return all(marked for cell, marked in fields if cell) and any(

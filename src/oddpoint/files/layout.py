@@ -1,118 +1,164 @@
-"""Where the table lies among the rows of a text file or sheet: its header, names and notes."""
+"""Where the table lies among the rows of a text file or sheet: its names, and what is not data.
+
+A line that is not data is known afterwards by its number and kind only. Its text may be private.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from oddpoint.files.request import Request, Unreadable, listed
-from oddpoint.tables.numbers import (
-    FORMULA_START,
-    MISSING_NUMBER,
-    PADDING,
-    is_word,
-    looks_numeric,
-    plain,
-)
+from oddpoint.files.closing import TAIL_ROWS, closing_lines
+from oddpoint.files.records import Row
+from oddpoint.files.request import Request, Unreadable, option
+from oddpoint.tables.numbers import FORMULA_START, MISSING_NUMBER, is_word, looks_numeric, plain
+from oddpoint.wording import quoted
 
-#: How many rows from the top are searched for the header, and from the bottom for notes.
+#: How many rows from the top are searched for the names. Comments and empty rows do not count.
 HEAD_ROWS = 200
-TAIL_ROWS = 30
 
-_SUMMARY_WORDS = frozenset(
-    {"total", "totals", "grand total", "sum", "mean", "average", "median", "stdev"}
-    | {"summe", "gesamt", "mittelwert", "moyenne", "totaal", "totale"}
+_UNIT = (
+    r"(?:[kcdmµμunp]?(?:m|g|[lL]|s|mol|M|Pa|V|A|W|J|Hz|S|N|eq)|[°º] ?[CF]?|deg(?:rees| ?[CF])?"
+    r"|[%‰CK]|ha|h|hr|min|sec|d|days?|yr|years?|pp[mbt]|[mh]?bar|hPa|mmHg|dB|psu|PSU|NTU|bpm)"
+    r"\^?[-⁻]?[1-3¹²³]?"
 )
+_is_unit = re.compile(rf"[(\[].*[)\]]|{_UNIT}(?:[ /·*.]{_UNIT})*").fullmatch
+#: The line below the names in the US Geological Survey's RDB files: 5s, 10d, 14n.
+_is_field_width = re.compile(r"\d+[sdn]").fullmatch
 
 
-class Row(NamedTuple):
-    """One record, with its cells trimmed and unquoted."""
+class Top(NamedTuple):
+    """The start of a table."""
 
-    line: int
-    cells: list[str]
-    #: For each cell, whether the file marks it as text.
-    marked: list[bool]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
-
-    @property
-    def is_comment(self) -> bool:
-        return self.cells[0].startswith(("#", "```"))
-
-    def cell(self, position: int) -> str:
-        return self.cells[position] if position < len(self.cells) else ""
-
-    def note(self) -> str:
-        """The row as it is listed among the skipped lines."""
-        return f"line {self.line}: {' '.join(self.filled)[:200]}"
+    header: Row | None
+    #: The rows of data among those that were searched.
+    data: list[Row]
+    #: The kind of each other line above the data.
+    skipped: dict[int, str]
+    #: Whether lines that start with "# " are comments.
+    has_comments: bool
 
 
-def find_header(rows: Sequence[Row], request: Request) -> Row | None:
-    """The row of column names, or None if the request says that there is none.
+def without_comments(rows: Sequence[Row]) -> list[Row]:
+    """The rows that hold something other than a comment, unless all the data start with #."""
+    filled = [row for row in rows if row.filled]
+    others = [row for row in filled if not row.is_comment]
+    return others if len(others) > 1 or (others and others[0] is filled[-1]) else filled
 
-    It is the row above the data that names most of the numeric columns.
-    """
-    line = request.header
-    filled = [row for row in rows if any(row.cells)]
-    if not filled:
+
+def later_half(rows: Sequence[Row]) -> Sequence[Row]:
+    """Rows that are far enough down to be data, whatever stands above the table."""
+    return rows[len(rows) // 2 :][-TAIL_ROWS:]
+
+
+def find_top(rows: Sequence[Row], request: Request) -> Top:
+    """The names and the first rows of data, among the first rows of a file."""
+    table = without_comments(rows)
+    if not table:
         raise Unreadable("it is empty. Check that it was saved or exported in full.")
-    if line == 0:
-        return None
-    if line is not None:
-        for row in filled:
-            if row.line == line:
-                return row
-        raise Unreadable(f"line {line} holds no column names. Correct `header`.")
-
-    body = filled[len(filled) // 2 :][-TAIL_ROWS:]
-    used = Counter(j for row in body for j, cell in enumerate(row.cells) if cell)
+    body = later_half(table)
+    used = sorted({j for row in body for j, cell in enumerate(row.cells) if cell})
     numeric = [j for j in used if _mostly_numbers([row.cell(j) for row in body])]
-    start = _first_data_row(filled, numeric, len(used))
+    header, described = _known_export(table) or (None, ())
+    if request.header is not None:
+        header = next((row for row in rows if row.filled and row.line == request.header), None)
+        if request.header and not header:
+            raise Unreadable(f"line {request.header} holds no column names. Correct `header`.")
+    elif not header:
+        header = _find_header(rows, table, numeric, len(used))
+
+    data = [row for row in table if not header or row.line > header.line]
+    kinds = {}
+    while header and data and not request.keeps_all:
+        kind = "header" if data[0].line in described else _annotation(data[0], numeric)
+        if not kind:
+            break
+        kinds[data.pop(0).line] = kind
+    if header and data and request.header is None and _is_second_header(data[0], numeric, request):
+        raise _two_headers(header, data[0])
+    above = [row for row in rows if row.filled and (not data or row.line < data[0].line)]
+    skipped = {row.line: "comment" if row.is_comment else "title" for row in above if row != header}
+    return Top(header, data, skipped | kinds, not any(row.is_comment for row in data))
+
+
+def _known_export(rows: Sequence[Row]) -> tuple[Row, Sequence[int]] | None:
+    """The names of a Campbell TOA5 or a Qualtrics file, and the further lines of its header."""
+    first, *below = rows[:3]
+    if first.cells[0] == "TOA5" and below:
+        return below[0], (first.line + 2, first.line + 3)
+    ids = [row.line for row in below if row.cells[0].startswith('{"ImportId"')]
+    if ids or (below and (first.cells[0], below[0].cells[0]) == ("StartDate", "Start Date")):
+        return first, [below[0].line, *ids]
+    return None
+
+
+def _annotation(row: Row, numeric: Sequence[int]) -> str:
+    """What a line below the names is, if it is not data."""
+    if row.is_rule:
+        return "rule"
+    if all(map(_is_field_width, row.filled)) and numeric:
+        return "field widths"
+    cells = [row.cell(j) for j in numeric if row.cell(j).lower() not in MISSING_NUMBER]
+    units = sum(bool(_is_unit(cell)) for cell in cells)
+    has_number = any(looks_numeric(cell.strip("()")) for cell in cells)
+    return "units" if units and 2 * units >= len(cells) and not has_number else ""
+
+
+def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], width: int) -> Row:
+    """The row above the data that names the most columns of numbers."""
+    start = _first_data_row(table, numeric, width)
     if start is None:
-        widest = max(len(row.filled) for row in filled)
-        return next(row for row in filled if 2 * len(row.filled) > widest)
+        widest = max(len(row.filled) for row in table)
+        return next(row for row in table if 2 * len(row.filled) > widest)
+    first = table[start]
 
-    after_gap = {below.line for above, below in pairwise(rows) if not any(above.cells)}
-
-    def merit(row: Row) -> tuple[int, ...]:
+    def names_given(row: Row) -> int:
         # write.table leaves out the name of the first column, so the names stand one to the left.
-        shift = len(row.cells) == len(filled[start].cells) - 1 and row.marked[0]
-        words = sum(is_word(row.cell(j - shift)) for j in numeric if j >= shift)
-        return words, len(set(row.filled)), not row.is_comment, row.line * (row.line in after_gap)
+        shift = len(row.cells) == len(first.cells) - 1 and row.marked[0]
+        return sum(is_word(row.cell(j - shift)) for j in numeric if j >= shift)
 
-    best = max(filled[:start], key=merit, default=None)
-    if best and merit(best)[0] and 2 * len(best.filled) >= len(used) + (len(used) == 2):
-        place = filled.index(best)
-        above, below = filled[place - 1], filled[place + 1]
-        adjoins = place and best.line not in after_gap and not above.is_comment
-        if adjoins and merit(above)[0] == merit(best)[0] and 2 * len(above.filled) > len(used):
-            raise _two_headers(above, best)
-        if len(numeric) > 1 and all(_is_name(below.cell(j), request) for j in numeric):
-            raise _two_headers(best, below)
-        return best
-    if _numbers_as_names(filled[start], filled[start + 1 :], numeric):
-        return filled[start]
-    if best and len(best.cells) + 1 >= len(filled[start].cells) > 1 and len(used) <= 2:
-        return best
-    first = filled[start]
+    wide = [row for row in table[:start] if 2 * len(row.filled) >= width + (width == 2)]
+    # Names such as "m" and "s" are units only if there are other names.
+    named = [row for row in wide if names_given(row)]
+    named = [row for row in named if not _annotation(row, numeric)] or named[:1]
+    if named:
+        most = max(map(names_given, named))
+        best = [row for row in named if names_given(row) == most]
+        fullest = max(best, key=lambda row: len(set(row.filled)))
+        below_gap = {row.line for above, row in pairwise(rows) if not above.filled}
+        header = next((row for row in reversed(best) if row.line in below_gap), fullest)
+        for upper, lower in pairwise(best):
+            if header in (upper, lower) and lower.line == upper.line + 1:
+                raise _two_headers(upper, lower)
+        return header
+    if _numbers_as_names(first, table[start + 1 :], numeric):
+        return first
+    # Without other names, the last line above the data may have them, even as a comment.
+    for row in [row for row in rows if row.filled and row.line < first.line][-1:]:
+        if row.is_comment and width in (len(row.filled), len(row.uncommented().filled)):
+            return row
+        if not row.is_comment and len(row.cells) + 1 >= len(first.cells) > 1 and width <= 2:
+            return row
     raise Unreadable(
-        f"line {first.line} ({listed(first.filled[:4])}) looks like data, with no row of column "
-        f"names above it. Set `header` to 0 if there are no names, or to the line that has them."
+        f"line {first.line} ({quoted(first.filled, 4)}) looks like data, with no row of column "
+        f"names above it. Give `header`: {option('header', 0)} if there are no names, or "
+        f"{option('header', first.line)} if these are the names."
     )
 
 
-def _is_name(cell: str, request: Request) -> bool:
-    return is_word(cell) and cell.lower() not in MISSING_NUMBER and cell not in request.na
+def _is_second_header(row: Row, numeric: Sequence[int], request: Request) -> bool:
+    cells = [row.cell(j) for j in numeric]
+    missing = MISSING_NUMBER.union(code.lower() for code in request.na)
+    return len(cells) > 1 and all(is_word(cell) and cell.lower() not in missing for cell in cells)
 
 
 def _two_headers(upper: Row, lower: Row) -> Unreadable:
     return Unreadable(
-        f"lines {upper.line} and {lower.line} ({listed(lower.filled[:4])}) both look like column "
-        f"names. Set `header` to the line with the names; if line {lower.line} holds units, "
-        "delete it."
+        f"lines {upper.line} and {lower.line} ({quoted(lower.filled, 4)}) both look like column "
+        f"names. Use {option('skip', lower.line)} if the names are on line {upper.line}, "
+        f"{option('header', lower.line)} if they are on line {lower.line}, or "
+        f"{option('header', upper.line)} if line {lower.line} is an observation."
     )
 
 
@@ -129,8 +175,7 @@ def _first_data_row(rows: Sequence[Row], numeric: list[int], width: int) -> int 
         return sum(map(bool, map(looks_numeric, cells))) >= max(1, sum(map(is_word, cells)))
 
     def is_names(row: Row) -> bool:
-        words = all(is_word(row.cell(j)) for j in numeric)
-        return words and len(row.filled) >= width
+        return all(is_word(row.cell(j)) for j in numeric) and len(row.filled) >= width
 
     for i, row in enumerate(rows):
         if has_numbers(row):
@@ -138,7 +183,7 @@ def _first_data_row(rows: Sequence[Row], numeric: list[int], width: int) -> int 
             if width <= 2:  # Here a setting has the shape of the data, so it needs a sign.
                 is_setting &= i == 0 or row.filled[0][0] == "#" or row.filled[0][-1] in ":="
             else:
-                is_setting &= not any(is_names(r) and not r.is_comment for r in rows[:i])
+                is_setting &= not any(map(is_names, rows[:i]))
             if not (is_setting and any(map(is_names, rows[i + 1 : i + TAIL_ROWS]))):
                 return i
     return None
@@ -153,89 +198,75 @@ def _numbers_as_names(row: Row, below: Sequence[Row], numeric: list[int]) -> boo
     if all(row.marked[j] for j in places) and not marked_below.issuperset(places):
         return True
 
-    def is_scale(cells: list[str]) -> bool:
-        if not all(cell.isdecimal() for cell in cells):
+    def is_scale(row: Row) -> bool:
+        if not all(row.cell(j).isdecimal() for j in places):
             return False
-        values = list(map(int, cells))
+        values = [int(row.cell(j)) for j in places]
         steps = {after - before for before, after in pairwise(values)}
         years = 1800 <= values[0] <= values[-1] <= 2200
         return min(steps, default=0) > 0 and (years or (len(steps) == 1 and len(values) >= 5))
 
-    return is_scale([row.cell(j) for j in places]) and not is_scale(
-        [below[0].cell(j) for j in places]
-    )
-
-
-def count_notes(tail: Sequence[Row], width: int) -> int:
-    """How many of the last rows are notes or empty.
-
-    A note starts with text and is either one field long, or sparse and below an empty row.
-    """
-    notes = 0
-    for seen, row in enumerate(reversed(tail), start=1):
-        filled = row.filled
-        if not filled:
-            notes = seen
-        elif looks_numeric(filled[0]) or filled[0].lower() in MISSING_NUMBER - {"---"}:
-            break
-        elif width == 1:
-            if not _is_sentence(filled[0]) and filled[0] != "```":
-                break
-            notes += filled[0] == "```"
-        elif len(row.cells) == 1:
-            notes += notes == seen - 1
-        elif not _is_sparse_text(row, width):
-            break
-    return notes
-
-
-def _is_sparse_text(row: Row, width: int) -> bool:
-    """A sentence that a separator split, or one that a spreadsheet padded to the full width."""
-    if len(row.cells) < width:
-        return 2 * len(row.filled) <= width + 1
-    return len(row.filled) == 1 and _is_sentence(row.filled[0])
-
-
-def _is_sentence(cell: str) -> bool:
-    """Longer than a label such as "New York"."""
-    return cell.count(" ") > 1 or ": " in cell
-
-
-def check_no_summary(rows: Sequence[Row], names: Sequence[str], request: Request) -> None:
-    """Refuse a last row of totals or means, which would be screened as an observation."""
-    rows = [row for row in rows if any(row.cells)]
-    if len(rows) < 3:
-        return
-    last = rows[-1]
-    label = last.filled[0]
-    position = last.cells.index(label)
-    if (
-        label.lower().rstrip(":") in _SUMMARY_WORDS
-        and position < len(names)
-        and not request.is_label(names[position])
-        and all(row.cell(position) != label for row in rows[:-1])
-    ):
-        raise Unreadable(
-            f"line {last.line} starts with {label!r} and looks like a summary of the rows above. "
-            f"Delete it or, if it is an observation, name column {names[position]!r} in `text`."
-        )
+    return is_scale(row) and not is_scale(below[0])
 
 
 def column_names(header: Row | None, width: int) -> list[str]:
-    """The names in a header, with "" for a column that has none."""
+    """The names in a header, with "" for none. A repeated name gets its position, as in readr."""
     if header is None:
         return [f"V{j + 1}" for j in range(width)]
-    names = [header.cell(j).strip(PADDING) for j in range(width)]
-    names = [name[1:] if re.match("'" + FORMULA_START, name) else name for name in names]
-    names = list(map(plain, names))
+    names = [header.cell(j) for j in range(width)]
+    names = [plain(name[1:] if re.match("'" + FORMULA_START, name) else name) for name in names]
+    count = Counter(names)
+    names = [f"{n}...{j}" if n and count[n] > 1 else n for j, n in enumerate(names, start=1)]
     check_distinct([name for name in names if name])
     return names
 
 
 def check_distinct(names: Sequence[object]) -> None:
     """Refuse two columns of one name: a request for it could mean either."""
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Unreadable(
-            f"more than one column is named {listed(repeated)}. Give each its own name."
+            f"more than one column is named {quoted(repeated)}. Give each its own name."
         )
+
+
+def listed_lines(kinds: Mapping[int, str]) -> list[str]:
+    """Skipped lines for a reader: ``["line 1: title", "lines 22-23: summary"]``."""
+    runs = groupby(enumerate(sorted(kinds)), lambda at: (at[1] - at[0], kinds[at[1]]))
+    found = []
+    for (_, kind), run in runs:
+        first, *rest = (line for _, line in run)
+        found.append(f"lines {first}-{rest[-1]}: {kind}" if rest else f"line {first}: {kind}")
+    return found
+
+
+class GridTable(NamedTuple):
+    """Where the table lies in a sheet."""
+
+    names: list[str]
+    #: The positions of its rows, from 0. Empty rows are among them.
+    rows: list[int]
+    header: int
+    skipped: list[str]
+    #: Its last rows, for `closing.check_no_totals`.
+    tail: list[Row]
+
+
+def table_in_grid(
+    height: int, row_at: Callable[[int], Row], width: int, request: Request
+) -> GridTable:
+    """Lay out a sheet as a text file is. `row_at` gives the row at a position from 0."""
+    lines = [line for line in range(1, height + 1) if line not in request.skip]
+    top = find_top([row_at(line - 1) for line in lines[:HEAD_ROWS]], request)
+    header = top.header.line if top.header else 0
+    lines = [line for line in lines if line > header and line not in top.skipped]
+    tail = [row_at(line - 1) for line in lines[-TAIL_ROWS:]]
+    closing = closing_lines(tail, top.data, width, request)
+    tail = [row for row in tail if row.filled and row.line not in closing]
+    asked = {line: "as asked" for line in request.skip if line <= height}
+    return GridTable(
+        column_names(top.header, width),
+        [line - 1 for line in lines if not closing or (tail and line <= tail[-1].line)],
+        header,
+        listed_lines(top.skipped | closing | asked),
+        tail,
+    )

@@ -1,12 +1,16 @@
 """The entry points for reading: check the arguments, pick the format, and word any failure."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
@@ -22,12 +26,13 @@ _READERS = {
 }
 #: The options, beyond `na` and `text`, that mean something to each reader.
 _OPTIONS = {
-    "delimited": {"sep", "decimal", "encoding", "header"},
-    "sheets": {"sheet", "decimal", "header"},
+    "delimited": {"sep", "decimal", "encoding", "header", "skip"},
+    "sheets": {"sheet", "decimal", "header", "skip"},
     "r_data": {"sheet", "encoding"},
     "labelled": {"encoding"},
     "parquet": set(),
 }
+_MOST_SKIPPED = 1_000_000
 _SIGNATURES = {
     b"PK\x03\x04": ".xlsx",
     b"\xd0\xcf\x11\xe0": ".xls",
@@ -45,6 +50,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     header: int | None = None,
+    skip: int | str | Iterable[int | str] = (),
     na: Iterable[str | float] = (),
     text: Iterable[str] = (),
 ) -> pd.DataFrame:
@@ -67,6 +73,9 @@ def read_table(
         Needed for text that is not UTF-8, UTF-16 or Windows-1252.
     header : int, optional
         The line that holds the column names, counted from 1, or 0 if there is none.
+    skip : int, str or iterable
+        Lines of the file to leave out, counted from 1: ``[2, 3]``, ``"2,3"`` or ``"2-3"``. With 0
+        among them, no row is taken for units or a summary.
     na : iterable of str or float
         Further values that mean "missing", such as -999.
     text : iterable of str
@@ -92,7 +101,7 @@ def read_table(
     >>> print(penguins.loc[1, "body_mass_g"])
     3750
     """
-    request = _request(path, sheet, sep, decimal, encoding, header, na, text)
+    request = _request(path, sheet, sep, decimal, encoding, header, skip, na, text)
     with _worded(request):
         frame: pd.DataFrame = import_module(f"{__package__}.{_reader(request)}").read(request)
     return _with_source(frame, request)
@@ -108,6 +117,7 @@ def read_batches(
     decimal: str | None = None,
     encoding: str | None = None,
     header: int | None = None,
+    skip: int | str | Iterable[int | str] = (),
     na: Iterable[str | float] = (),
     text: Iterable[str] = (),
 ) -> Iterator[pd.DataFrame]:
@@ -118,7 +128,7 @@ def read_batches(
 
     Parameters
     ----------
-    path, sheet, sep, decimal, encoding, header, na, text
+    path, sheet, sep, decimal, encoding, header, skip, na, text
         As for `read_table`.
     columns : sequence of str, optional
         The columns to return, in this order. The default is all.
@@ -136,13 +146,51 @@ def read_batches(
     >>> sum(len(batch) for batch in read_batches(sample_path("penguins"), columns=["year"]))
     344
     """
-    request = _request(path, sheet, sep, decimal, encoding, header, na, text)
+    request = _request(path, sheet, sep, decimal, encoding, header, skip, na, text)
     with _worded(request):
         reader = _reader(request)
         if not can_stream(path):
             raise Unreadable("only text and Parquet files can be streamed. Save it as either.")
         for frame in import_module(f"{__package__}.{reader}").batches(request, columns, progress):
             yield _with_source(frame, request)
+
+
+def read_with_text(
+    call: dict[str, Any], *, streamed: bool
+) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """Repeat the `call` in a table's source, and give the text of each column's cells too.
+
+    In a format that has types, only the cells that were read as missing have a text.
+    """
+    request = _request(**call)
+    with _worded(request):
+        name = _reader(request)
+        reader = import_module(f"{__package__}.{name}")
+        if name == "delimited":
+            yield from reader.with_text(request, streamed=streamed)
+            return
+        pairs: Iterable[tuple[pd.DataFrame, ...]]
+        plain = replace(request, na=(), text=())
+        if name == "parquet":
+            passes = (
+                reader.batches(r, None, None) if streamed else [reader.read(r)]
+                for r in (request, plain)
+            )
+            pairs = zip(*passes, strict=True) if request.na else ()
+        else:
+            frame = reader.read(request)
+            pairs = (
+                [(frame, reader.read(plain, as_typed=True))] if frame.isna().any(axis=None) else ()
+            )
+        for frame, raw in pairs:
+            gaps = [name for name in frame if name in raw and frame[name].hasnans]
+            if len(frame) == len(raw) > 0:
+                yield frame, {name: _spelled(raw[name], frame[name].isna()) for name in gaps}
+
+
+def _spelled(cells: "pd.Series[Any]", wanted: "pd.Series[bool]") -> pa.Array:
+    text = cells.astype("string").str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+    return pa.array(text.where(wanted.to_numpy()), pa.string(), from_pandas=True)
 
 
 def can_stream(path: FilePath) -> bool:
@@ -152,13 +200,14 @@ def can_stream(path: FilePath) -> bool:
 
 def _request(
     path: FilePath,
-    sheet: str | int | None,
-    sep: str | None,
-    decimal: str | None,
-    encoding: str | None,
-    header: int | None,
-    na: Iterable[str | float],
-    text: Iterable[str],
+    sheet: str | int | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: int | None = None,
+    skip: int | str | Iterable[int | str] = (),
+    na: Iterable[str | float] = (),
+    text: Iterable[str] = (),
 ) -> Request:
     sep = sep and {"\\t": "\t", "tab": "\t", "space": " "}.get(sep, sep)
     if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n'):
@@ -174,13 +223,28 @@ def _request(
             f"`encoding` must name a text encoding, such as 'cp1250', not {encoding!r}."
         ) from None
     encoding = encoding and codecs.lookup(encoding).name
-    return Request(
-        Path(path).expanduser(), sheet, sep, decimal, encoding, header, _strings(na), _strings(text)
-    )
+    lines = _lines(skip)
+    if header and header in lines:
+        raise OddpointError(f"Line {header} is in both `header` and `skip`; leave it out of one.")
+    file = Path(path).expanduser()
+    return Request(file, sheet, sep, decimal, encoding, header, _strings(na), _strings(text), lines)
 
 
-def _strings(values: Iterable[object]) -> tuple[str, ...]:
-    several = [values] if isinstance(values, str | int | float) else values
+def _lines(skip: int | str | Iterable[int | str]) -> frozenset[int]:
+    lines: set[int] = set()
+    for part in filter(None, ",".join(_strings(() if skip is None else skip)).split(",")):
+        found = re.fullmatch(r" *([0-9]{1,12})(?: *[-:] *([0-9]{1,12}))? *", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not span or len(lines) + len(span) > _MOST_SKIPPED:
+            raise OddpointError(
+                f"`skip` must list up to {_MOST_SKIPPED:,} lines, such as 2,3 or 2-3, not {part!r}."
+            )
+        lines.update(span)
+    return frozenset(lines)
+
+
+def _strings(values: object) -> tuple[str, ...]:
+    several = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
     return tuple(str(value).strip() for value in several)
 
 
@@ -201,16 +265,34 @@ def _reader(request: Request) -> str:
             f"its extension does not name a known format. Use one of {', '.join(_READERS)}."
         )
     with path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(4096)
     if not start:
         raise Unreadable("it is empty. Check that it was saved or exported in full.")
     for signature, extension in _SIGNATURES.items():
         if start.startswith(signature) and _READERS[extension] != reader:
             raise Unreadable(f"its content is that of a {extension} file. Rename it to match.")
-    for option in ("sheet", "sep", "decimal", "encoding", "header"):
-        if getattr(request, option) is not None and option not in _OPTIONS[reader]:
+    # Instruments often give this extension to text, so that Excel opens it.
+    if path.suffix.lower() == ".xls" and _is_text(start):
+        reader = "delimited"
+    elif reader == "sheets" and _is_text(start):
+        raise Unreadable("it holds text, whatever its extension says. Rename it to end in .csv.")
+    for option in _given(request):
+        if option not in {"na", "text", *_OPTIONS[reader]}:
             raise Unreadable(f"`{option}` does not apply to a {path.suffix} file. Leave it out.")
     return reader
+
+
+def _is_text(start: bytes) -> bool:
+    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return is_wide or (b"\0" not in start and bool(re.search(rb"[\n\r]|^<", start)))
+
+
+def _given(request: Request) -> dict[str, Any]:
+    """The options that the caller gave, as `read_table` takes them and JSON holds them."""
+    single = ("sheet", "sep", "decimal", "encoding", "header")
+    given = {name: value for name in single if (value := getattr(request, name)) is not None}
+    several = {"skip": sorted(request.skip), "na": list(request.na), "text": list(request.text)}
+    return given | {name: values for name, values in several.items() if values}
 
 
 @contextmanager
@@ -240,6 +322,11 @@ def _worded(request: Request) -> Iterator[None]:
 
 
 def _with_source(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
-    given = {name: list(values) for name in ("na", "text") if (values := getattr(request, name))}
-    frame.attrs["source"] = {"path": str(request.path), **frame.attrs.get("source", {}), **given}
+    given = _given(request)
+    frame.attrs["source"] = {
+        "path": str(request.path),
+        **given,
+        **frame.attrs.get("source", {}),
+        "call": {"path": str(request.path.absolute()), **given},
+    }
     return frame

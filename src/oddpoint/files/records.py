@@ -5,13 +5,43 @@ Tidy data never pass through here: Arrow parses them.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from oddpoint.files.layout import Row
 from oddpoint.tables.numbers import PADDING
 
 _QUOTED = '"(?:[^"]++|"")*+"'
+
+
+class Row(NamedTuple):
+    """One record, with its cells trimmed and unquoted."""
+
+    line: int
+    cells: list[str]
+    #: For each cell, whether the file marks it as text.
+    marked: list[bool]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def is_comment(self) -> bool:
+        """Whether it starts with # and a space, unlike the labels #12 and #N/A."""
+        return not self.marked[0] and self.cells[0][:2] in ("#", "# ", "##", "``")
+
+    def uncommented(self) -> "Row":
+        """Names between spaces, without the # that made them a comment."""
+        is_apart = self.cells[0] == "#" and len(self.cells) > 1
+        return Row(self.line, self.cells[1:], self.marked[1:]) if is_apart else self
+
+    @property
+    def is_rule(self) -> bool:
+        return bool(self.filled) and all(re.fullmatch("[-=_:+ ]{3,}", c) for c in self.filled)
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
 
 
 def split_records(text: str, sep: str, line: int = 1) -> Iterator[tuple[int, list[str]]]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from oddpoint.errors import OddpointError
+from oddpoint.tables.frames import folded
+from oddpoint.wording import quoted
 
 #: The most that is read into memory at once, after decompression.
 MAX_BYTES = 2 * 2**30
@@ -29,6 +31,13 @@ class Request:
     header: int | None = None
     na: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    #: Lines to leave out, from 1.
+    skip: frozenset[int] = frozenset()
+
+    @property
+    def keeps_all(self) -> bool:
+        """Whether `skip` holds 0: no row is to be taken for units or a summary."""
+        return 0 in self.skip
 
     def is_label(self, name: object) -> bool:
         """Whether `text` names this column."""
@@ -39,15 +48,9 @@ class Unreadable(OddpointError):
     """A reason, worded to follow "Cannot read FILE:"."""
 
 
-def folded(name: object) -> str:
-    """A name without its letter case and surrounding space."""
-    return str(name).strip().casefold()
-
-
-def listed(names: Iterable[object]) -> str:
-    """The first few names, for a message."""
-    shown = [repr(name) for name in names]
-    return ", ".join(shown[:12]) + (f" and {len(shown) - 12} more" if len(shown) > 12 else "")
+def option(name: str, value: object) -> str:
+    """An option with its value, to paste."""
+    return f"{name}={value!r}"
 
 
 def check_size(size: int) -> None:
@@ -55,7 +58,7 @@ def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise Unreadable(
             f"it holds more than {MAX_BYTES / 2**30:g} GiB, the limit for reading into memory. "
-            "Split it, or stream it as CSV or Parquet (`read_batches`)."
+            "Split it, or stream it as CSV or Parquet."
         )
 
 
@@ -74,7 +77,7 @@ def find_names(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[s
     for name in wanted:
         matches = [name] if name in names else [n for n in names if folded(n) == folded(name)]
         if len(matches) != 1:
-            raise Unreadable(f"it has no {kind} {name!r}. Choose from {listed(names)}.")
+            raise Unreadable(f"it has no {kind} {name!r}. Choose from {quoted(names, 12)}.")
         found += matches
     return found
 
@@ -87,7 +90,8 @@ def choose_part(
         tables = [name for name in names if is_table(name)]
         if len(tables) > 1:
             raise Unreadable(
-                f"it has several {kind}s with a table: {listed(tables)}. Choose one with `sheet`."
+                f"it has several {kind}s with a table: {quoted(tables, 12)}. "
+                "Choose one with `sheet`."
             )
         if not tables:
             raise Unreadable(f"it has no {kind} with a table. Check that it is the right file.")

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from oddpoint.files import layout
 from oddpoint.files.cells import Cells
+from oddpoint.files.closing import check_no_totals
 from oddpoint.files.columns import assemble, choose_reading, file_mark, kept_columns
 from oddpoint.files.request import Request, check_width, choose_part
 from oddpoint.files.typed import whole_if_possible, without_codes
@@ -17,8 +18,11 @@ from oddpoint.files.workbooks import ErrorCell, Workbook
 from oddpoint.tables.numbers import PADDING, looks_numeric
 
 
-def read(request: Request) -> pd.DataFrame:
-    """The table on the sheet that `sheet` names, or on the only sheet that has one."""
+def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
+    """The table on the sheet that `sheet` names, or on the only sheet that has one.
+
+    `as_typed`, every cell is text.
+    """
     book = Workbook(request.path)
     grid, shown = cache(book.grid), book.shown
     tables = [name for name in shown if request.sheet is None and _has_numbers(grid(name))]
@@ -27,8 +31,8 @@ def read(request: Request) -> pd.DataFrame:
         return name in tables if tables else name in shown and bool(grid(name))
 
     name = choose_part(request.sheet, book.names, is_table, "sheet")
-    frame = _frame(grid(name), request)
-    frame.attrs["source"]["sheet"] = name
+    frame = _frame(grid(name), request, as_typed=as_typed)
+    frame.attrs.setdefault("source", {})["sheet"] = name
     return frame
 
 
@@ -53,26 +57,27 @@ def _row(line: int, values: list[Any]) -> layout.Row:
     return layout.Row(line, cells, [type(value) is str for value in values])
 
 
-def _frame(grid: list[list[Any]], request: Request) -> pd.DataFrame:
+def _frame(grid: list[list[Any]], request: Request, *, as_typed: bool) -> pd.DataFrame:
     width = len(grid[0]) if grid else 0
     check_width(width)
-    head = [_row(i + 1, values) for i, values in enumerate(grid[: layout.HEAD_ROWS])]
-    header = layout.find_header(head, request)
-    names = layout.column_names(header, width)
-    start = header.line if header else 0
-    last = range(max(start, len(grid) - layout.TAIL_ROWS), len(grid))
-    tail = [_row(i + 1, grid[i]) for i in last]
-    kept = len(tail) - layout.count_notes(tail, width)
-    layout.check_no_summary(tail[:kept], names, request)
-    body = grid[start : last.start + kept]
+    found = layout.table_in_grid(len(grid), lambda i: _row(i + 1, grid[i]), width, request)
+    names, body = found.names, [grid[i] for i in found.rows]
     rows = [values for values in body if any(map(_spelled, values))]
 
     stored = list(zip(*rows, strict=True)) or [()] * width
     filled = kept_columns(names, [any(map(_spelled, values)) for values in stored])
+    if as_typed:
+        return pd.DataFrame({name: list(map(_spelled, stored[j])) for j, name in filled.items()})
     columns, decimal = _columns({name: stored[j] for j, name in filled.items()}, request)
     frame = without_codes(assemble(columns, len(rows)), request)
-    skipped = [row.note() for row in head[: max(0, start - 1)] + tail[kept:] if any(row.cells)]
-    source = {"decimal": decimal, "header": start, "skipped": skipped}
+
+    def totals(j: int) -> tuple[float, int] | None:
+        cells = frame.get(filled.get(j))
+        is_numeric = cells is not None and cells.dtype.kind in "iuf"
+        return (float(cells.sum()), cells.count()) if cells is not None and is_numeric else None
+
+    check_no_totals(found.tail, totals, request)
+    source = {"decimal": decimal, "header": found.header, "skipped": found.skipped}
     frame.attrs = {"decimal": decimal, "source": source | {"empty_rows": len(body) - len(rows)}}
     return frame
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from oddpoint.tables import numbers as spelling
 #: Cells spelled by one thread at a time.
 _SLICE_CELLS = 2**18
 #: Text that starts like a formula but that a spreadsheet cannot run: a lone sign, or a number.
-_HARMLESS = r"^(?:[-+]+|[-+][0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?)$"
+_HARMLESS = r"^ *(?:[-+]+|[-+][0-9., ]*[0-9](?:[eE][-+]?[0-9]+)? ?%?)$"
 
 
 def write_csv(tables: Iterable[pa.Table], path: Path, sep: str = ",") -> None:
@@ -69,6 +70,13 @@ def _spelled(table: pa.Table, spell: Callable[[pa.RecordBatch], pa.Array]) -> It
             yield content[: np.frombuffer(offsets, np.int32)[len(lines)]]
 
 
+def clock(span: timedelta) -> str:
+    """A duration as hours, minutes and seconds: 25:00:00."""
+    minutes, rest = divmod(abs(span), timedelta(minutes=1))
+    seconds = f"{rest.total_seconds():012.9f}".rstrip("0").rstrip(".")
+    return f"{'-' * (span < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds}"
+
+
 def _replaced(cells: pa.Array, old: str, new: str) -> pa.Array:
     found = pc.equal(cells, old)
     return pc.if_else(found, new, cells) if pc.any(found).as_py() else cells
@@ -95,13 +103,32 @@ def _as_text(values: pa.Array) -> pa.Array:
         return pc.replace_substring_regex(
             cells, r"(?: 00:00:00)?(?:\.0+)?$", "", max_replacements=1
         )
-    if pa.types.is_duration(kind) or pa.types.is_binary(kind) or pa.types.is_timestamp(kind):
+    if pa.types.is_duration(kind):
+        return pa.array([v if v is None else clock(v) for v in values.to_pylist()], pa.string())
+    if pa.types.is_binary(kind) or pa.types.is_timestamp(kind):
         spelled = [None if value is None else str(value) for value in values.to_pylist()]
         return pa.array(spelled, pa.string())
     return values.cast(pa.string())
 
 
+def _typed_cells(values: pa.Array, text: pa.Array) -> pa.Array:
+    """Cells as they were typed, where that is known. Numbers and missing values go unquoted."""
+    if _is_number(values.type) or pa.types.is_boolean(values.type):
+        bare = pc.invert(pc.match_substring_regex(text, '[",\t\n]'))
+    else:  # The value has lost the apostrophe that shields a formula, and will get it again.
+        text = pc.if_else(pc.starts_with(text, "'"), None, text)
+        bare = pc.is_null(values)
+    if values.null_count:
+        unsafe = pc.match_substring_regex(text, f'[",\t\n]|^{spelling.FORMULA_START}')
+        safe = pc.or_(pc.invert(unsafe), pc.match_substring_regex(text, "^-[-0-9.]*$"))
+        bare = pc.if_else(pc.is_null(values), safe, bare)
+    cells = text if pc.all(bare).as_py() else pc.if_else(bare, text, _csv_cells(text))
+    return pc.coalesce(cells, _csv_cells(values)) if cells.null_count else cells
+
+
 def _csv_cells(values: pa.Array) -> pa.Array:
+    if pa.types.is_struct(values.type):
+        return _typed_cells(*values.flatten())
     if pa.types.is_dictionary(values.type):
         return _csv_cells(values.dictionary).take(values.indices)
     if pa.types.is_boolean(values.type):

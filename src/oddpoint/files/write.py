@@ -1,6 +1,6 @@
 """The entry points for writing: check the target, and hand Arrow tables to its format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ import pyarrow as pa
 from oddpoint.atomic import FilePath, check_target
 from oddpoint.atomic import atomic_path as atomic_path
 from oddpoint.errors import OddpointError
-from oddpoint.files.request import listed
+from oddpoint.files.originals import Texts, paired, restored, with_texts
+from oddpoint.wording import quoted
 
 #: The module and function that write each extension.
 _WRITERS = {
@@ -39,7 +40,9 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
         )
 
 
-def write_table(frame: pd.DataFrame, path: FilePath, *, inputs: Iterable[FilePath] = ()) -> None:
+def write_table(
+    frame: pd.DataFrame, path: FilePath, *, inputs: Iterable[FilePath] = (), as_typed: bool = False
+) -> None:
     """Write a table with its values unchanged, so that it appears whole or not at all.
 
     Parameters
@@ -50,6 +53,9 @@ def write_table(frame: pd.DataFrame, path: FilePath, *, inputs: Iterable[FilePat
         The extension gives the format: .csv, .tsv, .xlsx, .parquet or .json.
     inputs : iterable of paths
         Files that must not be replaced, under any name or link.
+    as_typed : bool
+        For a frame that came from `read_table`, write each unchanged cell as the file has it:
+        ``1.10``, ``NA`` or ``-999``, and not 1.1 or an empty cell.
 
     Examples
     --------
@@ -61,28 +67,42 @@ def write_table(frame: pd.DataFrame, path: FilePath, *, inputs: Iterable[FilePat
     "007",0.30000000000000004
     <BLANKLINE>
     """
-    write_batches([frame], path, inputs=inputs)
+    _write(with_texts([frame], streamed=False) if as_typed else [(frame, {})], path, inputs)
 
 
 def write_batches(
-    frames: Iterable[pd.DataFrame], path: FilePath, *, inputs: Iterable[FilePath] = ()
+    frames: Iterable[pd.DataFrame],
+    path: FilePath,
+    *,
+    inputs: Iterable[FilePath] = (),
+    as_typed: bool = False,
 ) -> None:
     """Write frames with the same columns as one table, holding one at a time in memory.
 
     The arguments are those of `write_table`. If `frames` raises, `path` is left as it was.
     """
+    parts = with_texts(frames, streamed=True) if as_typed else ((frame, {}) for frame in frames)
+    _write(parts, path, inputs)
+
+
+def _write(
+    parts: Iterable[tuple[pd.DataFrame, Texts]], path: FilePath, inputs: Iterable[FilePath]
+) -> None:
     check_output(path, inputs)
-    module, function = _WRITERS[Path(path).suffix.lower()]
+    suffix = Path(path).suffix.lower()
+    module, function = _WRITERS[suffix]
     write = getattr(import_module(f"{__package__}.{module}"), function)
     with atomic_path(path) as draft:
-        write(_tables(frames), draft)
+        write(_tables(parts, restored if suffix in (".json", ".parquet") else paired), draft)
 
 
-def _tables(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+def _tables(
+    parts: Iterable[tuple[pd.DataFrame, Texts]], combine: Callable[[pa.Array, pa.Array], pa.Array]
+) -> Iterator[pa.Table]:
     """The frames in Arrow form. The first decides whether the index is written."""
     names: list[str] | None = None
     next_row = None
-    for frame in frames:
+    for frame, texts in parts:
         index = frame.index
         if names is None and (_counts_from(index, 0) or _counts_from(index, 1)):
             next_row = index[0] if len(index) else 1
@@ -97,10 +117,11 @@ def _tables(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
             )
         found = _names(labels, frame)
         if names not in (None, found):
-            raise OddpointError(f"A batch has the columns {listed(found)}, unlike the first.")
+            raise OddpointError(f"A batch has the columns {quoted(found)}, unlike the first.")
         names = found
         columns: list[Any] = [*labels, *(column for _, column in frame.items())]
-        yield pa.table(list(map(_arrow, columns)), names=names)
+        arrays = zip(names, map(_arrow, columns), strict=True)
+        yield pa.table({n: combine(a, texts[n]) if n in texts else a for n, a in arrays})
     if not names:
         raise OddpointError("There is nothing to write: the table has no columns.")
 
@@ -113,7 +134,7 @@ def _counts_from(index: "pd.Index[Any]", start: int) -> bool:
 def _names(labels: "list[pd.Index[Any]]", frame: pd.DataFrame) -> list[str]:
     names = [str(name) for name in frame.columns]
     if repeated := frame.columns[pd.Index(names).duplicated()].tolist():
-        raise OddpointError(f"More than one column is named {listed(repeated)}. Rename them.")
+        raise OddpointError(f"More than one column is named {quoted(repeated)}. Rename them.")
     for level in reversed(labels):
         # R's row names have an empty header, and read_table makes such a column the index again.
         name = str(level.name) if level.name is not None else "" if len(labels) == 1 else "row"

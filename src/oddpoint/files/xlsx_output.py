@@ -1,9 +1,11 @@
 """Writing an Excel workbook. A value that Excel cannot hold exactly is written as text."""
 
 import math
-from collections.abc import Iterable
-from datetime import date, datetime
+import re
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,6 +15,8 @@ import xlsxwriter
 
 from oddpoint.errors import OddpointError
 from oddpoint.files.request import MAX_COLUMNS
+from oddpoint.files.text_output import clock
+from oddpoint.tables.numbers import readings
 
 MAX_ROWS = 1_048_575
 MAX_CHARACTERS = 32_767
@@ -36,13 +40,11 @@ def write(tables: Iterable[pa.Table], path: Path) -> None:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         book = xlsxwriter.Workbook(file, options)
         sheet = book.add_worksheet("data")
-        formats: dict[type, Any] = {
-            date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-        }
+        formats = number_formats(book)
         sheet.freeze_panes(1, 0)
         for j, field in enumerate(table.schema):
-            least = 19 if pa.types.is_temporal(field.type) else 10
+            kind = field.type[0].type if pa.types.is_struct(field.type) else field.type
+            least = 19 if pa.types.is_temporal(kind) else 10
             sheet.set_column(j, j, min(40, max(least, len(field.name) + 2)))
             write_cell(sheet, 0, j, field.name, formats)
         i = 0
@@ -52,8 +54,7 @@ def write(tables: Iterable[pa.Table], path: Path) -> None:
                 if all(value is None for value in values):  # An empty row would be skipped.
                     values = ("#N/A",) * len(values)
                 for j, value in enumerate(values):
-                    if value is not None:
-                        write_cell(sheet, i, j, value, formats)
+                    write_cell(sheet, i, j, value, formats)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -73,16 +74,43 @@ def _within_limits(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables(held, promote_options="permissive")
 
 
-def write_cell(sheet: Any, i: int, j: int, value: Any, formats: dict[type, Any]) -> None:
-    """Write a value as its own type, and text never as a formula."""
+def number_formats(book: Any) -> Callable[[str], Any]:
+    """The workbook's format for a code such as "0.00", made once."""
+    return cache(lambda code: book.add_format({"num_format": code}))
+
+
+def _as_typed(value: Any, text: str | None) -> tuple[Any, str | None]:
+    """What a cell holds, and its format: 1.10 is a number that shows two decimals.
+
+    Text that only happens to read as a number, such as 1E5, stays text.
+    """
+    if not (text := (text or "").strip()):
+        return value, None
+    if value is None and len(meanings := set(readings(text).values())) == 1:
+        value = float(meanings.pop())
+    if value is None or re.fullmatch(r"0[0-9]+|[0-9]+[eE][0-9]+", text):
+        return text, None
+    zeros = _is_exact_number(value) and re.fullmatch(r"-?[0-9]+[.,]([0-9]{0,14}0)", text)
+    return value, f"0.{'0' * len(zeros[1])}" if zeros else None
+
+
+def write_cell(sheet: Any, i: int, j: int, value: Any, formats: Callable[[str], Any]) -> None:
+    """Write a value as its own type, and text never as a formula.
+
+    A dict holds a `value` and the `text` that it was typed as.
+    """
+    value, code = _as_typed(**value) if isinstance(value, dict) else (value, None)
+    if value is None:
+        return
     if isinstance(value, bool):
         sheet.write_boolean(i, j, value)
     elif _is_exact_number(value):
-        sheet.write_number(i, j, _Exact(value))
+        sheet.write_number(i, j, _Exact(value), code and formats(code))
     elif _is_exact_date(value):
         timed = isinstance(value, datetime) and value.time() != datetime.min.time()
-        sheet.write_datetime(i, j, value, formats[datetime if timed else date])
+        sheet.write_datetime(i, j, value, formats("yyyy-mm-dd" + " hh:mm:ss" * timed))
     else:
+        value = clock(value) if isinstance(value, timedelta) else value
         text = str(value).title() if isinstance(value, float) else str(value)
         if len(text) > MAX_CHARACTERS:
             raise OddpointError(

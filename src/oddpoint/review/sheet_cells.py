@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
 from python_calamine import CalamineError, CalamineWorkbook
 
 from oddpoint.errors import OddpointError
-from oddpoint.files.request import check_size
+from oddpoint.files.delimited import read_text
+from oddpoint.files.records import as_row, split_records
+from oddpoint.files.request import Request, Unreadable, check_size
 from oddpoint.tables import numbers as spelling
 from oddpoint.tables.frames import folded
 
@@ -29,9 +28,11 @@ def read_lines(path: Path) -> dict[int, Line]:
     try:
         check_size(path.stat().st_size)
         found = [lines for grid in _grids(path) if (lines := _lines(grid)) is not None]
-    except (OSError, CalamineError, csv.Error) as error:
+    except (OSError, CalamineError, Unreadable) as error:
         cause = getattr(error, "strerror", None) or error
-        raise OddpointError(f"Cannot read the sheet {path}: {cause}. Check the file.") from None
+        raise OddpointError(
+            f"Cannot read the sheet {path}: {str(cause).rstrip('.')}. Check the file."
+        ) from None
     if len(found) > 1:
         raise OddpointError(f"{path} has several worksheets of verdicts; keep one.")
     if not found:
@@ -53,9 +54,9 @@ def _grids(path: Path) -> list[list[list[Any]]]:
             book = CalamineWorkbook.from_filelike(file)
         sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
         return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
-    readers = (csv.reader(io.StringIO(text, newline=""), delimiter=sep) for sep in ",;\t")
-    return [[[_GUARD.sub("", cell) for cell in row] for row in reader] for reader in readers]
+    text = read_text(Request(path))
+    grids = ((as_row(*record) for record in split_records(text, sep)) for sep in ",;\t")
+    return [[[_GUARD.sub("", cell) for cell in row.cells] for row in grid] for grid in grids]
 
 
 def _lines(grid: list[list[Any]]) -> dict[int, Line] | None:
@@ -70,16 +71,6 @@ def _lines(grid: list[list[Any]]) -> dict[int, Line] | None:
                 for number, cells in enumerate(rows, start)
             }
     return None
-
-
-def readings(text: str) -> dict[str, str]:
-    """The number that a text means with each decimal mark, spelt as Python spells it."""
-    found = {}
-    for mark, other in spelling.OTHER_MARK.items():
-        if re.fullmatch(spelling.number_pattern(mark), text):
-            plain = re.sub(f"[{other}{spelling.GROUP_MARKS}]", "", text).replace(mark, ".")
-            found[mark] = re.sub(f"[{spelling.MINUS_SIGNS}]", "-", plain)
-    return found
 
 
 def value_headings(names: list[str]) -> dict[str, str]:

@@ -16,10 +16,10 @@ from oddpoint.errors import OddpointError
 from oddpoint.review.decisions import Decision, check, column_named, verdict_named
 from oddpoint.review.log import Entry
 from oddpoint.review.rows import ROW_NAMES, Cell, Rows, as_cell, digest, spelled
-from oddpoint.review.sheet_cells import KEY, Line, is_filled, read_lines, readings, value_headings
+from oddpoint.review.sheet_cells import KEY, Line, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import folded
-from oddpoint.tables.numbers import MISSING
+from oddpoint.tables.numbers import MISSING, readings
 
 _KEY = re.compile(r"k([0-9a-f]{16})-(\d+)-[0-9a-f]{8}")
 _MOST_FAULTS = 10
@@ -144,10 +144,15 @@ class SheetReader:
         for name in map(str, self._result.columns):
             shown, held = _text(line.get(folded(self._headings.get(name)))), values.get(name)
             meanings = readings(shown).values()
-            if meanings and not any(
-                _rounds_to(value, text)
-                for value in (held, decision.new.get(name))
-                for text in meanings
+            # Where the value is missing, the sheet shows the code that was typed for it.
+            if (
+                meanings
+                and held is not None
+                and not any(
+                    _rounds_to(value, text)
+                    for value in (held, decision.new.get(name))
+                    for text in meanings
+                )
             ):
                 raise OddpointError(
                     f"It shows {name} as {shown}, but its key is that of a row with {held}. "

@@ -12,10 +12,11 @@ import xlsxwriter
 from oddpoint.atomic import FilePath, atomic_path, check_target
 from oddpoint.errors import OddpointError
 from oddpoint.files import write_table
-from oddpoint.files.xlsx_output import MAX_CHARACTERS, write_cell
+from oddpoint.files.originals import with_texts
+from oddpoint.files.xlsx_output import MAX_CHARACTERS, number_formats, write_cell
 from oddpoint.review.log import VERDICTS
 from oddpoint.review.matching import Case
-from oddpoint.review.rows import ROW_NAMES, Rows, as_cell, digest
+from oddpoint.review.rows import ROW_NAMES, Cell, Rows, as_cell, digest
 from oddpoint.review.sheet_cells import ANSWERS, KEY, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import folded
@@ -35,7 +36,7 @@ def write_sheet(
         raise OddpointError(
             f"A sheet holds {MOST_ROWS:,} flags, and there are {flags:,}; use a stricter cutoff."
         )
-    table = _table(result, rows, cases, id)
+    table = _table(result, rows, cases, id, is_workbook=suffix == ".xlsx")
     if target.exists() and not _is_blank(target, table):
         raise OddpointError(
             f"{path} exists and is not a blank review sheet, so it may hold someone's work. "
@@ -58,13 +59,21 @@ def _is_blank(path: Path, like: pd.DataFrame) -> bool:
     return all(line.keys() <= ours and line.get(KEY) and not is_filled(line) for line in lines)
 
 
-def _table(result: Screening, rows: Rows, cases: list[Case], id: str | None) -> pd.DataFrame:
+def _table(
+    result: Screening, rows: Rows, cases: list[Case], id: str | None, *, is_workbook: bool
+) -> pd.DataFrame:
     """A line per flag: what names the row, why it is flagged, the answers, then its values."""
     positions, done = result.ranked(), result.assessment
     values = [rows.values(position) for position in positions.tolist()]
     recorded = {case.position: case.described for case in cases}
     headings = value_headings([name for name in rows.cells if name != ROW_NAMES])
     shown = {heading: [row[name] for row in values] for name, heading in headings.items()}
+    _, texts = next(with_texts([result.data], streamed=False))
+    for name in headings.keys() & texts.keys():
+        cells = zip(shown[headings[name]], texts[name].take(positions).to_pylist(), strict=True)
+        # In a workbook the measurements stay numbers, so that the rows can be sorted by them.
+        spell = _formatted if is_workbook and name in result.columns else _as_typed
+        shown[headings[name]] = [spell(value, text) for value, text in cells]
     sheet = os.urandom(4).hex()
     columns: dict[str, Any] = {
         "row": [as_cell(label) for label in result.data.index[positions]],
@@ -83,9 +92,18 @@ def _table(result: Screening, rows: Rows, cases: list[Case], id: str | None) -> 
     return pd.DataFrame(columns, dtype=object)
 
 
+def _formatted(value: Cell, text: str | None) -> Any:
+    return {"value": value, "text": text}
+
+
+def _as_typed(value: Cell, text: str | None) -> Any:
+    """The cell as the file has it. It stays a number if that is spelled the same."""
+    return value if not text or text.strip() == str(value) or text[0] == "'" else text.strip()
+
+
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("review")
+        sheet, formats = book.add_worksheet("review"), number_formats(book)
         sheet.set_row(0, None, book.add_format({"bold": True}))
         for j, (name, cells) in enumerate(table.items()):
             look: dict[str, Any] = {"valign": "top", "text_wrap": name in ("why", "reason")}
@@ -96,7 +114,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
             for i, value in enumerate([name, *cells]):
                 if value is not None:
                     short = value[:MAX_CHARACTERS] if isinstance(value, str) else value
-                    write_cell(sheet, i, j, short, {})
+                    write_cell(sheet, i, j, short, formats)
         last, verdict = max(len(table), 1), list(table.columns).index("verdict")
         choices = {"validate": "list", "source": list(VERDICTS)}
         sheet.data_validation(1, verdict, last, verdict, choices)

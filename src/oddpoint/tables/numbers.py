@@ -114,6 +114,13 @@ def parse_numbers(cells: Iterable[Any], decimal: str | None = None) -> Numbers:
     return Numbers(values, missing, censored, ~(good | missing | censored), matches("^0[0-9]+$"))
 
 
+def readings(cell: str) -> dict[str, str]:
+    """The number that one cell is under each decimal mark that fits, spelled as Python does."""
+    cells = pa.array([cell], pa.string())
+    marks = [mark for mark in ".," if re.fullmatch(number_pattern(mark), cell)]
+    return {mark: plain_digits(cells, mark)[0].as_py() for mark in marks}
+
+
 def is_missing(cells: pa.Array) -> pa.Array:
     """Which trimmed cells, in a column of numbers, say that there is no value."""
     return pc.is_in(pc.ascii_lower(cells), pa.array(sorted(MISSING_NUMBER)))

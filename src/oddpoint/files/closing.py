@@ -1,0 +1,140 @@
+"""The lines that close a table and are not observations: notes, and rows of totals or means."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from oddpoint.files.records import Row
+from oddpoint.files.request import Request, Unreadable, option
+from oddpoint.tables.numbers import MISSING_NUMBER, is_word, looks_numeric, readings
+
+#: How many rows from the bottom are searched for notes, and how many for summaries.
+TAIL_ROWS = 30
+_SUMMARY_ROWS = 10
+#: In fewer rows, the last may well be the sum of the others by chance.
+_FEWEST_SUMMED = 5
+
+_SUMMARY = frozenset(
+    {"total", "totals", "grandtotal", "sum", "mean", "means", "average", "avg", "median", "sem"}
+    | {"stdev", "stddev", "standarddeviation", "stderr", "stderror", "standarderror", "variance"}
+    | {"summe", "gesamt", "mittelwert", "moyenne", "totaal", "totale"}
+)
+#: These may as well be South Dakota, Sweden or a person, so they need the company of the above.
+_STATISTIC = _SUMMARY | {"n", "count", "sd", "std", "se", "cv", "rsd", "var", "range", "iqr"}
+_STATISTIC |= {"min", "max", "minimum", "maximum"}
+
+
+def closing_lines(
+    tail: Sequence[Row], head: Sequence[Row], width: int, request: Request
+) -> dict[int, str]:
+    """The kind of each of the last lines that is not data. `head` holds the first rows of data."""
+    kept = len(tail) - _count_notes(tail, width)
+    kinds = {row.line: "note" for row in tail[kept:] if row.filled}
+    rows = [row for row in tail[:kept] if row.filled]
+    if not request.keeps_all and (start := _first_summary(rows, head)):
+        start -= rows[start - 1].is_rule
+        kinds |= {row.line: "summary" for row in rows[start:]}
+    return kinds
+
+
+def _count_notes(tail: Sequence[Row], width: int) -> int:
+    """How many of the last rows are notes or empty.
+
+    A note starts with text and is either one field long, or sparse and below an empty row.
+    """
+    notes = 0
+    for seen, row in enumerate(reversed(tail), start=1):
+        filled = row.filled
+        if not filled:
+            notes = seen
+        elif row.is_rule:
+            notes += notes == seen - 1
+        elif looks_numeric(filled[0]) or filled[0].lower() in MISSING_NUMBER:
+            break
+        elif len(row.cells) == 1 < width:
+            notes += notes == seen - 1
+        elif not _is_sparse_text(row, width):
+            break
+    return notes
+
+
+def _is_sparse_text(row: Row, width: int) -> bool:
+    """A sentence that a separator split, or one that a spreadsheet padded to the full width."""
+    if len(row.cells) < width:
+        return 2 * len(row.filled) <= width + 1
+    text = row.filled[0]  # A sentence is longer than a label such as "New York".
+    return len(row.filled) == 1 and (text.count(" ") > 1 or ": " in text)
+
+
+def _label(row: Row) -> str:
+    """The letters of the word that starts a row, past a row number and without its brackets."""
+    word = next(filter(is_word, row.filled[:2]), "")
+    return re.sub(r"\(.*\)|[\W_]", "", word.lower())
+
+
+def _first_summary(rows: Sequence[Row], head: Sequence[Row]) -> int | None:
+    """Where the closing summaries start. A label that the observations use too is not one."""
+    labels = [_label(row) for row in rows]
+    last = range(max(2, len(rows) - _SUMMARY_ROWS), len(rows))
+    for start in (i for i in last if labels[i] in _STATISTIC):
+        above = {*labels[:start], *(_label(row) for row in head if row.line < rows[start].line)}
+        rest = labels[start:]
+        is_run = _STATISTIC.issuperset(rest)
+        if rest[0] in above or not (rest[0] in _SUMMARY or (is_run and len(rest) > 1)):
+            continue
+        if is_run and rest[0] in _SUMMARY and is_word(rows[start].filled[0]):
+            return start
+        raise _summary(rows[start], rows[-1], f"is labelled {rest[0]!r}")
+    return None
+
+
+def check_no_totals(
+    tail: Sequence[Row], totals: Callable[[int], tuple[float, int] | None], request: Request
+) -> None:
+    """Refuse a last row without a label that holds the sums or means of the rows above.
+
+    `totals` gives the sum and count of a whole column by its position, or None for text.
+    """
+    if request.keeps_all or len(tail) <= _FEWEST_SUMMED:
+        return
+    *above, last = tail
+    sums = 0
+    for j, cell in enumerate(last.cells):
+        if not cell:
+            continue
+        if not (found := totals(j)) or found[1] <= _FEWEST_SUMMED:
+            return
+        total, count = found
+        if _is_rounded(cell, total, 1) and _is_largest(cell, [row.cell(j) for row in above]):
+            sums += 1
+        elif not _is_rounded(cell, total, count - 1):
+            return
+    lacks_label = not last.cells[0] and all(row.cells[0] for row in above)
+    if sums or lacks_label:
+        raise _summary(last, last, f"holds the {'sums' if sums else 'means'} of its columns")
+
+
+def _is_rounded(cell: str, total: float, divisor: int) -> bool:
+    """Whether a cell is, to the digits that it shows, the rest of `total` over `divisor`."""
+    for text in readings(cell).values():
+        value, place = float(text), Decimal(text).as_tuple().exponent
+        if isinstance(place, int):
+            slack = 0.5 * 10.0 ** min(place, 0) + 1e-9 * abs(value)
+            if abs(value - (total - value) / divisor) <= slack:
+                return True
+    return False
+
+
+def _is_largest(cell: str, others: Sequence[str]) -> bool:
+    def sizes(cell: str) -> list[float]:
+        return [abs(float(text)) for text in readings(cell).values()] or [0]
+
+    return max(sizes(cell)) > max(min(sizes(other)) for other in others)
+
+
+def _summary(first: Row, last: Row, sign: str) -> Unreadable:
+    lines = f"{first.line}-{last.line}" if last.line > first.line else first.line
+    return Unreadable(
+        f"line {first.line} {sign}, so it looks like a summary of the rows above. Use "
+        f"{option('skip', lines)} to leave it out, or {option('skip', 0)} if it is an observation."
+    )

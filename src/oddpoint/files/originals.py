@@ -1,0 +1,84 @@
+"""A table's cells as they were typed in its file, so that output does not respell them.
+
+The file is read again for this, which costs a plain run nothing. A cell's text is used only if the
+table still holds the value that the text gives.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oddpoint.errors import OddpointError, OddpointWarning
+from oddpoint.files.read import read_with_text
+from oddpoint.tables.numbers import parse_numbers
+
+#: By column name, with "" for the row names. Null stands for a cell whose text is not known.
+Texts = Mapping[str, pa.Array]
+
+
+def with_texts(
+    frames: Iterable[pd.DataFrame], *, streamed: bool
+) -> Iterator[tuple[pd.DataFrame, Texts]]:
+    """Each frame with its cells' text. The frames are a whole table, or `read_batches`'s."""
+    parts = None
+    for frame in frames:
+        source, texts = frame.attrs.get("source", {}), {}
+        if "call" in source and len(frame):
+            parts = parts or read_with_text(source["call"], streamed=streamed)
+            try:
+                if part := next(parts, None):
+                    texts = _still_true(frame, *part)
+            except OddpointError as error:
+                message = f"The values are written, but not as they were typed. {error}"
+                warnings.warn(message, OddpointWarning, stacklevel=2)
+        yield frame, texts
+
+
+def _still_true(frame: pd.DataFrame, fresh: pd.DataFrame, texts: Texts) -> Texts:
+    """The texts of the frame's rows, without those of cells that were changed after reading."""
+    if not frame.index.equals(fresh.index):
+        if not fresh.index.is_unique or frame.index.nlevels != fresh.index.nlevels:
+            return {}
+        rows = fresh.index.get_indexer(frame.index)
+        if (rows < 0).any():
+            return {}
+        fresh, texts = fresh.iloc[rows], {name: text.take(rows) for name, text in texts.items()}
+    shared = [name for name in fresh if name in frame and isinstance(frame[name], pd.Series)]
+    same = {name: _same(frame[name], fresh[name]) for name in shared}
+    # Rows that were sorted and numbered afresh agree with the file only by chance.
+    intact = [name for name in shared if same[name].all()]
+    if 2 * len(intact) < len(shared) - 1 and not any(fresh[name].is_unique for name in intact):
+        return {}
+    same[""] = np.ones(len(frame), dtype=bool)
+    return {name: pc.if_else(same[name], texts[name], None) for name in same if name in texts}
+
+
+def _same(now: "pd.Series[Any]", read: "pd.Series[Any]") -> Any:
+    if now.equals(read):
+        return np.ones(len(now), dtype=bool)
+    ours, theirs = (cells.to_numpy(dtype=object, na_value=None) for cells in (now, read))
+    return np.array([np.ndim(a) == 0 and a == b for a, b in zip(ours, theirs, strict=True)])
+
+
+def paired(values: pa.Array, text: pa.Array) -> pa.Array:
+    """One column that holds both, for a writer to choose from."""
+    whole = [a.combine_chunks() if isinstance(a, pa.ChunkedArray) else a for a in (values, text)]
+    return pa.StructArray.from_arrays(whole, ["value", "text"])
+
+
+def restored(values: pa.Array, text: pa.Array) -> pa.Array:
+    """Values for a format with types: what was read as missing returns if the type can hold it."""
+    kind = values.type
+    if not values.null_count:
+        return values
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        return pc.coalesce(values, pc.if_else(pc.equal(text, ""), None, text).cast(kind))
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        codes = parse_numbers(pc.if_else(pc.is_null(values), text, None).to_pandas()).values
+        return pc.coalesce(values, pa.array(codes, from_pandas=True).cast(kind, safe=False))
+    return values
