@@ -16,14 +16,23 @@ from oddpoint.numerics.random.twister import next_uniform
 seeds = st.integers(1 - 2**31, 2**31 - 1)
 kinds = st.sampled_from(["Rejection", "Rounding"])
 counts = st.integers(0, 50) | st.integers(600, 1300)
+parameters = st.lists(
+    st.floats(0.01, 5) | st.floats(5, 60) | st.sampled_from([0.0, -1.0, np.inf, np.nan]),
+    min_size=1,
+    max_size=3,
+)
 populations = st.integers(1, 300) | st.integers(32_700, 70_000) | st.integers(10**7 + 1, 4 * 10**15)
 
 
 @st.composite
 def calls(draw):
     """A method and its positional arguments, which are the same in both languages."""
-    method = draw(st.sampled_from(["runif", "rnorm", "sample", "weighted"]))
+    skewed = ["rexp", "rgamma", "rchisq", "rt", "rlnorm"]
+    method = draw(st.sampled_from(["runif", "rnorm", "sample", "weighted", *skewed]))
     count, replace = draw(counts), draw(st.booleans())
+    if method in skewed:
+        given = [draw(parameters) for _ in range(2 if method in ("rgamma", "rlnorm") else 1)]
+        return method, [count, *map(np.array, given)]
     if method in ("runif", "rnorm"):
         first = draw(st.lists(st.floats(-9, 0), min_size=1, max_size=3))
         second = draw(st.lists(st.floats(0, 9), min_size=1, max_size=3))
@@ -52,7 +61,8 @@ def in_r(live_r, seed, kind, method_calls):
     )
 
 
-@settings(max_examples=60)
+@pytest.mark.filterwarnings("ignore::oddpoint.errors.OddpointWarning")
+@settings(max_examples=80)
 @given(seeds, kinds, st.lists(calls(), min_size=1, max_size=4))
 def test_any_run_of_draws_is_rs(live_r, kernel_form, seed, kind, method_calls):
     rng = r.Rng(seed, kind)
@@ -68,7 +78,13 @@ def test_long_runs_are_rs(live_r, kernel_form):
     assert_array_equal(ours, expected)
 
 
-@pytest.mark.parametrize("method", ["runif", "rnorm"])
+def test_rare_gamma_proposals_are_rs(live_r, kernel_form):
+    rng, shapes = r.Rng(7), np.array([0.4, 1, 1.5, 3.686, 4, 13.022, 14])
+    ours = np.concatenate([rng.rgamma(20_000, shapes, 3), rng.runif(1)])
+    assert_array_equal(ours, in_r(live_r, 7, "Rejection", [("rgamma", [20_000, shapes, 3])]))
+
+
+@pytest.mark.parametrize("method", ["runif", "rnorm", "rexp"])
 @pytest.mark.parametrize("count", [1, 60])
 def test_a_word_of_zero_gives_rs_extreme_draw(live_r, kernel_form, method, count):
     rng = r.Rng(1)
@@ -78,6 +94,17 @@ def test_a_word_of_zero_gives_rs_extreme_draw(live_r, kernel_form, method, count
         assign(".Random.seed", s, globalenv()); {method}({count})"""
     )
     assert_array_equal(getattr(rng, method)(count), expected)
+
+
+def test_an_exponential_from_a_power_of_two_is_rs(live_r):
+    rng = r.Rng(1)
+    rng.state[[1, -1]] = -0x7FEFDDFC & 0xFFFFFFFF, 1  # The twister makes exactly 1/2 of this word.
+    assert copy.deepcopy(rng).runif(1) == 0.5
+    expected = live_r(
+        """set.seed(1); s <- .Random.seed; s[c(2, 4)] <- c(1L, -0x7FEFDDFCL)
+        assign(".Random.seed", s, globalenv()); rexp(3)"""
+    )
+    assert_array_equal(rng.rexp(3), expected)
 
 
 def test_single_uniforms_and_runs_share_one_stream():

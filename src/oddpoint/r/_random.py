@@ -11,7 +11,8 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.random import draws, twister
+from oddpoint.numerics.random import draws, gamma, twister
+from oddpoint.numerics.special import libm_arrays
 from oddpoint.r._inputs import as_floats, as_vector, is_pandas, match_arg
 
 _LARGEST_SEED = 2**31 - 1
@@ -88,9 +89,111 @@ class Rng:
         """
         count = _length(n)
         centre, spread = _recycled(mean, count, "mean"), _recycled(sd, count, "sd")
-        valid = ~np.isnan(centre) & np.isfinite(spread) & (spread >= 0)
+        return self._scaled(draws.normals, count, centre, spread, _is_normal(centre, spread))
+
+    def rlnorm(self, n: Any, meanlog: Any = 0.0, sdlog: Any = 1.0) -> Floats:
+        """Lognormal draws, as ``rlnorm(n, meanlog, sdlog)``: e to the power of :meth:`rnorm`.
+
+        Examples
+        --------
+        >>> Rng(123).rlnorm(2).round(4)
+        array([0.5709, 0.7944])
+        """
+        count = _length(n)
+        centre, spread = _recycled(meanlog, count, "meanlog"), _recycled(sdlog, count, "sdlog")
+        valid = _is_normal(centre, spread)
+        return libm_arrays.exp(self._scaled(draws.normals, count, centre, spread, valid))
+
+    def rexp(self, n: Any, rate: Any = 1.0) -> Floats:
+        """Exponential draws, as ``rexp(n, rate)``.
+
+        Parameters
+        ----------
+        n : int
+            How many. A vector stands for its length.
+        rate : float or array_like
+            Recycled to ``n`` values. One that is not positive gives NaN, with a warning.
+
+        Examples
+        --------
+        >>> Rng(123).rexp(3).round(4)
+        array([0.8435, 0.5766, 1.3291])
+        """
+        count = _length(n)
         with np.errstate(all="ignore"):
-            return self._scaled(draws.normals, count, centre, spread, valid)
+            scale = 1 / _recycled(rate, count, "rate")
+            valid = np.isfinite(scale) & (scale >= 0)
+            return self._scaled(gamma.exponentials, count, np.zeros(1), scale, valid)
+
+    def rgamma(self, n: Any, shape: Any, rate: Any = None, *, scale: Any = None) -> Floats:
+        """Gamma draws, as ``rgamma(n, shape, rate, scale)``.
+
+        Parameters
+        ----------
+        n : int
+            How many. A vector stands for its length.
+        shape : float or array_like
+            Recycled to ``n`` values. A negative parameter gives NaN, with a warning.
+        rate, scale : float or array_like, optional
+            Give at most one; each is the other's reciprocal, and 1 by default. The third argument
+            is the rate, as in R, where NumPy's is the scale.
+
+        Examples
+        --------
+        >>> Rng(123).rgamma(3, 2, rate=1).round(4)
+        array([0.8921, 3.3118, 0.1444])
+        """
+        if rate is not None and scale is not None:
+            raise OddpointError("`rate` and `scale` are both given; pass one of them.")
+        count = _length(n)
+        if scale is None:
+            with np.errstate(all="ignore"):
+                scale = 1 / as_floats(1.0 if rate is None else rate, "rate")
+        return self._gamma(
+            count, _recycled(shape, count, "shape"), _recycled(scale, count, "scale")
+        )
+
+    def rchisq(self, n: Any, df: Any) -> Floats:
+        """Central chi-square draws, as ``rchisq(n, df)``.
+
+        Parameters
+        ----------
+        n : int
+            How many. A vector stands for its length.
+        df : float or array_like
+            Recycled to ``n`` values. A negative or infinite one gives NaN, with a warning.
+
+        Examples
+        --------
+        >>> Rng(123).rchisq(2, 3).round(4)
+        array([1.0361, 5.0887])
+        """
+        count = _length(n)
+        degrees = _recycled(df, count, "df")
+        return self._gamma(count, np.where(degrees < np.inf, degrees / 2, np.nan), np.full(1, 2.0))
+
+    def rt(self, n: Any, df: Any) -> Floats:
+        """Central Student's t draws, as ``rt(n, df)``.
+
+        Parameters
+        ----------
+        n : int
+            How many. A vector stands for its length.
+        df : float or array_like
+            Recycled to ``n`` values. One that is not positive gives NaN, with a warning.
+
+        Examples
+        --------
+        >>> Rng(123).rt(2, 5).round(4)
+        array([-0.6821, -1.3134])
+        """
+        count = _length(n)
+        degrees = np.broadcast_to(_recycled(df, count, "df"), count)
+        valid = degrees > 0
+        _warn_unless(valid, 1)
+        values = np.full(count, np.nan)
+        values[valid] = gamma.students(self.state, degrees[valid])
+        return values
 
     def sample(self, x: Any, size: Any = None, replace: bool = False, prob: Any = None) -> Any:
         """A sample or a permutation, as ``sample(x, size, replace, prob)``.
@@ -139,6 +242,17 @@ class Rng:
         weights = _weights(prob, n, 1 if replace else max(count, 1))
         return draws.weighted_sample(self.state, weights, count, replace, rounding)
 
+    def _gamma(self, count: int, shape: Floats, scale: Floats) -> Floats:
+        """A zero parameter gives 0 and an infinite one Inf, and neither uses a draw."""
+        shape, scale = np.broadcast_to(shape, count), np.broadcast_to(scale, count)
+        least, most = np.minimum(shape, scale), np.maximum(shape, scale)
+        is_zero = ((shape == 0) | (scale == 0)) & ~np.isnan(least)
+        _warn_unless(is_zero | (least > 0), 2)
+        values = np.select([is_zero, least > 0], [0.0, np.inf], np.nan)
+        random = (least > 0) & (most < np.inf)
+        values[random] = gamma.gammas(self.state, shape[random], scale[random])
+        return values
+
     def _scaled(
         self,
         standard: Callable[[Ints, int], Floats],
@@ -151,19 +265,27 @@ class Rng:
         random = valid & (scale > 0) & np.isfinite(location)
         if random.all():
             values = standard(self.state, count)
-            values *= scale
-            values += location
+            with np.errstate(all="ignore"):
+                values *= scale
+                values += location
             return values
-        if count and not valid.all():
-            warnings.warn(
-                "Some parameters are missing or out of range; their draws are NaN.",
-                OddpointWarning,
-                stacklevel=3,
-            )
+        _warn_unless(valid[:count], 2)
         random = np.broadcast_to(random, count)
         values = np.zeros(count)
         values[random] = standard(self.state, int(random.sum()))
-        return np.where(valid, location + scale * values, np.nan)
+        with np.errstate(all="ignore"):
+            return np.where(valid, location + scale * values, np.nan)
+
+
+def _is_normal(centre: Floats, spread: Floats) -> Bools:
+    return ~np.isnan(centre) & np.isfinite(spread) & (spread >= 0)
+
+
+def _warn_unless(valid: Bools, depth: int) -> None:
+    """Warn the caller, who is ``depth`` methods away."""
+    if not valid.all():
+        message = "Some parameters are missing or out of range; their draws are NaN."
+        warnings.warn(message, OddpointWarning, stacklevel=depth + 2)
 
 
 def _seed(seed: Any) -> int:

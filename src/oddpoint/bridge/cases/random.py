@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oddpoint import r
-from oddpoint.bridge.case import Case, Tier
+from oddpoint.bridge.case import Case
 
 _KINDS = ("Rejection", "Rounding")
 _INF, _NA = np.inf, np.nan
@@ -38,8 +38,7 @@ def _case(
         _WEIGHTS,
         f"draws_after({seed!r}, {call}, {kind!r})",
         python,
-        Tier.SAME_LIBM if method == "rnorm" else Tier.IDENTICAL,
-        error,
+        error=error,
     )
 
 
@@ -57,7 +56,6 @@ def _from_seeds_file(call: str, draw: Callable[[r.Rng], Any], kind: str = "Rejec
         'seeds <- input("seeds")$seed',
         f"lapply(seeds, function(seed) draws_after(seed, {call}, {kind!r})[[1]])",
         lambda seeds: [draw(r.Rng(seed, kind)) for seed in seeds],
-        Tier.SAME_LIBM if method == "rnorm" else Tier.IDENTICAL,
     )
 
 
@@ -80,10 +78,20 @@ def _weighted(weights: str, size: int, replace: bool, kind: str) -> Case:
     )
 
 
+def _drawn(method: str, count: int, *parameters: Any) -> Case:
+    vectors = [
+        f"as.numeric(c({', '.join(map(str, values))}))".replace("inf", "Inf").replace("nan", "NA")
+        for values in parameters
+    ]
+    return _case(
+        f"{count}-with-{'-and-'.join(','.join(map(str, values)) for values in parameters)}",
+        f"{method}({count}, {', '.join(vectors)})",
+        lambda rng: getattr(rng, method)(count, *parameters),
+    )
+
+
 CASES = [
-    Case(
-        "rnorm-seeded-example", "Rng.rnorm", "", "seeded_example()", _seeded_example, Tier.SAME_LIBM
-    ),
+    Case("rnorm-seeded-example", "Rng.rnorm", "", "seeded_example()", _seeded_example),
     _from_seeds_file("runif(3)", lambda rng: rng.runif(3)),
     _from_seeds_file("rnorm(3)", lambda rng: rng.rnorm(3)),
     *(_from_seeds_file("sample(10, 5)", lambda rng: rng.sample(10, 5), kind) for kind in _KINDS),
@@ -113,6 +121,30 @@ CASES = [
         "rnorm(20, c(1, Inf, NA, 2), c(1, 0, -1, Inf, 2))",
         lambda rng: rng.rnorm(20, [1, _INF, _NA, 2], [1, 0, -1, _INF, 2]),
     ),
+    *(
+        _drawn(method, 400, *parameters)
+        for method, *parameters in (
+            ("rexp", [3]),
+            ("rlnorm", [1], [0.7]),
+            *(("rchisq", [df]) for df in (1, 3, 40.5)),
+            *(("rt", [df]) for df in (0.5, 5)),
+            *(("rgamma", [a], [3]) for a in (1e-5, 0.5, 1, 2, 3.686, 3.7, 13.022, 50, 1e15)),
+        )
+    ),
+    _drawn("rexp", 12, [1, 0, -1, _INF, -_INF, _NA]),
+    _drawn("rgamma", 42, [2, 0, -1, _INF, _NA, 0.3, 5], [1, 0, -1, _INF, _NA, 2]),
+    _drawn("rchisq", 12, [2, 0, -1, _INF, _NA, 1]),
+    _drawn("rt", 12, [2, 0, -1, _INF, _NA, 1e-5]),
+    _drawn("rlnorm", 20, [1, _INF, _NA, -_INF], [1, 0, -1, _INF, 2]),
+    _drawn("rgamma", 0, [2]),
+    _drawn("rgamma", 2, []),
+    _case("scale", "rgamma(50, 2, scale = 0.3)", lambda rng: rng.rgamma(50, 2, scale=0.3)),
+    _case(
+        "rate-and-scale",
+        "rgamma(1, 2, 3, 4)",
+        lambda rng: rng.rgamma(1, 2, 3, scale=4),
+        error="not both",
+    ),
     _case("missing-n", "rnorm(NA)", lambda rng: rng.rnorm(_NA), error="invalid arguments"),
     *(
         _sample(n, size, replace, kind)
@@ -120,6 +152,7 @@ CASES = [
         for n, size, replace in (
             *((n, size, False) for n, size in ((1, 1), (10, 0), (10, 10), (5.5, 5), (300, 300))),
             *((n, 60, False) for n in (32_768, 32_790, 65_550, 10**7, 10**7 + 1, 3 * 10**9)),
+            *((n, 20, True) for n in (2**48 + 1, 2**49 + 1, 2**49 + 2, 2**51 + 5, 2**51 + 6)),
             *((n, 60, True) for n in (1, 6, 32_768, 32_769, 2**31 - 1, 2**31, 4 * 10**15)),
         )
     ),

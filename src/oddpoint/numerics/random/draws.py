@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import inline_kernel, kernel, select
 from oddpoint.numerics.random.twister import next_uniform, next_word, uniforms
+from oddpoint.numerics.special import libm_arrays
+from oddpoint.numerics.special.libm import LN_2
 from oddpoint.numerics.special.normal import (
     CENTRAL_WIDTH,
     central_quantile,
@@ -31,21 +33,30 @@ _BLOCK = 32768
 def normals(state: Ints, count: int) -> Floats:
     """``rnorm(count)``."""
     out = np.empty(count)
-    invert = select(_inverted, count * 3e-8)
     for start in range(0, count, _BLOCK):
         part = out[start : start + _BLOCK]
-        part[:] = invert(uniforms(state, 2 * part.size))
+        draws = uniforms(state, 2 * part.size)
+        part[:] = _inverted(_probability(draws[::2], draws[1::2]))
     return out
 
 
 @kernel
-def _inverted(draws: Floats) -> Floats:
-    """:func:`normal_quantile` by whole arrays, which is quick when interpreted too."""
-    p = (np.floor(_NORMAL_CELLS * draws[::2]) + draws[1::2]) / _NORMAL_CELLS
+def next_normal(state: Ints) -> float:
+    """One draw of ``rnorm(1)``."""
+    coarse = next_uniform(state)
+    return normal_quantile(_probability(coarse, next_uniform(state)), True, False)
+
+
+@kernel
+def _probability(coarse: Any, fine: Any) -> Any:
+    return (np.floor(_NORMAL_CELLS * coarse) + fine) / _NORMAL_CELLS
+
+
+def _inverted(p: Floats) -> Floats:
+    """:func:`normal_quantile` by whole arrays."""
     offsets = p - 0.5
     outer = np.flatnonzero(np.abs(offsets) > CENTRAL_WIDTH)
-    tails = np.minimum(p[outer], 0.5 - p[outer] + 0.5)
-    r = np.sqrt(-np.array([math.log(tail) for tail in tails]))
+    r = np.sqrt(-libm_arrays.log(np.minimum(p[outer], 0.5 - p[outer] + 0.5)))
     deviates: Floats = central_quantile(offsets)
     deviates[outer] = np.copysign(shoulder_quantile(r), offsets[outer])
     for i in outer[r > 5]:
@@ -100,7 +111,12 @@ def _fill_slots(state: Ints, n: int, shrink: int, rounding: bool, out: Ints) -> 
 
 @kernel
 def _bits(n: int) -> int:
-    return math.ceil(math.log2(n))
+    """⌈log₂ n⌉ as R finds it: the logarithm of a huge n just above 2ᵏ rounds down to k."""
+    bits = 0
+    while (1 << bits) < n:
+        bits += 1
+    below = (1 << bits) >> 1
+    return bits - 1 if bits > 1 and bits - 1 + (n - below) / below / LN_2 == bits - 1 else bits
 
 
 @inline_kernel
@@ -130,7 +146,7 @@ def weighted_sample(state: Ints, weights: Floats, size: int, replace: bool, roun
         select(_fill_by_alias, (n + 4 * size) * 1e-6)(state, n * p, rounding, out)
         return out
     items = np.arange(n)
-    select(_heapsort_descending, n * math.log2(n) * 6e-7)(p, items)
+    select(_heapsort_descending, n * n.bit_length() * 6e-7)(p, items)
     if replace:
         return items[np.searchsorted(np.cumsum(p)[:-1], uniforms(state, size))]
     select(_fill_by_removal, n * size * 1e-7)(uniforms(state, size), p, items, out)

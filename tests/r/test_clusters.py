@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from oddpoint import r
+from oddpoint.errors import OddpointError
+
+metrics = st.sampled_from(["euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski"])
+linkages = st.sampled_from(
+    ["complete", "average", "single", "ward.D2", "ward.D", "mcquitty", "median", "centroid"]
+)
+
+
+@st.composite
+def tables(draw, odd=(0,), widths=st.integers(1, 5) | st.integers(30, 150)):  # noqa: B008
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    x = random.normal(size=(draw(st.integers(2, 40)), draw(widths)))
+    x = x.round(draw(st.sampled_from([0, 1, 15])))
+    is_odd = random.random(x.shape) < draw(st.sampled_from(odd))
+    x[is_odd] = random.choice([np.nan] * 8 + [np.inf, -np.inf], is_odd.sum())
+    return x
+
+
+@given(tables(odd=(0, 0.02, 0.4)), metrics, st.sampled_from([0.5, 1, 2, 2.5, 3]))
+def test_dist_is_rs(live_r, x, method, p):
+    assert_array_equal(r.dist(x, method, p=p), live_r(f"c(dist(x, '{method}', p = {p}))", x=x))
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (5, 40_001), (121, 1103), (700, 3)])
+def test_large_distances_are_rs(live_r, kernel_form, shape):
+    x = np.asfortranarray(np.random.default_rng(1).normal(size=shape))
+    assert_array_equal(r.dist(x), live_r("c(dist(x))", x=x))
+
+
+@settings(max_examples=300)
+@given(tables(widths=st.integers(1, 4)), linkages, st.sampled_from(["euclidean", "manhattan"]))
+def test_the_tree_and_every_cut_are_rs(live_r, x, method, metric):
+    code = f"t <- hclust(dist(x, '{metric}'), '{method}'); t$k <- cutree(t, 1:nrow(x)); t[-(4:7)]"
+    expected, tree = live_r(code, x=x), r.hclust(r.dist(x, metric), method)
+    assert_array_equal(tree.merge, expected["merge"])
+    assert_array_equal(tree.height, expected["height"])
+    assert_array_equal(tree.order + 1, expected["order"])
+    assert_array_equal(r.cutree(tree, range(1, len(x) + 1)), expected["k"])
+
+
+@given(tables())
+def test_prcomp_is_rs_relative_to_the_largest_value(live_r, x):
+    scale = bool(np.ptp(x, axis=0).all() and len(x) % 2)
+    expected = live_r("unclass(prcomp(x, scale. = scale))", x=x, scale=scale)
+    ours, sdev = r.prcomp(x, scale=scale), expected["sdev"]
+    assert_allclose(ours.sdev, sdev, rtol=0, atol=1e-12 * sdev[0])
+    # A component is determined only if its standard deviation stands apart from the others.
+    gaps = -np.diff([np.inf, *sdev, 0])
+    for j in np.flatnonzero(np.minimum(gaps[:-1], gaps[1:]) > 0.01 * sdev[0]):
+        sign = np.sign(ours.rotation[:, j] @ expected["rotation"][:, j])
+        for name in ("rotation", "x"):
+            bound = 1e-12 * np.abs(expected[name]).max()
+            assert_allclose(sign * getattr(ours, name)[:, j], expected[name][:, j], 0, bound)
+
+
+def test_labels_reach_the_results():
+    x = pd.DataFrame({"u": [0, 3, 30], "v": [0, 4, 1]}, index=list("abc"))
+    assert r.dist(x).as_matrix().loc["b", "a"] == 5
+    assert r.cutree(r.hclust(r.dist(x)), h=5).to_dict() == {"a": 1, "b": 1, "c": 2}
+    assert r.cutree(r.hclust(r.dist(x)), [2, 3])[3].tolist() == [1, 2, 3]
+    fit = r.prcomp(x, rank=1)
+    assert (list(fit.x.index), list(fit.x), list(fit.rotation.index)) == (
+        [*"abc"],
+        ["PC1"],
+        [*"uv"],
+    )
+    assert (fit.center["u"], fit.scale, len(fit.sdev)) == (11, False, 2)
+
+
+def test_hclust_takes_a_plain_vector_and_leaves_it_alone():
+    d = np.array([1.0, 4, 2])
+    assert r.hclust(d, "average").height.tolist() == [1, 3]
+    assert d.tolist() == [1, 4, 2]
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda: r.dist(np.zeros(20_001)), "20,000"),
+        (lambda: r.dist(pd.DataFrame({"id": ["a", "b"], "y": 1})), "id"),
+        (lambda: r.dist([1, 2], "minkowski", p=-1), "`p`"),
+        (lambda: r.hclust(np.eye(3)), "r.dist"),
+        (lambda: r.hclust(r.dist([[1, 1], [1, None], [3, 3], [None, 2]])), "rows 1 and 3"),
+        (lambda: r.hclust(r.dist([1, 2]), "ward"), "ward.D2"),
+        (lambda: r.cutree([1, 2], 2), "`tree`"),
+        (lambda: r.cutree(r.hclust([1]), 1.5), "`k`"),
+        (lambda: r.cutree(r.hclust([1]), h=np.nan), "`h`"),
+        (lambda: r.prcomp(pd.DataFrame({"u": [1, 2], "v": [3, np.nan]})), "row 1 .* 'v'"),
+        (lambda: r.prcomp(pd.DataFrame({"u": [1, 2], "v": 0.1}), scale=True), "'v'"),
+        (lambda: r.prcomp(np.eye(2), rank=0), "`rank`"),
+        (lambda: r.prcomp([]), "at least one row"),
+    ],
+)
+def test_errors_name_the_cause(call, named):
+    with pytest.raises(OddpointError, match=named):
+        call()
