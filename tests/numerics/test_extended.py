@@ -1,51 +1,86 @@
-"""The emulated 80-bit format against the real one, in all 64 bits."""
+"""The emulated 80-bit format against the real one, in all 64 bits: recorded, and live on x87."""
+
+import math
+import runpy
+from fractions import Fraction
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from oddpoint.numerics.moments import extended
+from oddpoint.numerics.linalg.distances import squared_distances
+from oddpoint.numerics.moments import extended, quick
 from oddpoint.numerics.moments.sum_kernels import PRODUCTS, RESIDUALS, SQUARES, VALUES
-from oddpoint.numerics.moments.sums import column_pairs, sum_terms, widen
+from oddpoint.numerics.moments.sums import Sums, column_pairs
+from oddpoint.numerics.moments.vectors import vector_sum
 
-pytestmark = pytest.mark.skipif(
-    np.finfo(np.longdouble).nmant != 63, reason="long double is not the 80-bit format here"
-)
-
-# Few bits set, or few clear, make ties and values beside powers of two common.
-sparse = st.sets(st.integers(0, 62), max_size=4).map(lambda bits: sum(1 << bit for bit in bits))
-significands = st.one_of(
-    st.integers(2**63, 2**64 - 1),
-    sparse.map(lambda bits: 2**63 + bits),
-    sparse.map(lambda bits: 2**64 - 1 - bits),
-)
-signs = st.sampled_from([-1, 1])
-exponents = st.sampled_from([0, 0, 0, 336, -464, 960, -1086, -1137, 3000, -3000])
+x87 = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("x87.py"))))
+needs_x87 = pytest.mark.skipif(not x87.HAS_X87, reason="long double is not the 80-bit format here")
 
 
-def number(significand, exponent):
-    high = float(significand)
-    return extended.from_parts(high, float(significand - int(high)), exponent)
+def recorded(name):
+    with np.load(x87.RECORDING) as arrays:
+        return [arrays[key] for key in sorted(arrays) if key.startswith(f"{name}.")]
 
 
-def real(a):
-    high, low, exponent = a
-    return np.ldexp(np.longdouble(high) + low, np.asarray(exponent, dtype=int))
+def exactly(high, low, exponent=0):
+    return (Fraction(high) + Fraction(low)) * Fraction(2) ** int(exponent)
 
 
-@settings(max_examples=1500)
-@given(significands, significands, signs, exponents, st.integers(-70, 70), st.integers(1, 2**37))
-def test_each_operation_rounds_as_the_hardware_does(first, second, sign, exponent, gap, count):
-    a, b = number(first, exponent), number(sign * second, exponent + gap)
-    assert real(extended.add(a, b)) == real(a) + real(b)
-    assert real(extended.subtract(b, a)) == real(b) - real(a)
-    assert real(extended.multiply(a, b)) == real(a) * real(b)
-    assert real(extended.divide(a, b)) == real(a) / real(b)
-    assert real(extended.divide_by_count(b, count)) == real(b) / count
-    assert real(extended.square_root(a)) == np.sqrt(real(a))
-    with np.errstate(all="ignore"):
-        assert extended.to_double(b) == float(real(b))
+def each(parts):
+    columns = parts.reshape(3, -1).T.tolist()
+    return [extended.from_parts(high, low, int(exponent)) for high, low, exponent in columns]
+
+
+def check_operations(first, second, counts, results, doubles):
+    expected = zip(*map(each, results), strict=True)
+    for a, b, count, wanted in zip(each(first), each(second), counts, expected, strict=True):
+        found = [
+            extended.add(a, b),
+            extended.subtract(b, a),
+            extended.multiply(a, b),
+            extended.divide(a, b),
+            extended.divide_by_count(b, int(count)),
+            extended.square_root(a if a[0] > 0 else extended.subtract(extended.ZERO, a)),
+        ]
+        assert [exactly(*value) for value in found] == [exactly(*value) for value in wanted]
+    assert [*map(extended.to_double, each(second))] == doubles.tolist()
+
+
+def check_running_sums(x, codes, means, expected):
+    found = []
+    for term in (VALUES, RESIDUALS, SQUARES, PRODUCTS):
+        sums = Sums.about(means, term, column_pairs(x.shape[1]) if term == PRODUCTS else None)
+        found.append(sums.add(x[:7], codes[:7]).add(x[7:], codes[7:]).divided(1)[1])
+    found = np.concatenate(found, axis=2)
+    assert [exactly(*a) for a in each(found)] == [exactly(*a) for a in each(expected)]
+
+
+def test_operations_give_the_recorded_answers():
+    check_operations(*recorded("operations"))
+
+
+@pytest.mark.usefixtures("kernel_form")
+def test_running_sums_give_the_recorded_answers():
+    for number in range(len(x87.TABLES)):
+        check_running_sums(*recorded(f"table{number}"))
+
+
+@needs_x87
+def test_operations_round_as_this_processor_does():
+    operands = x87.operands(1, 1500)
+    check_operations(*operands, *x87.operations(*operands))
+
+
+@needs_x87
+@given(st.integers(0, 2**32), st.integers(1, 2000), st.sampled_from([1, 2, 9]), st.integers(1, 2))
+def test_running_sums_round_as_this_processor_does(monkeypatch, seed, n, p, groups):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
+    table = x87.table(seed, n, p, groups)
+    check_running_sums(*table, x87.running_sums(*table))
 
 
 @given(st.floats(), st.floats())
@@ -53,110 +88,45 @@ def test_mean_of_two(live_r, a, b):
     np.testing.assert_equal(extended.mean_of_two(a, b), live_r("mean(c(a, b))", a=a, b=b).item())
 
 
-def awkward_column(g, n):
-    """Values whose sums and products often land on, or just beside, ties and powers of two."""
-    sign = g.choice([-1.0, 1.0], n) if g.random() < 0.6 else 1.0
-    bits = 2.0 ** -g.choice(g.integers(0, 53, 4), (3, n))
-    shapes = [
-        g.normal(size=n),
-        1 + bits[0] - bits[1] / 2,
-        bits[2],
-        g.integers(0, 9, n),
-        1 - bits[0],
-    ]
-    scales = 2.0 ** -g.choice([0, 0, 0, *g.integers(0, 70, g.integers(3))], n)
-    return sign * shapes[g.integers(len(shapes))] * scales
+def test_the_fast_forms_agree_with_the_definition_or_say_that_they_may_not():
+    g, count, doubts = np.random.default_rng(0), 6000, 0
+    first = each(x87.numbers(g, count, np.zeros(count)))
+    second = each(x87.numbers(g, count, -g.choice([0, 0, 1, 11, 53, 54, 63, 64, 65], count)))
+    for a, b in zip(first, second, strict=True):
+        *total, is_sure = quick.add(*a[:2], *b[:2])
+        assert not is_sure or exactly(*total) == exactly(*extended.add(a, b))
+        deviation = quick.deviation(b[0], *a[:2])
+        wanted = extended.subtract(extended.extend(b[0]), a)
+        assert math.isnan(deviation[0]) or exactly(*deviation) == exactly(*wanted)
+        for left, right in [(a, b), (a, extended.extend(b[0])), (extended.extend(a[0]), b)]:
+            product = quick.multiply(*left[:2], *right[:2])
+            wanted = extended.multiply(left, right)
+            assert math.isnan(product[0]) or exactly(*product) == exactly(*wanted)
+        doubts += not is_sure
+    assert 0 < doubts < count
 
 
-def exact_terms(x, centers, codes):
-    """Each kind of term, with the pairs of columns that it is taken of."""
-    left, right = column_pairs(x.shape[1])
-    deviations = x - real(centers)[codes]
-    return {
-        VALUES: (None, x),
-        RESIDUALS: (None, deviations),
-        SQUARES: (None, (x - centers[0][codes]) ** 2),
-        PRODUCTS: ((left, right), deviations[:, left] * deviations[:, right]),
-    }
+@pytest.mark.parametrize("bits", [53, 64])
+def test_products_within_one_bit_of_a_tie(bits):
+    g, dropped = np.random.default_rng(bits), 2 ** (bits - 1)
+    for _ in range(200):
+        first = 2 ** (bits - 1) + int(g.integers(2 ** (bits - 4))) | 1
+        second = 2**63 + (dropped // 2 + int(g.choice([-1, 1]))) * pow(first, -1, dropped) % dropped
+        a, b = ((float(k), float(k - int(float(k))), 0) for k in (first, second))
+        for product in quick.multiply(*a[:2], *b[:2]), quick.multiply(*b[:2], *a[:2]):
+            assert math.isnan(product[0]) or exactly(*product) == exactly(*extended.multiply(a, b))
 
 
-def running_sum(terms):
-    return np.cumsum(terms, axis=0, dtype=np.longdouble)[-1]
-
-
-def check_running_sums(seed, n, p, groups):
-    g = np.random.default_rng(seed)
-    x = np.column_stack([awkward_column(g, n) for _ in range(p)])
-    x[0] *= 2.0 ** g.choice([0, 0, 8, 20, 31])
-    codes = g.integers(groups, size=n)
-    centers = np.zeros((3, groups, p))
-    centers[0] = [awkward_column(g, p) * g.integers(0, 2, p) for _ in range(groups)]
-    centers[1] = np.spacing(centers[0]) * g.choice([0, 1, 512, 1023]) / 2048 * (centers[0] != 0)
-    for term, (pairs, terms) in exact_terms(x, centers, codes).items():
-        _, totals = sum_terms(
-            lambda: [(x, codes if groups > 1 or seed % 2 else None)], term, centers, pairs
-        )
-        for group in np.unique(codes):
-            expected = running_sum(terms[codes == group])
-            np.testing.assert_array_equal(real(totals[:, group]), expected)
-
-
-@pytest.mark.usefixtures("kernel_form")
-@given(st.integers(0, 2**32), st.integers(1, 200), st.integers(1, 3), st.integers(1, 2))
-def test_running_sums(seed, n, p, groups):
-    check_running_sums(seed, n, p, groups)
-
-
-@settings(max_examples=300)
-@given(st.integers(0, 2**32), st.integers(1, 2000), st.sampled_from([1, 2, 9, 17]))
-def test_long_and_wide_running_sums(monkeypatch, seed, n, p):
-    monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
-    check_running_sums(seed, n, p, 1)
-
-
-@pytest.mark.usefixtures("kernel_form")
 @pytest.mark.parametrize(
-    ("first", "second", "center"),
+    "terms",
     [
-        pytest.param((1, -0.75), (1, 1 + 2**-4), (-(2**-60), -(2**-62)), id="product-past-a-tie"),
-        pytest.param((1, -0.75), (1 - 2**-32, 1 + 2**-32), (0, 0), id="product-just-below-one"),
-        pytest.param(
-            (1, 1 + 2**-10 + 2**-36),
-            (1 + 2**-27, -(2**-10 + 2**-37)),
-            (0, 0),
-            id="sum-just-below-one",
-        ),
-        pytest.param(
-            (1, 1536), (1 + 2**-27, 1 + 2**-27 + 2**-43), (0, 0), id="product-rounds-to-a-tie"
-        ),
-        pytest.param(
-            (1, 1536), (2**-54 + 2**-74, 1 - 2**-20 + 2**-40), (0, 0), id="low-part-breaks-a-tie"
-        ),
+        pytest.param([1.0, -(2**-54 + 2**-64)], id="just-below-a-power-of-two"),
+        pytest.param([1.5, 2**-53, 2**-64 + 2**-116], id="just-past-a-tie"),
+        pytest.param([1e308, 1e308, -1.5e308], id="beyond-a-double-on-the-way"),
     ],
 )
-@pytest.mark.parametrize("codes", [None, np.zeros(8, int)], ids=["lanes-down", "lanes-across"])
-def test_products_that_a_shortcut_would_round_wrongly(first, second, center, codes):
-    x, centers = np.array([first, second]), widen(np.array([center], dtype=float))
-    blocks = [(np.array([row, *[center] * 7]), codes) for row in x]
-    _, total = sum_terms(lambda: blocks, PRODUCTS, centers, (np.array([1]), np.array([0])))
-    assert real(total[:, 0, 0]) == (x - real(centers)).prod(axis=1).sum()
-
-
-@settings(max_examples=150)
-@given(st.integers(0, 2**32), st.sampled_from([1, 2, 3, 9]), st.booleans())
-def test_sums_that_stay_between_powers_of_two(monkeypatch, seed, p, has_low_parts):
-    """A large first row leaves later terms all sizes beside their sums, down to the last bit."""
-    g = np.random.default_rng(seed)
-    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret" if p < 9 and seed % 8 == 0 else "compile")
-    shift = g.choice([0, 1, 3, 16, 1e6])
-    x = np.column_stack([awkward_column(g, 700) for _ in range(p)]) + shift
-    x[0] += g.choice([1, 1.25, -1.25, 1 - 2.0**-30]) * 2.0 ** g.integers(3, 36)
-    centers = widen(shift + g.normal(size=(1, p)) * g.integers(2))
-    centers[1] = np.spacing(centers[0]) * g.integers(1024, size=p) / 2048 * has_low_parts
-    centers[1, centers[0] == 0] = 0
-    holed = np.insert(x, g.integers(len(x), size=9), [np.inf, *g.normal(size=p - 1)], axis=0)
-    blocks = [(holed[:99], None), (holed[99:], None)]
-    for term, (pairs, terms) in exact_terms(x, centers, 0).items():
-        n, totals = sum_terms(lambda: blocks, term, centers, pairs)
-        assert n == len(x)
-        np.testing.assert_array_equal(real(totals[:, 0]), running_sum(terms))
+@pytest.mark.usefixtures("kernel_form")
+def test_a_distance_is_the_80_bit_sum_of_its_terms(terms):
+    ones = np.ones((1, len(terms)))
+    (distance,) = squared_distances(ones, None, 0 * ones, np.diag(terms)[None])
+    assert distance == vector_sum(np.array(terms))

@@ -16,9 +16,8 @@ from oddpoint.numerics.linalg.lu import invert_each, solve_each
 from oddpoint.numerics.mcd.estimates import cross_products
 from oddpoint.numerics.mcd.planes import plane_through
 from oddpoint.numerics.mcd.scaling import standardise
-from oddpoint.numerics.moments.groups import column_means, covariance, one_block
-from oddpoint.numerics.moments.sum_kernels import VALUES
-from oddpoint.numerics.moments.sums import divide_sums, sum_terms
+from oddpoint.numerics.moments.groups import column_means, covariance
+from oddpoint.numerics.moments.sums import Sums
 from oddpoint.numerics.special import libm
 from oddpoint.r._mcd_exact import RawFit, exact_fit, singularity
 from oddpoint.r._mcd_factors import (
@@ -147,8 +146,7 @@ def _weighted_moments(chosen: Floats) -> tuple[Floats, Floats]:
     terms = np.empty((p + 1, count))
     np.multiply(chosen, weight, out=terms[:p])
     terms[p] = weight * weight
-    totals = sum_terms(one_block(terms.T), VALUES, np.zeros((3, 1, p + 1)))[1]
-    sums = divide_sums(totals, np.ones(1, dtype=np.int64))[0]
+    sums = Sums.of_values(1, p + 1).add(terms.T).divided(1)[0][0]
     center, squared_weights = sums[:p], sums[p]
     deviations = np.subtract(chosen, center[:, None], out=terms[:p])
     deviations *= math.sqrt(weight)

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.moments.harmonic import harmonic_number
+from oddpoint.numerics.moments.vectors import harmonic_number
 from oddpoint.r._inputs import as_floats, as_vector, labelled, match_arg, row_labels
 
 _METHODS = ("holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none")

@@ -1,29 +1,32 @@
-"""The operations that let one kernel work on one number or on a vector register of them.
+"""SIMD: operations that let one kernel work on a vector register of doubles, or on one double.
 
-The functions here are the interpreted forms, in which there is one lane and it is a float.
-``simd_compiled`` gives each a compiled form with ``WIDTH`` lanes. Arithmetic,
-``abs``, comparisons, ``&`` and ``|`` act lane by lane, and a float beside lanes fills them all.
-The arithmetic functions and ``every`` also take plain values in compiled code.
+The functions here are the interpreted forms, in which a register holds a single float.
+``simd_compiled`` gives each a compiled form for ``WIDTH`` doubles. Arithmetic, ``abs``,
+comparisons, ``&`` and ``|`` act element by element, and a float beside a register fills it.
+``where`` and ``binade`` also take NumPy arrays here, and single floats in compiled code.
 """
 
 from __future__ import annotations
 
 import math
-import struct
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Floats
 
-Lanes: TypeAlias = float
-Mask: TypeAlias = bool
-Picks: TypeAlias = int
+#: A float, a register of them, or an array.
+Doubles: TypeAlias = Any
+#: The outcome of comparing those.
+Mask: TypeAlias = Any
 
-#: Lanes in compiled code: one 512-bit register, or several narrower ones.
-WIDTH = 8
+#: The doubles in a compiled register: one of 256 bits, or two of 128.
+WIDTH = 4
+#: The bits of a double that hold its sign and its exponent.
+SIGN_AND_EXPONENT = -1 << 52
 #: Veltkamp's constant, which splits a double into two halves of 26 bits.
 _SPLITTER = 2.0**27 + 1
+_CACHE_LINE = 8
 
 
 def padded(count: int) -> int:
@@ -34,117 +37,58 @@ def padded(count: int) -> int:
 def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line, and share none with another thread's array."""
     size = math.prod(shape)
-    buffer = np.zeros(size + 4 * WIDTH)
-    start = WIDTH + -(buffer.ctypes.data // buffer.itemsize) % WIDTH
+    buffer = np.zeros(size + 2 * _CACHE_LINE)
+    start = -(buffer.ctypes.data // buffer.itemsize) % _CACHE_LINE
     return buffer[start : start + size].reshape(shape)
 
 
-def lane_count() -> int:
-    """How many values the running form handles at once."""
+def register_size() -> int:
+    """How many doubles the running form handles at once."""
     return 1
 
 
-def spread(value: float) -> Lanes:
-    """``value`` in every lane."""
-    return value
-
-
-def cell(array: Floats, position: int) -> float:
-    """One value of a C-ordered array, by its flat position."""
-    return array.item(position)
-
-
-def load(array: Floats, position: int) -> Lanes:
-    """Consecutive values of a C-ordered array, from a flat position on."""
-    return array.item(position)
-
-
-def picks(positions: Ints, start: int) -> Picks:
-    """Consecutive positions for :func:`pick`, all within one aligned run of ``WIDTH`` values."""
-    return positions.item(start)
-
-
-def pick(array: Floats, offset: int, chosen: Picks) -> Lanes:
-    """The values at the ``chosen`` positions past ``offset``, in any order and with repeats."""
-    return array.item(offset + chosen)
-
-
-def store(array: Floats, position: int, values: Lanes) -> None:
-    """Write consecutive values of a one-dimensional array."""
-    array[position] = values
-
-
-def load_across(x: Floats, row: int, column: int) -> Lanes:
-    """Values along a row of a matrix in any layout, with zeros past the last column."""
+def broadcast(x: Floats, row: int, column: int) -> Doubles:
+    """One value of a matrix, repeated."""
     return x.item(row, column)
 
 
-def load_down(x: Floats, row: int, column: int) -> Lanes:
-    """Values down a column of a matrix in any layout, with zeros past the last row."""
+def load(x: Floats, row: int, column: int) -> Doubles:
+    """Consecutive values of a C-ordered matrix, which must have room for a whole register."""
     return x.item(row, column)
+
+
+def gather(x: Floats, row: int, column: int) -> Doubles:
+    """Consecutive values in a row of any matrix. Past the last column, that one is repeated."""
+    return x.item(row, column)
+
+
+def store(x: Floats, row: int, column: int, values: Doubles) -> None:
+    """The reverse of :func:`load`."""
+    x[row, column] = values
 
 
 def every(mask: Mask) -> bool:
-    """Whether ``mask`` holds in all lanes."""
-    return mask
+    """Whether ``mask`` holds for the whole register."""
+    return mask  # type: ignore[no-any-return]
 
 
-def lane_sum(x: Lanes) -> float:
-    """The sum of the lanes, in no set order."""
-    return x
-
-
-def where(mask: Mask, chosen: Lanes, otherwise: Lanes) -> Lanes:
-    """``chosen`` in the lanes where ``mask`` holds."""
+def where(mask: Mask, chosen: Doubles, otherwise: Doubles) -> Doubles:
+    """``chosen`` where ``mask`` holds."""
+    if type(mask) is np.ndarray:
+        return np.where(mask, chosen, otherwise)
     return chosen if mask else otherwise
 
 
-def binade(x: Lanes) -> Lanes:
-    """The greatest power of two up to ``abs(x)``; 0 for 0 or a subnormal, Inf if not finite."""
-    if 2.0**-970 <= abs(x) < math.inf:
-        return math.ulp(x) * 2.0**52
-    if abs(x) < 2.0**-1022:
-        return 0.0
-    return math.ldexp(0.5, math.frexp(x)[1]) if math.isfinite(x) else math.inf
+def binade(x: Doubles) -> Doubles:
+    """``x`` rounded towards 0 to a power of two: 0 for a subnormal, and infinite for NaN."""
+    if type(x) is float and 2.0**-970 <= abs(x) < math.inf:
+        return math.ulp(x) * (2.0**52 if x > 0 else -(2.0**52))
+    powers = (np.asarray(x).view(np.int64) & SIGN_AND_EXPONENT).view(np.float64)
+    return powers if powers.ndim else float(powers)
 
 
-def root(x: Lanes) -> Lanes:
-    """The square root."""
-    return math.sqrt(x)
-
-
-def same_binade(a: Lanes, b: Lanes) -> Mask:
-    """Whether two normal numbers have the same sign and exponent."""
-    return math.ulp(a) == math.ulp(b) and (a < 0) == (b < 0)
-
-
-def note_crossing(noted: Lanes, a: Lanes, b: Lanes) -> Lanes:
-    """Gathers :func:`same_binade` cheaply: from 0, it leaves 0's binade once that is false."""
-    return noted if same_binade(a, b) else -1.0
-
-
-def lesser_halves(a: Lanes, b: Lanes) -> Lanes:
-    """The double made of the lesser of the first 32 bits and the lesser of the last 32."""
-    a_last, a_first, b_last, b_first = struct.unpack("<4I", struct.pack("<2d", a, b))
-    halves = struct.pack("<2I", min(a_last, b_last), min(a_first, b_first))
-    return float(struct.unpack("<d", halves)[0])
-
-
-def last_half(x: Lanes) -> Lanes:
-    """The last 32 bits, as a whole number."""
-    return float(struct.unpack("<2I", struct.pack("<d", x))[0])
-
-
-def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    """``a * b + c``, rounded once or twice: only for steps whose outcome is the same either way."""
-    return a * b + c
-
-
-def product_error(a: Lanes, b: Lanes, product: Lanes) -> Lanes:
-    """Exactly ``a * b - product``, for the rounded product: by Dekker's method, or by one FMA.
-
-    For any other ``product`` it is within 2^-76 of ``a * b`` and a few ulp of itself.
-    """
+def product_error(a: Doubles, b: Doubles, product: Doubles) -> Doubles:
+    """Exactly ``a * b`` less its rounded ``product``: by Dekker (1971), or compiled by one FMA."""
     a_scaled, b_scaled = a * _SPLITTER, b * _SPLITTER
     a_top, b_top = a_scaled - (a_scaled - a), b_scaled - (b_scaled - b)
     a_rest, b_rest = a - a_top, b - b_top

@@ -1,7 +1,7 @@
-"""Squared Mahalanobis distances in R's order of operations.
+"""Squared Mahalanobis distances, (x − m)ᵀ S⁻¹ (x − m), in R's order of operations.
 
-R centres a row, multiplies it by the inverse and then by itself, all in double, and adds up the
-resulting terms in 80 bits.
+R centres a row, multiplies it by the inverse and then by itself, all in double precision, and adds
+up the resulting terms in 80 bits. :func:`_plain_distances` is the definition.
 """
 
 from __future__ import annotations
@@ -10,32 +10,29 @@ import math
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Buffer, Codes, Floats, Ints, Rows, Table
-from oddpoint.numerics.jit.kernels import inline_kernel, is_compiled, select, typed_kernel
+from oddpoint.numerics.arrays import Codes, Floats, Ints, Rows, Table
+from oddpoint.numerics.jit.kernels import is_compiled, select, typed_kernel
 from oddpoint.numerics.jit.simd import (
-    WIDTH,
     aligned_zeros,
-    cell,
-    every,
-    lane_count,
+    broadcast,
+    gather,
     load,
-    load_across,
-    load_down,
     padded,
-    spread,
+    register_size,
     store,
 )
 from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.moments.double_double import Pair
-from oddpoint.numerics.moments.extended import ZERO, add, extend, to_double
-from oddpoint.numerics.moments.quick import DOUBLE_FITS, accumulate
+from oddpoint.numerics.moments import quick
+from oddpoint.numerics.moments.double_double import add_pairs
 from oddpoint.numerics.moments.sums import row_codes
+from oddpoint.numerics.moments.vectors import vector_sum
 
-#: Seconds to interpret one multiplication and addition, and what a column costs besides, in those.
-_STEP_SECONDS = 1.2e-7
-_COLUMN_STEPS = 20
-_STEPS_PER_THREAD = 2_000_000
-_TILE_ROWS = 8 * WIDTH
+#: Seconds that NumPy takes for one multiplication and addition, and what an 80-bit addition costs
+#: in those.
+_STEP_SECONDS, _ADDITION_STEPS = 1e-9, 40
+_STEPS_PER_THREAD = 4_000_000
+#: Values that the plain form, and rows that the fast form, works on at a time.
+_PLAIN_CELLS, _BATCH = 1 << 16, 64
 
 
 def squared_distances(
@@ -49,142 +46,99 @@ def squared_distances(
 ) -> Floats:
     """R's ``mahalanobis`` of each row (m, p) from its group's centre (G, p) and inverse (G, p, p).
 
-    A row with a negative code gets NaN. So does one with a value that is not finite, unless
-    ``finite_only`` is off: then it gets what R's arithmetic makes of it, NaN or Inf.
+    ``out`` is a contiguous vector to write to. A row with a negative code gets NaN. So does
+    one with a value that is not finite, unless ``finite_only`` is off: then it gets what R's
+    arithmetic makes of it, NaN or Inf.
     """
-    (rows, p), groups = x.shape, len(center)
-    codes = row_codes(codes, rows)
-    out = np.empty(rows) if out is None else out
-    if (len(codes), out.shape, center.shape[1], inverse.shape) != (
-        rows,
-        (rows,),
-        p,
-        (groups, p, p),
-    ):
-        raise ValueError("The shapes of the rows, codes, references and output do not agree.")
-    if not out.flags.c_contiguous:
-        out[:] = squared_distances(x, codes, center, inverse, finite_only=finite_only)
-        return out
-    # Narrow references stay packed, so that many fit in the cache; surplus lanes are ignored.
-    stride = p if p < WIDTH else padded(p)
-    references = aligned_zeros(groups * (p + 1) * stride + WIDTH)
-    packed = references[:-WIDTH].reshape(groups, p + 1, stride)
-    packed[:, 0, :p], packed[:, 1:, :p] = center, inverse
-    steps = (p + 1) * (p + _COLUMN_STEPS)
-    run = select(_score_rows, rows * steps * _STEP_SECONDS)
+    (rows, p), groups, codes = x.shape, len(center), row_codes(codes, len(x))
+    if (len(codes), center.shape[1], inverse.shape) != (rows, p, (groups, p, p)):
+        raise ValueError("The shapes of the rows, codes and references do not agree.")
+    distances, steps = np.empty(rows) if out is None else out, p * (p + _ADDITION_STEPS)
+    distances[:] = np.nan
+    run = select(_quick_distances, rows * steps * _STEP_SECONDS)
+    if is_compiled(run) and inverse.size:
+        references = aligned_zeros(groups, p + 1, padded(p))
+        references[:, 0, :p], references[:, 1:, :p] = center, inverse
+        table = references.reshape(groups * (p + 1), padded(p))
 
-    def task(start: int, stop: int) -> None:
-        part = slice(start, stop)
-        terms = aligned_zeros(_TILE_ROWS, padded(p))
-        scratch = terms, terms.ravel(), aligned_zeros(p * WIDTH), aligned_zeros(_TILE_ROWS)
-        run(x[part], codes[part], references, groups, stride, finite_only, out[part], *scratch)
+        def score(start: int, stop: int) -> None:
+            scratch = [aligned_zeros(*shape) for shape in _scratch_shapes(p)]
+            run(x[start:stop], codes[start:stop], table, distances[None, start:stop], *scratch)
 
-    split_range(task, rows, _STEPS_PER_THREAD // steps if is_compiled(run) else rows)
-    return out
+        split_range(score, rows, _STEPS_PER_THREAD // (steps + 1))
+    left = np.flatnonzero(np.isnan(distances))
+    is_usable = np.isfinite(center).all(axis=1) & ~np.isnan(inverse).any(axis=(1, 2))
+    is_usable |= not finite_only
+    for start in range(0, len(left), size := _PLAIN_CELLS // (p + 1) + 1):
+        part = left[start : start + size]
+        part = part[(codes[part] >= 0) & (codes[part] < groups)]
+        is_valid = np.isfinite(x[part]) if finite_only else ~np.isnan(x[part])
+        part = part[is_valid.all(axis=1) & is_usable[codes[part]]]
+        own = codes[part] if groups > 1 else np.zeros(1, np.int64)
+        with np.errstate(all="ignore"):
+            distances[part] = _plain_distances(x[part], own, center, inverse) if len(part) else 0
+    return distances
+
+
+def _plain_distances(x: Floats, codes: Ints, center: Floats, inverse: Floats) -> Floats:
+    """``rowSums((d %*% inverse) * d)``, where d is ``x - center``."""
+    deviations = x - center[codes]
+    weighted = np.zeros(deviations.shape)
+    for i in range(x.shape[1]):
+        weighted += deviations[:, i, None] * inverse[codes, i]
+    terms = weighted * deviations
+    high = low = np.zeros(len(x))
+    for column in terms.T:
+        high, low = add_pairs(high, low, column, 0.0)
+    # A double-double has neither infinities nor the range of 80 bits.
+    for row in np.flatnonzero(~np.isfinite(high) & ~np.isnan(terms).any(axis=1)):
+        high[row] = vector_sum(terms[row])
+    return high
+
+
+def _scratch_shapes(p: int) -> list[tuple[int, int]]:
+    return [(_BATCH, padded(p)), (_BATCH, padded(p)), (1, _BATCH)]
 
 
 @typed_kernel
-def _score_rows(
+def _quick_distances(
     x: Rows,
     codes: Codes,
-    references: Buffer,
-    groups: int,
-    stride: int,
-    finite_only: bool,
-    out: Buffer,
+    references: Table,
+    distances: Table,
+    deviations: Table,
     terms: Table,
-    flat_terms: Buffer,
-    centered: Buffer,
-    distances: Buffer,
+    sums: Table,
 ) -> None:
-    """Score tiles of rows: with lanes across the rows if they share a group, else row by row."""
-    p, step, width = x.shape[1], lane_count(), terms.shape[1]
-    size, zero = (p + 1) * stride, spread(0.0)
-    for tile in range(0, len(x), _TILE_ROWS):
-        rows, shared = min(_TILE_ROWS, len(x) - tile), int(codes[tile])
-        mixture = 0 if 0 <= shared < groups else 1
-        for row in range(tile, tile + rows):
-            mixture |= int(codes[row]) ^ shared
-        for row in range(rows if mixture else 0):
-            group = int(codes[tile + row])
-            if 0 <= group < groups:
-                at = group * size
-                _row_terms(x, tile + row, references, at, stride, centered, flat_terms, row * width)
-        probe = zero
-        for row in range(0, rows, step):
-            if mixture:
-                high, low = load_down(terms, row, 0), zero
-                for j in range(1, p):
-                    high, low = accumulate(high, low, load_down(terms, row, j), -zero, DOUBLE_FITS)
-            else:
-                high, low = _shared_sums(x, tile + row, references, shared * size, stride, centered)
-            store(distances, row, high + low)
-            probe = probe + (high - high) + (low - low)
-        if not mixture and every(probe == 0.0):
-            for row in range(rows):
-                out[tile + row] = cell(distances, row)
-            continue
+    """The same operations in the same order, a register at a time.
+
+    It scores 1e6 × 10 values SPEEDUP times as fast.
+
+    ``references`` has each group's centre and then its inverse. A row is left NaN, for the plain
+    form, if it has no group or ``quick.add`` is in doubt, as it is of anything not finite.
+    """
+    p, step = x.shape[1], register_size()
+    groups = len(references) // (p + 1)
+    for start in range(0, len(x), _BATCH):
+        rows = min(_BATCH, len(x) - start)
         for row in range(rows):
-            distance, group = cell(distances, row), int(codes[tile + row])
-            is_scored = 0 <= group < groups
-            if is_scored and not math.isfinite(distance):
-                for j in range(p):
-                    value = x[tile + row, j]
-                    is_scored &= math.isfinite(value) if finite_only else not math.isnan(value)
-                if is_scored:
-                    _row_terms(
-                        x, tile + row, references, group * size, stride, centered, flat_terms, 0
-                    )
-                    total = ZERO
-                    for j in range(p):
-                        total = add(total, extend(cell(flat_terms, j)))
-                    distance = to_double(total)
-            out[tile + row] = distance if is_scored else math.nan
-
-
-@inline_kernel
-def _row_terms(
-    x: Rows,
-    row: int,
-    references: Buffer,
-    at: int,
-    stride: int,
-    centered: Buffer,
-    terms: Buffer,
-    place: int,
-) -> None:
-    """One row's terms, with lanes across its columns."""
-    p = x.shape[1]
-    for j in range(0, p, lane_count()):
-        store(centered, j, load_across(x, row, j) - load(references, at + j))
-    for j in range(0, p, lane_count()):
-        weighted = spread(0.0)
-        for i in range(p):
-            weighted = weighted + cell(centered, i) * load(references, at + (i + 1) * stride + j)
-        store(terms, place + j, weighted * load(centered, j))
-
-
-@inline_kernel
-def _shared_sums(
-    x: Rows, row: int, references: Buffer, at: int, stride: int, centered: Buffer
-) -> Pair:
-    """The sums of the terms of consecutive rows that have one reference."""
-    p, zero = x.shape[1], spread(0.0)
-    for j in range(p):
-        store(centered, j * WIDTH, load_down(x, row, j) - cell(references, at + j))
-    high = low = zero
-    # Four columns at a time share each load, and need not wait for each other's additions.
-    for first in range(0, p, 4):
-        w0 = w1 = w2 = w3 = zero
-        entry = at + first
-        for i in range(p):
-            value, entry = load(centered, i * WIDTH), entry + stride
-            w0 = w0 + value * cell(references, entry)
-            w1 = w1 + value * cell(references, entry + 1)
-            w2 = w2 + value * cell(references, entry + 2)
-            w3 = w3 + value * cell(references, entry + 3)
-        for j in range(first, min(first + 4, p)):
-            term = w0 * load(centered, j * WIDTH)
-            high, low = accumulate(high, low, term, -zero, DOUBLE_FITS) if j else (term, zero)
-            w0, w1, w2 = w1, w2, w3
-    return high, low
+            own = min(max(codes[start + row], 0), groups - 1) * (p + 1)
+            for j in range(0, p, step):
+                store(deviations, row, j, gather(x, start + row, j) - load(references, own, j))
+            for j in range(0, p, step):
+                weighted = broadcast(deviations, row, 0) * load(references, own + 1, j)
+                for i in range(1, p):
+                    entries = load(references, own + 1 + i, j)
+                    weighted = weighted + broadcast(deviations, row, i) * entries
+                store(terms, row, j, weighted * load(deviations, row, j))
+        for row in range(0, rows, step):
+            high = gather(terms.T, 0, row) + 0.0
+            low = zero = high - high
+            is_sure = True
+            for j in range(1, p):
+                high, low, is_right = quick.add(high, low, gather(terms.T, j, row), zero)
+                is_sure &= is_right
+            store(sums, 0, row, high + (low if is_sure else low * math.nan))
+        for row in range(rows):
+            if 0 <= codes[start + row] < groups:
+                distances[0, start + row] = sums[0, row]

@@ -6,41 +6,38 @@ the last bit. A correlation comes with whether a column's zero spread made any o
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.moments.extended import Extended, divide, multiply, square_root, to_double
-from oddpoint.numerics.moments.groups import (
-    covariances_about,
-    one_block,
-    plain_means,
-    refined_means,
-    symmetric,
+from oddpoint.numerics.moments.extended import (
+    Extended,
+    divide,
+    from_parts,
+    multiply,
+    square_root,
+    to_double,
 )
-from oddpoint.numerics.moments.sums import column_pairs, widen
+from oddpoint.numerics.moments.groups import Moments, one_block
+from oddpoint.numerics.moments.sum_kernels import PRODUCTS
+from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs
 
 #: With fewer rows than this, a pair's time goes on Python, which threads cannot share.
 _ROWS_FOR_THREADS = 20_000
-#: A glance at this many rows often shows that every column has a missing value.
-_FIRST_ROWS = 1000
 
 
 def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
     """The number of rows used, and ``cov(x)``."""
-    n, x, centers, blanks = _centered(x, drop_missing)
-    entries = covariances_about(one_block(x), centers)[0]
-    return n, symmetric(entries, x.shape[1])[0] + blanks + blanks[:, None]
+    n, moments, blanks = _moments(x, column_pairs(x.shape[1]), drop_missing)
+    return n, moments.cov[0] + blanks + blanks[:, None]
 
 
 def covariance_between(x: Floats, y: Floats, *, drop_missing: bool) -> tuple[int, Floats, Floats]:
     """The number of rows used, ``cov(x, y)``, and the sd of x's columns and then of y's."""
     p, q = x.shape[1], y.shape[1]
-    n, both, centers, blanks = _centered(np.hstack([x, y]), drop_missing)
     left, right = (np.append(side, np.arange(p + q)) for side in cross_pairs(p, q))
-    entries, unrounded = covariances_about(one_block(both), centers, (left, right))
+    n, moments, blanks = _moments(np.hstack([x, y]), (left, right), drop_missing)
+    entries, unrounded = moments.found[-1]
     cov = entries[0, : p * q].reshape(p, q) + blanks[p:] + blanks[:p, None]
     return n, cov, rounded_roots(unrounded[:, 0, p * q :]) + blanks
 
@@ -70,18 +67,17 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
     """
     x, n = np.asfortranarray(x), len(x)
     wanted = column_pairs(2) if correlate else cross_pairs(1, 1)
+    doubles = np.empty((len(left), len(wanted[0])))
+    unrounded = np.empty((3, *doubles.shape))
 
-    def fit(start: int, stop: int) -> tuple[Floats, Floats]:
-        def blocks() -> Iterator[tuple[Floats, Ints]]:
-            for pair in range(start, stop):
-                i, j = left[pair], right[pair]
-                both = x[:, i :: j - i][:, :2] if i != j else np.broadcast_to(x[:, i, None], (n, 2))
-                yield both, np.broadcast_to(np.int64(pair - start), n)
+    def fit(start: int, stop: int) -> None:
+        for pair in range(start, stop):
+            both = x[:, [left[pair], right[pair]]]
+            values = Sums.of_values(1, 2).add(both)
+            products = Sums.about(values.divided(values.n)[1], PRODUCTS, wanted).add(both)
+            doubles[pair], unrounded[:, pair, None] = products.divided(values.n - 1)
 
-        return covariances_about(blocks, plain_means(blocks, stop - start, 2)[2], wanted)
-
-    parts = split_range(fit, len(left), 1 if n >= _ROWS_FOR_THREADS else len(left))
-    doubles, unrounded = (np.concatenate(side, axis=-2) for side in zip(*parts, strict=True))
+    split_range(fit, len(left), 1 if n >= _ROWS_FOR_THREADS else len(left))
     has_inf = np.asarray(np.isinf(x).any(axis=0))
     for pair in np.flatnonzero(has_inf[left] | has_inf[right]):
         columns = x[:, [left[pair], right[pair]]]
@@ -96,27 +92,20 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
     return np.clip(ratios, -1, 1), bool((unrounded[0, :, ::2] == 0).any())
 
 
-def _centered(x: Floats, drop_missing: bool) -> tuple[int, Floats, Floats, Floats]:
-    """The count of rows to use, a matrix whose finite rows they are, and its column means.
-
-    Last comes what to add to a column's results: NaN if it has no covariance, otherwise 0.
-    """
+def _moments(x: Floats, pairs: ColumnPairs, drop_missing: bool) -> tuple[int, Moments, Floats]:
+    """The count of rows used, their moments, and NaN for each column that has no covariance."""
     p = x.shape[1]
-    all_blank = len(x), x[:0], np.zeros((3, 1, p)), np.full(p, np.nan)
-    if not (drop_missing or np.isfinite(x[:_FIRST_ROWS]).all(axis=0).any()):
-        return all_blank
-    n, _, means = plain_means(one_block(x), 1, p)
-    is_finite = np.ones(p, dtype=bool)
-    if n[0] < len(x) and (not drop_missing or np.isinf(x).any()):
+    start, is_finite = Moments.start(1, p, pairs), np.ones(p, dtype=bool)
+    moments = start.add(x)
+    if moments.n[0] < len(x) and (not drop_missing or np.isinf(x).any()):
         x = x[~np.isnan(x).any(axis=1)] if drop_missing else x
         is_finite = np.asarray(np.isfinite(x).all(axis=0))
-        if not (drop_missing or is_finite.any()):
-            return all_blank
-        x = np.where(is_finite, x, 0.0)
-        n, _, means = plain_means(one_block(x), 1, p)
-    centers = widen(refined_means(one_block(x), means))
-    return int(n[0]), x, centers, np.where(is_finite, 0.0, np.nan)
+        n, x = len(x), np.where(is_finite, x, 0.0) if is_finite.any() else x[:0]
+        moments = start.add(x)
+    else:
+        n = int(moments.n[0])
+    return n, moments.end_pass().finish(one_block(x)), np.where(is_finite, 0.0, np.nan)
 
 
 def _each(numbers: Floats) -> list[Extended]:
-    return [(high, low, int(exponent)) for high, low, exponent in numbers.T.tolist()]
+    return [from_parts(high, low, int(exponent)) for high, low, exponent in numbers.T.tolist()]

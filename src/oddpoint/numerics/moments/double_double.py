@@ -1,7 +1,7 @@
-"""Arithmetic with a 64-bit significand, as in x87's long double, on pairs of doubles.
+"""Arithmetic with a 64-bit significand, as in x87's long double, in double-double form.
 
 A pair ``(high, low)`` stands for its exact sum. Nothing here branches, so each function serves
-single numbers and lanes alike. The exponent range is a double's: an overflow gives NaN, and
+single numbers and arrays alike. The exponent range is a double's: an overflow gives NaN, and
 factors must be 0 or above ``SMALLEST_FACTOR``. ``extended`` lifts both limits.
 """
 
@@ -10,9 +10,9 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from oddpoint.numerics.jit.kernels import inline_kernel
-from oddpoint.numerics.jit.simd import Lanes, binade, product_error, where
+from oddpoint.numerics.jit.simd import Doubles, binade, product_error, where
 
-Pair: TypeAlias = tuple[Lanes, Lanes]
+DoubleDouble: TypeAlias = tuple[Doubles, Doubles]
 
 #: From here up, no part of a product underflows.
 SMALLEST_FACTOR = 2.0**-400
@@ -23,7 +23,7 @@ GRID = 1.5 * 2.0**-11
 
 
 @inline_kernel
-def two_sum(a: Lanes, b: Lanes) -> Pair:
+def two_sum(a: Doubles, b: Doubles) -> DoubleDouble:
     """The rounded sum and its exact error (Knuth)."""
     total = a + b
     b_part = total - a
@@ -31,14 +31,14 @@ def two_sum(a: Lanes, b: Lanes) -> Pair:
 
 
 @inline_kernel
-def round_pair(high: Lanes, low: Lanes, rest: Lanes) -> Pair:
+def round_pair(high: Doubles, low: Doubles, rest: Doubles) -> DoubleDouble:
     """``high + low + rest`` rounded to 64 bits, as the nearest double and what remains.
 
     ``rest`` must be no more than a few units in the 104th bit of ``high + low``.
     """
     high, low = two_sum(high, low)
     low, sticky = two_sum(low, rest)
-    power = binade(high)
+    power = abs(binade(high))
     # Just inside a power of two, the value lies in the binade below that of its nearest double.
     power = where(where(high < 0.0, low, -low) > abs(high) - power, power * 0.5, power)
     grid = power * GRID
@@ -51,7 +51,7 @@ def round_pair(high: Lanes, low: Lanes, rest: Lanes) -> Pair:
 
 
 @inline_kernel
-def add_pairs(a_high: Lanes, a_low: Lanes, b_high: Lanes, b_low: Lanes) -> Pair:
+def add_pairs(a_high: Doubles, a_low: Doubles, b_high: Doubles, b_low: Doubles) -> DoubleDouble:
     """The sum, rounded to 64 bits. Each low part must be within a few ulp of its high part."""
     high, carry = two_sum(a_high, b_high)
     low, low_error = two_sum(a_low, b_low)
@@ -60,7 +60,9 @@ def add_pairs(a_high: Lanes, a_low: Lanes, b_high: Lanes, b_low: Lanes) -> Pair:
 
 
 @inline_kernel
-def multiply_pairs(a_high: Lanes, a_low: Lanes, b_high: Lanes, b_low: Lanes) -> Pair:
+def multiply_pairs(
+    a_high: Doubles, a_low: Doubles, b_high: Doubles, b_low: Doubles
+) -> DoubleDouble:
     """The product, rounded to 64 bits."""
     high, left, right = a_high * b_high, a_high * b_low, a_low * b_high
     cross, cross_error = two_sum(left, right)

@@ -71,10 +71,10 @@ def to_double(a: Extended) -> float:
 @kernel
 def add(a: Extended, b: Extended) -> Extended:
     """``a + b``."""
+    if a[0] == b[0] == 0 or not math.isfinite(a[0] + b[0]):
+        return a[0] + b[0], 0.0, 0
     if a[0] == 0 or b[0] == 0:
         return b if a[0] == 0 else a
-    if not math.isfinite(a[0] + b[0]):
-        return a[0] + b[0], 0.0, 0
     if a[2] < b[2]:
         a, b = b, a
     b_high, b_low, b_exponent = b

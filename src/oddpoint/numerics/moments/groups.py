@@ -2,23 +2,93 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments.sum_kernels import PRODUCTS, RESIDUALS, SQUARES, VALUES
 from oddpoint.numerics.moments.sums import Blocks as Blocks
-from oddpoint.numerics.moments.sums import column_pairs, divide_sums, sum_terms, widen
+from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs, widen
 
 
 @dataclass(frozen=True)
-class GroupMoments:
-    """Each group's count (G,), ``colMeans`` (G, p) and ``cov`` (G, p, p); NaN where undefined."""
+class Moments:
+    """The accumulator of R's ``cov``, which takes three passes over the rows in 80 bits:
 
-    n: Ints
-    center: Floats
-    cov: Floats
+    1. a = Σx / n, which is ``colMeans``;
+    2. m = a + Σ(x − a) / n, rounded to a double, which is ``mean``;
+    3. Σ(x − m)(y − m) / (n − 1).
+
+    In each pass, :meth:`add` the blocks in row order and then call :meth:`end_pass`. Both return a
+    new accumulator, so the blocks may lie in memory, in a file or on other machines.
+    """
+
+    PASSES: ClassVar[int] = 3
+
+    #: The sums of the pass under way.
+    sums: Sums
+    pairs: ColumnPairs
+    #: What each finished pass has found, as doubles and in 80 bits.
+    found: tuple[tuple[Floats, Floats], ...] = ()
+
+    @classmethod
+    def start(cls, groups: int, p: int, pairs: ColumnPairs | None = None) -> Moments:
+        """Ready for the first pass. Without ``pairs``, all the covariances are found."""
+        return cls(Sums.of_values(groups, p), pairs or column_pairs(p))
+
+    def add(self, x: Floats, codes: Ints | None = None) -> Moments:
+        """With the next rows, but for those with a negative code or a value that is not finite."""
+        return replace(self, sums=self.sums.add(x, codes))
+
+    def end_pass(self) -> Moments:
+        """Ready for the next pass, or after the last, finished."""
+        sums = self.sums
+        if sums.term == VALUES:
+            result = sums.divided(sums.n)
+            sums = Sums.about(result[1], RESIDUALS)
+        elif sums.term == RESIDUALS:
+            result = sums.divided(sums.n, offsets=sums.means)
+            sums = Sums.about(widen(result[0]), PRODUCTS, self.pairs)
+        else:
+            result = sums.divided(sums.n - 1)
+        return Moments(sums, self.pairs, (*self.found, result))
+
+    def over(self, blocks: Blocks) -> Moments:
+        """With all the blocks of one pass added."""
+        return replace(self, sums=self.sums.over(blocks))
+
+    def finish(self, blocks: Blocks) -> Moments:
+        """With the remaining passes made."""
+        moments = self
+        while len(moments.found) < self.PASSES:
+            moments = moments.over(blocks).end_pass()
+        return moments
+
+    @property
+    def n(self) -> Ints:
+        """Each group's count of rows, (G,)."""
+        return self.sums.n
+
+    @property
+    def center(self) -> Floats:
+        """``colMeans``, (G, p)."""
+        return self.found[0][0]
+
+    @property
+    def mean(self) -> Floats:
+        """``mean`` of each column, (G, p)."""
+        return self.found[1][0]
+
+    @cached_property
+    def cov(self) -> Floats:
+        """``cov``, (G, p, p); NaN where undefined."""
+        return symmetric(self.found[2][0], self.center.shape[1])
+
+
+GroupMoments = Moments
 
 
 def one_block(x: Floats) -> Blocks:
@@ -36,7 +106,8 @@ def symmetric(entries: Floats, p: int) -> Floats:
 
 def column_means(x: Floats) -> Floats:
     """R's ``colMeans`` of a matrix's finite rows."""
-    return plain_means(one_block(x), 1, x.shape[1])[1][0]  # type: ignore[no-any-return]
+    sums = Sums.of_values(1, x.shape[1]).add(x)
+    return sums.divided(sums.n)[0].ravel()
 
 
 def covariance(x: Floats) -> Floats:
@@ -44,40 +115,19 @@ def covariance(x: Floats) -> Floats:
     return fit_groups(one_block(x), 1, x.shape[1]).cov[0]  # type: ignore[no-any-return]
 
 
-def fit_groups(blocks: Blocks, groups: int, p: int) -> GroupMoments:
-    """The moments of each group's finite rows, in three passes."""
-    n, center, unrounded = plain_means(blocks, groups, p)
-    entries = covariances_about(blocks, widen(refined_means(blocks, unrounded)))[0]
-    return GroupMoments(n, center, symmetric(entries, p))
+def fit_groups(blocks: Blocks, groups: int, p: int) -> Moments:
+    """The moments of each group's finite rows."""
+    return Moments.start(groups, p).finish(blocks)
 
 
 def scale_groups(blocks: Blocks, groups: int, p: int) -> tuple[Ints, Floats, Floats]:
     """Each group's count, and the centre and scale that R's ``scale`` finds, in two passes."""
-    n, center, _ = plain_means(blocks, groups, p)
-    squares = sum_terms(blocks, SQUARES, widen(center))[1]
-    return n, center, np.where(n[:, None] > 0, root_mean_squares(squares, n), np.nan)
+    values = Sums.of_values(groups, p).over(blocks)
+    n, center = values.n[:, None], values.divided(values.n)[0]
+    squares = Sums.about(widen(center), SQUARES).over(blocks)
+    return values.n, center, np.where(n > 0, root_mean_squares(squares, n), np.nan)
 
 
-def plain_means(blocks: Blocks, groups: int, p: int) -> tuple[Ints, Floats, Floats]:
-    """The counts, and the sums over them as doubles (R's ``colMeans``) and in 80 bits."""
-    n, means = sum_terms(blocks, VALUES, np.zeros((3, groups, p)))
-    return n, divide_sums(means, n), means
-
-
-def refined_means(blocks: Blocks, unrounded: Floats) -> Floats:
-    """Plain 80-bit means plus their mean residuals, as R's ``mean`` and ``cov`` take them."""
-    n, residuals = sum_terms(blocks, RESIDUALS, unrounded)
-    return divide_sums(residuals, n, unrounded)
-
-
-def covariances_about(
-    blocks: Blocks, centers: Floats, pairs: tuple[Ints, Ints] | None = None
-) -> tuple[Floats, Floats]:
-    """The covariances of ``pairs``, or of all ``column_pairs``, as doubles and in 80 bits."""
-    n, products = sum_terms(blocks, PRODUCTS, centers, pairs or column_pairs(centers.shape[2]))
-    return divide_sums(products, n - 1), products
-
-
-def root_mean_squares(squares: Floats, n: Ints) -> Floats:
+def root_mean_squares(squares: Sums, n: Ints) -> Floats:
     """The scale of R's ``scale``, which rounds its 80-bit sum of squares before dividing it."""
-    return np.sqrt(divide_sums(squares, np.ones_like(n)) / np.maximum(n - 1, 1)[:, None])
+    return np.sqrt(squares.divided(1)[0] / np.maximum(n - 1, 1))

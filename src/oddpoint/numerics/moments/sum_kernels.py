@@ -1,23 +1,33 @@
-"""The loops that add up a term per group and column, or pair of columns, row after row as R does.
+"""The 80-bit running sum: a term per row, added in row order to a sum for the row's group.
 
-A sum cannot be split without changing its rounding, so the lanes run across columns.
+:func:`plain_term` is the definition of the terms, and ``extended.add`` that of adding them.
+:func:`add_rows` first tries the fast forms of ``quick`` on a register of sums, and follows the
+definition whenever those are in doubt. A sum cannot be split without changing its rounding, so a
+register holds the sums of neighbouring columns.
+
+The fast forms make the covariance of 1e6 × 10 values SPEEDUP times as fast.
+
+A table of 80-bit numbers has a row for each of the three parts of an ``Extended``.
 """
 
 from __future__ import annotations
 
 import math
+import sys
 
 from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Rows, Table
-from oddpoint.numerics.jit.kernels import inline_kernel, typed_kernel
+from oddpoint.numerics.jit.kernels import inline_kernel, kernel, typed_kernel
 from oddpoint.numerics.jit.simd import (
     WIDTH,
-    lane_count,
+    broadcast,
+    every,
+    gather,
     load,
-    pick,
-    picks,
-    spread,
+    register_size,
     store,
+    where,
 )
+from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import two_sum
 from oddpoint.numerics.moments.extended import (
     Extended,
@@ -29,12 +39,24 @@ from oddpoint.numerics.moments.extended import (
     subtract,
     to_double,
 )
-from oddpoint.numerics.moments.quick import DOUBLE_FITS, PAIR_FITS, accumulate, deviation, product
-from oddpoint.numerics.moments.runs import add_run_across
-from oddpoint.numerics.moments.tiles import ROW, TILE_ROWS, add_tile, center_column, fill_tile
 
-#: The terms: x; x - center; the square of that in double; and its products in 80 bits.
 VALUES, RESIDUALS, SQUARES, PRODUCTS = range(4)
+#: Rows that are worked on together, in the first-level cache.
+BATCH = 32
+_LARGEST = sys.float_info.max
+
+
+@kernel
+def plain_term(term: int, x: float, x_mean: Extended, y: float, y_mean: Extended) -> Extended:
+    """What a row adds to Σy, Σ(y − m), Σ(y − m)² or Σ(x − m)(y − m)."""
+    if term == VALUES:
+        return extend(y)
+    if term == RESIDUALS:
+        return subtract(extend(y), y_mean)
+    if term == SQUARES:  # R's `scale` squares in double precision.
+        deviation = y - to_double(y_mean)
+        return extend(deviation * deviation)
+    return multiply(subtract(extend(x), x_mean), subtract(extend(y), y_mean))
 
 
 @typed_kernel
@@ -42,135 +64,123 @@ def add_rows(
     x: Rows,
     codes: Codes,
     term: int,
-    first_group: int,
-    last_group: int,
-    first: int,
-    last: int,
-    left: IntBuffer,
-    right: IntBuffer,
-    centers: Buffer,
-    sums: Buffer,
+    means: Table,
+    registers: IntBuffer,
     counts: IntBuffer,
-    tile: Buffer,
-    members: IntBuffer,
+    sums: Table,
+    batch: Table,
+    groups: IntBuffer,
 ) -> None:
-    """Add the terms of the finite rows of a range of groups to a range of their sums.
+    """Add the terms of the finite rows that have a group to ``sums``, and count those rows.
 
-    Sum k is of the columns whose places in a tile are ``left[k]`` and ``right[k]``; a repeat only
-    fills a lane. ``sums`` and ``centers`` hold each group's high parts and then its low parts. A
-    sum that leaves a double's range becomes NaN.
+    ``registers`` lists three numbers for each of a group's registers of sums: it pairs column i
+    with the columns from ``first`` to ``stop``. ``batch`` and ``groups`` are scratch space, and
+    each group has as many ``means`` as ``batch`` has columns.
     """
-    p, step, size = x.shape[1], lane_count(), len(left)
-    width = len(centers) // (2 * len(counts))
-    zero = spread(0.0)
-    for start in range(0, len(x), TILE_ROWS):
-        rows = fill_tile(tile, members, x, codes, start, first_group, last_group)
-        if rows == 0:
-            continue
-        group, mixture = int(members[0]), 0
-        for row in range(rows):
-            mixture |= int(members[row]) ^ group
-        if mixture:
-            for row in range(rows):
-                counts[members[row]] += 1
-        else:
-            counts[group] += rows
-
-        if term == PRODUCTS:
-            for j in range(0, p, step):
-                center_column(tile, j, rows, members, centers, width)
-        for k in range(first, last, step):
-            if k % WIDTH and left[k] == left[k - 1] and right[k] == right[k - 1]:
-                continue
-            place, a, b = 2 * size * group + k, picks(left, k), picks(right, k)
-            total, total_low = load(sums, place), load(sums, place + size)
-            column, is_done = int(left[k]), False
-            if term == PRODUCTS and not mixture:
-                total, total_low, is_done = add_tile(total, total_low, tile, rows, left, right, k)
-            elif term == VALUES and not mixture:
-                total, total_low, is_done = add_run_across(
-                    total, total_low, tile, column, rows, ROW
-                )
-            for row in range(0 if is_done else rows):
-                offset, center = row * ROW, 2 * width * int(members[row]) + k
-                if mixture:
-                    store(sums, place, total)
-                    store(sums, place + size, total_low)
-                    place = 2 * size * int(members[row]) + k
-                    total, total_low = load(sums, place), load(sums, place + size)
-                if term == PRODUCTS:
-                    a_high, a_low = pick(tile, offset, a), pick(tile, offset + WIDTH, a)
-                    b_high, b_low = pick(tile, offset, b), pick(tile, offset + WIDTH, b)
-                    high, low = product(a_high, a_low, b_high, b_low)
-                    total, total_low = accumulate(total, total_low, high, low, PAIR_FITS)
-                elif term == RESIDUALS:
-                    mean, mean_low = load(centers, center), load(centers, center + width)
-                    high, low = deviation(load(tile, offset + column), mean, mean_low)
-                    total, total_low = accumulate(total, total_low, high, low, PAIR_FITS)
-                else:
-                    high = load(tile, offset + column)
-                    if term == SQUARES:
-                        high = high - load(centers, center)
-                        high = high * high
-                    total, total_low = accumulate(total, total_low, high, -zero, DOUBLE_FITS)
-            store(sums, place, total)
-            store(sums, place + size, total_low)
+    values, highs, lows = batch[:BATCH], batch[BATCH : 2 * BATCH], batch[2 * BATCH :]
+    terms, size = values if term == VALUES else highs, len(registers) // 3
+    for start in range(0, len(x), BATCH):
+        rows = _take_batch(x, codes, start, counts, values, groups)
+        if term != VALUES:
+            _find_deviations(term, means, rows, x.shape[1], values, groups, highs, lows)
+        for r in range(size):
+            i, first, stop = registers[3 * r], registers[3 * r + 1], registers[3 * r + 2]
+            for j in range(first, stop, register_size()):
+                row = 0
+                while row < rows:
+                    # The fast forms, for as long as the group is the same and they are sure.
+                    group = groups[row]
+                    k = (group * size + r) * WIDTH + j - first
+                    total, total_low = load(sums, 0, k), load(sums, 1, k)
+                    is_sure = every(load(sums, 2, k) == 0.0)
+                    while is_sure and row < rows and groups[row] == group:
+                        high, low = load(terms, row, j), load(lows, row, j)
+                        if term == PRODUCTS:
+                            other, other_low = broadcast(highs, row, i), broadcast(lows, row, i)
+                            high, low = quick.multiply(other, other_low, high, low)
+                        high, low, is_sure = quick.add(total, total_low, high, low)
+                        if is_sure:
+                            total, total_low, row = high, low, row + 1
+                    store(sums, 0, k, total)
+                    store(sums, 1, k, total_low)
+                    if is_sure:
+                        continue
+                    # The definition, for one row.
+                    own = group * batch.shape[1]
+                    for s in range(register_size()):
+                        x_mean, y_mean = _read(means, own + i), _read(means, own + j + s)
+                        value = plain_term(term, values[row, i], x_mean, values[row, j + s], y_mean)
+                        _write(sums, k + s, add(_read(sums, k + s), value))
+                    row += 1
 
 
-@typed_kernel
-def add_extreme_rows(
-    x: Rows,
-    codes: Codes,
+@inline_kernel
+def _take_batch(
+    x: Rows, codes: Codes, start: int, counts: IntBuffer, values: Table, groups: IntBuffer
+) -> int:
+    """Copy those of the next rows that are to be added, note their groups, and count them."""
+    rows = 0
+    for row in range(start, min(start + BATCH, len(x))):
+        group, is_finite = int(codes[row]), True
+        for j in range(0, x.shape[1], register_size()):
+            cells = gather(x, row, j)
+            store(values, rows, j, cells)
+            is_finite &= every(abs(cells) <= _LARGEST)
+        if is_finite and 0 <= group < len(counts):
+            groups[rows] = group
+            counts[group] += 1
+            rows += 1
+    return rows
+
+
+@inline_kernel
+def _find_deviations(
     term: int,
-    centers: Table,
-    wanted: IntBuffer,
-    left: IntBuffer,
-    right: IntBuffer,
-    totals: Table,
+    means: Table,
+    rows: int,
+    p: int,
+    values: Table,
+    groups: IntBuffer,
+    highs: Table,
+    lows: Table,
 ) -> None:
-    """The same sums with the full exponent range, one number at a time, where they are wanted.
-
-    Sum k of a group is of the columns ``left[k]`` and ``right[k]``.
-    """
-    p, terms = x.shape[1], len(left)
-    for row in range(len(x)):
-        group = int(codes[row])
-        is_kept = 0 <= group * terms < len(wanted)
-        for j in range(p):
-            is_kept &= math.isfinite(x[row, j])
-        for k in range(terms if is_kept else 0):
-            place = group * terms + k
-            if not wanted[place]:
-                continue
-            i, j = left[k], right[k]
+    """The batch's x − m, or its square, as double-doubles; NaN where ``quick`` is in doubt."""
+    for j in range(0, p, register_size()):
+        for row in range(rows):
+            k = groups[row] * values.shape[1] + j
+            mean = where(load(means, 2, k) == 0.0, load(means, 0, k), math.nan)
             if term == SQUARES:
-                difference = x[row, i] - to_double(_read(centers, group * p + i))
-                value = extend(difference * difference)
+                deviation = load(values, row, j) - mean
+                store(highs, row, j, deviation * deviation)
             else:
-                value = subtract(extend(x[row, i]), _read(centers, group * p + i))
-            if term == PRODUCTS:
-                value = multiply(value, subtract(extend(x[row, j]), _read(centers, group * p + j)))
-            totals[0, place], totals[1, place], totals[2, place] = add(_read(totals, place), value)
+                high, low = quick.deviation(load(values, row, j), mean, load(means, 1, k))
+                store(highs, row, j, high)
+                store(lows, row, j, low)
 
 
 @typed_kernel
-def divide_totals(
-    totals: Table, counts: IntBuffer, offsets: Table, doubles: Buffer, start: int, stop: int
-) -> None:
-    """Turn a range of totals into ``offset + total / count``, in place and as doubles."""
-    terms = len(doubles) // len(counts)
-    for group in range(start, stop):
-        for place in range(group * terms, (group + 1) * terms):
-            high, low, exponent = _read(totals, place)
-            if low != 0:
-                high, low = two_sum(high, low)
-            value = divide_by_count(from_parts(high, low, exponent), int(counts[group]))
-            if offsets.size:
-                value = add(_read(offsets, place), value)
-            totals[0, place], totals[1, place], totals[2, place] = value
-            doubles[place] = to_double(value)
+def divide_totals(totals: Table, counts: IntBuffer, offsets: Table, doubles: Buffer) -> None:
+    """Turn each total into ``offset + total / count``, in place and as a double."""
+    for place in range(len(doubles)):
+        quotient = divide_by_count(_read(totals, place), int(counts[place]))
+        value = add(_read(offsets, place), quotient) if offsets.size else quotient
+        _write(totals, place, value)
+        doubles[place] = to_double(value)
 
 
 @inline_kernel
 def _read(numbers: Table, place: int) -> Extended:
-    return float(numbers[0, place]), float(numbers[1, place]), int(numbers[2, place])
+    return _settled(float(numbers[0, place]), float(numbers[1, place]), int(numbers[2, place]))
+
+
+@kernel
+def _settled(high: float, low: float, exponent: int) -> Extended:
+    """A sum that ``quick.add`` has left, as an ``Extended``."""
+    if low != 0:
+        high, low = two_sum(high, low)
+    return from_parts(high, low, exponent)
+
+
+@inline_kernel
+def _write(numbers: Table, place: int, value: Extended) -> None:
+    numbers[0, place], numbers[1, place], numbers[2, place] = value

@@ -16,23 +16,19 @@ from oddpoint.numerics.moments.extended import (
     subtract,
     to_double,
 )
-from oddpoint.numerics.moments.groups import one_block, refined_means
-from oddpoint.numerics.moments.sum_kernels import VALUES
-from oddpoint.numerics.moments.sums import divide_sums, sum_terms
+from oddpoint.numerics.moments.groups import Moments
 from oddpoint.numerics.order.hoare import find
 
 
 def vector_mean(x: Floats, *, whole_numbers: bool = False) -> float:
     """The mean. R takes that of integers in one pass, and refines that of doubles in a second."""
-    blocks = one_block(x[:, None])
-    n, totals = sum_terms(blocks, VALUES, np.zeros((3, 1, 1)))
-    if n[0] < len(x):
+    moments = Moments.start(1, 1).add(x[:, None])
+    if moments.n[0] < len(x):
         return sum(np.unique(x[~np.isfinite(x)]).tolist())
-    high, low, exponent = totals.ravel().tolist()
-    if math.isinf(to_double(add((high, 0.0, int(exponent)), (low, 0.0, int(exponent))))):
+    if math.isinf(moments.sums.divided(1)[0].item()):
         return select(_mean_of_huge, len(x) * 1.5e-5)(np.array(x))
-    mean = divide_sums(totals, n)
-    return (mean if whole_numbers else refined_means(blocks, totals)).item()
+    moments = moments.end_pass()
+    return (moments.center if whole_numbers else moments.add(x[:, None]).end_pass().mean).item()
 
 
 def trimmed(x: Floats, count: int) -> Floats:

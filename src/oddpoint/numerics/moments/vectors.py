@@ -7,6 +7,9 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel, select
 from oddpoint.numerics.moments.extended import ZERO, add, extend, to_double
+from oddpoint.numerics.moments.sums import Sums
+
+_BLOCK = 1 << 20
 
 
 def vector_sum(x: Floats) -> float:
@@ -21,3 +24,11 @@ def sum_in_order(x: Floats) -> float:
     for value in x:
         total = add(total, extend(value))
     return to_double(total)
+
+
+def harmonic_number(n: int) -> float:
+    """``sum(1 / (1:n))``, without holding all the terms."""
+    sums = Sums.of_values(1, 1)
+    for start in range(1, n + 1, _BLOCK):
+        sums = sums.add(1 / np.arange(start, min(start + _BLOCK, n + 1))[:, None])
+    return sums.divided(1)[0].item()
