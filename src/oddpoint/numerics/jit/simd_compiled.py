@@ -8,9 +8,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, overload, register_model, type_callable
 
-from oddpoint.numerics.jit import simd
+from oddpoint.numerics.jit import processor, simd
 from oddpoint.numerics.jit.simd import SIGN_AND_EXPONENT, WIDTH
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
@@ -85,7 +85,6 @@ def _binade(builder: Any, x: Any) -> Any:
 
 
 def _product_error(builder: Any, a: Any, b: Any, product: Any) -> Any:
-    # On a processor without the instruction, LLVM calls the C library's exact `fma`.
     return _llvm("fma", builder, a, b, builder.fneg(product))
 
 
@@ -154,4 +153,7 @@ def register() -> None:
     _define(simd.every, lambda mask: types.boolean, _elementwise(_every))
     _define(simd.where, lambda mask, chosen, otherwise: chosen, _elementwise(build.select))
     _define(simd.binade, lambda x: x, _elementwise(_binade))
+    if not processor.has_feature("fma"):
+        overload(simd.product_error, strict=False)(lambda a, b, product: simd.product_error)
+        return
     _define(simd.product_error, lambda a, b, product: product, _elementwise(_product_error))

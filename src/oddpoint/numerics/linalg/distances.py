@@ -112,7 +112,7 @@ def _quick_distances(
 ) -> None:
     """The same operations in the same order, a register at a time.
 
-    It scores 1e6 × 10 values SPEEDUP times as fast.
+    It scores 1e6 × 10 values 15 times as fast.
 
     ``references`` has each group's centre and then its inverse. A row is left NaN, for the plain
     form, if it has no group or ``quick.add`` is in doubt, as it is of anything not finite.

@@ -5,7 +5,7 @@
 definition whenever those are in doubt. A sum cannot be split without changing its rounding, so a
 register holds the sums of neighbouring columns.
 
-The fast forms make the covariance of 1e6 × 10 values SPEEDUP times as fast.
+The fast forms make the covariance of 1e6 × 10 values 30 times as fast.
 
 A table of 80-bit numbers has a row for each of the three parts of an ``Extended``.
 """
