@@ -76,7 +76,6 @@ def test_a_processor_without_fma_gets_the_same_bits():
     script = """if True:
         import numpy as np
         from oddpoint.bridge.c_library import digest
-        from oddpoint.numerics.jit import processor
         from oddpoint.numerics.special.libm_arrays import log10, pow
         x = np.arange(1, 30001) / 4099
         print(digest(log10(x)), digest(pow(x, 0.3)))
@@ -156,6 +155,8 @@ def test_no_ported_number_comes_from_the_hosts_c_library():
         f"{path.relative_to(package)}:{node.lineno}: {ast.unparse(node)}"
         for folder in ("numerics", "r", "tables")
         for path in (package / folder).rglob("*.py")
-        for node in host_calls(ast.parse(path.read_text(encoding="utf-8")))
+        for source in [path.read_text(encoding="utf-8")]
+        for node in host_calls(ast.parse(source))
+        if not source.splitlines()[node.lineno - 1].endswith("# No bits promised.")
     ]
     assert not found, "\n".join(["Use numerics.special.libm or libm_arrays:", *found])

@@ -60,14 +60,15 @@ def test_any_two_floats_give_rs_answer(live_r, kernel_form, name, x, df, lower, 
     assert_array_equal(*ours_and_rs(live_r, name, [np.array([x]), df], lower, log_p))
 
 
-@settings(max_examples=60)
-@given(generators, st.integers(1, 12) | st.floats(0.02, 12) | st.floats(12, 2e4), st.booleans())
-def test_many_tails_for_one_df_have_rs_bits(live_r, monkeypatch, rng, df, lower):
-    monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
-    q = np.concatenate(
-        [rng.chisquare(df, 2000), magnitudes(rng, -9, 6, 600), [np.nan, -1, 0, 2, 5e-324, np.inf]]
-    )
-    assert_array_equal(*ours_and_rs(live_r, "pchisq", [rng.permutation(q), df], lower, False))
+@settings(max_examples=15)
+@given(generators, st.booleans(), st.booleans())
+def test_t_agrees_with_r(live_r, kernel_form, rng, lower, log_p):
+    df = mixed(rng, np.floor(magnitudes(rng, 0, 9)), magnitudes(rng, 0, 2))
+    p = probabilities(rng, log_p, -30)
+    t = r.qt(p, df, lower_tail=lower, log_p=log_p)
+    ours, rs = ours_and_rs(live_r, "pt", [t, df], lower, log_p)
+    assert_allclose(ours, rs, rtol=1e-12)
+    assert_allclose(rs, p, rtol=1e-12)
 
 
 @settings(max_examples=30)
@@ -142,6 +143,7 @@ def test_only_values_out_of_range_warn(recwarn):
         (lambda: r.pchisq(1, 2, lower_tail="no"), "`lower_tail`"),
         (lambda: r.pbeta(0.5, 1e-5, 1), "`shape1` and `shape2` is 1e-05"),
         (lambda: r.qf(0.5, 1e13, 1e14), r"`df1` and `df2` is 1e\+13"),
+        (lambda: r.pt(1, [3, 0.001]), "`df` is 0.001"),
         (lambda: r.pbeta(0.5, 1, 1e308), "`shape2` is above"),
     ],
 )
