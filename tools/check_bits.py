@@ -1,4 +1,4 @@
-"""Show that the bits do not move with the threads, the OpenBLAS kernel or numba's target CPU.
+"""Show that the bits do not move with the threads, OpenBLAS's kernel, the CPU or the C library.
 
 python tools/check_bits.py
 
@@ -15,11 +15,11 @@ import sys
 import numpy as np
 import pandas as pd
 import threadpoolctl
-from numba.core.registry import cpu_target
 
 import oddpoint as op
 from oddpoint import r
 from oddpoint.bridge import registry, validation
+from oddpoint.numerics.jit import processor
 from oddpoint.numerics.jit.threads import thread_count
 from oddpoint.rules import METHODS
 
@@ -32,6 +32,8 @@ SETTINGS = [
     # Neither has FMA: the first has 128-bit vectors, and the second 256-bit ones.
     {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
     {"NUMBA_CPU_NAME": "sandybridge", "NUMBA_CPU_FEATURES": ""},
+    # Another `exp` and `log` in the C library.
+    {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2"},
 ]
 
 
@@ -63,10 +65,9 @@ def digest(arrays):
 
 def measure():
     run = validation.against_recordings(registry.topics())
-    _, cpu, _ = cpu_target.target_context.codegen().magic_tuple()
     blas = {pool.get("architecture") for pool in threadpoolctl.threadpool_info()} - {None}
     return {
-        "used": f"{thread_count()} threads, OpenBLAS {'/'.join(sorted(blas))}, numba {cpu}",
+        "used": f"{thread_count()} threads, OpenBLAS {'/'.join(sorted(blas))}, {processor.NAME}",
         "failures": [*run.problems, *(outcome.case.id for outcome in run.failed)],
         "digests": {name: digest(arrays) for name, arrays in results()},
     }

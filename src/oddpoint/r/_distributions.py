@@ -72,7 +72,7 @@ def pnorm(
     >>> pnorm([-3, 0]).round(5)
     array([0.00135, 0.5    ])
     """
-    return evaluate(fill_normal_tails, 1e-5, lower_tail, log_p, q=q, mean=mean, sd=sd)
+    return evaluate(fill_normal_tails, 1.2e-5, lower_tail, log_p, q=q, mean=mean, sd=sd)
 
 
 def qnorm(
@@ -197,6 +197,8 @@ def pt(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
 
 def qt(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
     """Student's central t quantile, as ``qt(p, df)``, to about 12 digits.
+
+    R loses digits very near probability ½, and in the far tail of a df just above 1. This does not.
 
     Parameters
     ----------

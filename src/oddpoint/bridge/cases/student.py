@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from oddpoint.bridge.case import Tier
+from oddpoint import r
+from oddpoint.bridge.case import Case, Departure, Tier
 from oddpoint.bridge.cases._tails import both_tails, crossed
 
 SCRIPTS = ["distributions"]
@@ -26,4 +27,30 @@ _ROWS = [
     ("qt", "edges", crossed("c(NA, -1, 0, 0.2, 0.5, 1, 2)", _EDGE_DF), False),
 ]
 
-CASES = [both_tails(f, name, setup, _TIER, log_p=log_p) for f, name, setup, log_p in _ROWS]
+_LOST_DIGITS = Departure(
+    "`qt` very near probability ½, or below 1e-150 with a df between 1 and 2",
+    "Loses digits: `qt(1e-200, 1.01)` is more than 10% off",
+    "Keeps about 12 digits",
+)
+#: A name, a setup, and the limiting formula, which is exact in doubles there.
+_LIMITS = [
+    ("centre", "p <- 0.5 + 10^-(12:15); df <- 3", "(p - 0.5) / dt(0, df)"),
+    ("tail", "p <- 1e-200; df <- 1.01", "-sqrt(df) * (p * df * beta(df / 2, 0.5))^(-1 / df)"),
+]
+
+CASES = [
+    *(both_tails(f, name, setup, _TIER, log_p=log_p) for f, name, setup, log_p in _ROWS),
+    *(
+        Case(
+            f"qt-lost-digits-{name}",
+            "qt",
+            setup,
+            "qt(p, df)",
+            lambda p, df: r.qt(p, df),
+            _TIER,
+            departure=_LOST_DIGITS,
+            instead=formula,
+        )
+        for name, setup, formula in _LIMITS
+    ),
+]

@@ -12,7 +12,7 @@ import inspect
 import os
 import threading
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -77,7 +77,7 @@ class _Compiled:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._forms: dict[Hashable, Callable[..., Any]] = {}
+        self._forms: dict[object, Callable[..., Any]] = {}
         self._only_form = _machine_code(function, ()) if function in declarations.typed else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -92,7 +92,7 @@ class _Compiled:
         return self._forms[kind](*args)
 
 
-def _kind(value: Any) -> Hashable:
+def _kind(value: Any) -> object:
     """Tells apart all that numba's types do, in a tenth of the time."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num

@@ -32,6 +32,10 @@ def fma(a: Any, b: Any, c: Any) -> Any:
     product = a * b
     if type(product) is np.ndarray:
         return emulated_fma(a, b, c)
+    # The exact product lies between these two. If they round alike, so does it.
+    total = product * (1 + 2.0**-52) + c
+    if total == product * (1 - 2.0**-52) + c:
+        return float(total)
     return math.fsum((product, product_error(a, b, product), c))
 
 
