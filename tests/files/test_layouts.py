@@ -20,6 +20,8 @@ IN_DOUBT = {
     "sums alone": "mass\n" + "".join(f"{mass}\n" for mass in [*MASSES, 402.5]),
     "a count first": MICE + "n,8\nMean,50.3\n",
     "an unknown statistic": MICE + "Mean,50.3\nUpper limit,60\n",
+    "mean and SD": MICE + "\n,50.3\n,3.5\n",
+    "a slip of the mark": "id;mass\na;1.234\nb;2.345\nc;1,5\n",
     "no names": MICE.partition("\n")[2],
     "two headers": MICE.replace("mass\n", "mass\nAnimal,Weight\n"),
     "a short line": MICE.replace("m3,", "restart\nm3,"),
@@ -47,7 +49,7 @@ def test_every_advice_reads_the_file(tmp_path, case):
     path = saved(tmp_path, IN_DOUBT[case])
     tables = [read_table(path, **options) for options in advice(path)]
     assert tables
-    if case not in ("no names", "thousands", "spaces"):
+    if case not in ("no names", "thousands", "spaces", "a slip of the mark"):
         assert tables[0]["mass"].tolist() == MASSES
 
 
@@ -118,6 +120,31 @@ def test_a_sheet_is_laid_out_like_text(tmp_path):
         "line 3: units",
         "line 12: as asked",
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["My data\nTray 1,48\nTray 2,52\n", "Tray name,n\nTray 1,48\nTray 2\nTray 3\nTray 4\n"],
+)
+def test_commas_between_spaces_are_not_guessed_at(tmp_path, content):
+    assert advice(saved(tmp_path, content)) == [{"sep": ","}, {"sep": "space"}]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "names"),
+    [
+        ("id;picks, all;m", "a;1,2,3,4;5", ["id", "picks, all", "m"]),
+        ("id,picks,m", "a,1;2;3,5", ["id", "picks", "m"]),
+        ("#,depth\n,cm", "1,5", ["#", "depth"]),
+        ("#SampleID\tph", "a\t5", ["#SampleID", "ph"]),
+        ("#north, 4\n#x,y\nx,y", "1,5", ["x", "y"]),
+        ("id,cells\n,counts", "a,5", ["id", "cells"]),
+        ("id,m,s", "a,1,5", ["id", "m", "s"]),
+    ],
+)
+def test_the_names_are_found(tmp_path, header, row, names):
+    table = read_table(saved(tmp_path, f"{header}\n" + f"{row}\n" * 5))
+    assert (table.columns.tolist(), len(table)) == (names, 5)
 
 
 def test_repeated_names_get_their_positions(tmp_path):

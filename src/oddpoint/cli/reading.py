@@ -1,6 +1,11 @@
-"""The options that say how to read FILE."""
+"""The options that say how to read FILE, and `-` for standard input and output."""
 
-from collections.abc import Iterable, Mapping
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -23,6 +28,36 @@ OPTIONS = [
         "--text", multiple=True, metavar="A,B", help="Columns of labels, to be kept as written."
     ),
 ]
+
+
+class _PathOrDash(click.Path):
+    """A file, or `-` for a pipe. The pipe passes through a file, as a table is read in passes."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value != "-" or ctx is None:
+            return super().convert(value, param, ctx)
+        folder = Path(ctx.with_resource(TemporaryDirectory(ignore_cleanup_errors=True)))
+        if not self.exists:
+            return ctx.with_resource(_printed(folder / "stdout.csv"))
+        with (folder / "stdin.csv").open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        return folder / "stdin.csv"
+
+
+@contextmanager
+def _printed(path: Path) -> Iterator[Path]:
+    """Print the file once it is written. Until then, what is printed goes to standard error."""
+    with redirect_stdout(sys.stderr):
+        yield path
+    if path.exists():
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+#: The types of FILE and of ``--out``.
+TABLE_IN = _PathOrDash(exists=True, dir_okay=False, path_type=Path)
+TABLE_OUT = _PathOrDash(dir_okay=False, path_type=Path)
 
 
 def arguments(settings: Mapping[str, Any], labels: Iterable[str] = ()) -> dict[str, Any]:

@@ -31,6 +31,8 @@ class Evidence:
     code: bool = False
     #: A cell such as 1.234, which is a different number under each mark, and its row.
     doubt: tuple[str, int] | None = None
+    #: A cell such as 1.234,5 shows that the other mark separates thousands.
+    grouped: bool = False
     #: Three-digit numbers stand beside the doubtful ones, as they would beside thousands.
     hundreds: bool = False
     #: In a column that is not all numbers, the mark that its numbers use.
@@ -42,6 +44,11 @@ class Evidence:
     #: The sum of the numbers under each mark, and their count.
     sums: tuple[float, float] = (0.0, 0.0)
     count: int = 0
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether the cells show their decimal mark. Among 1.234 and 2.500, 1,5 may be a slip."""
+        return len(self.marks) == 1 and (self.grouped or not self.doubt)
 
     @property
     def is_choices(self) -> bool:
@@ -58,6 +65,7 @@ class Evidence:
             whole=self.whole & later.whole,
             code=self.code or later.code,
             doubt=self.doubt or later.doubt,
+            grouped=self.grouped or later.grouped,
             hundreds=self.hundreds or later.hundreds,
             leaning=self.leaning or later.leaning,
             labels=self.labels | later.labels,
@@ -153,6 +161,13 @@ class Cells:
                 doubt = self._trimmed[row].as_py(), first_row + row
                 hundreds = _any(pc.match_substring_regex(self._trimmed, "^-?[0-9]{3}$"))
                 return replace(evidence, doubt=doubt, hundreds=hundreds)
+        other = spelling.OTHER_MARK[next(iter(readings))]
+        if len(readings) == 1 and self._has(other):
+            has_other = pc.and_(pc.match_substring(self._trimmed, other), pc.is_valid(values))
+            if (row := pc.index(has_other, True).as_py()) >= 0:
+                cells = self._trimmed.filter(has_other)
+                grouped = _any(pc.invert(spelling.is_number(cells, other)))
+                return replace(evidence, doubt=(cells[0].as_py(), first_row + row), grouped=grouped)
         return evidence
 
     @cached_property

@@ -89,47 +89,46 @@ def _first_summary(rows: Sequence[Row], head: Sequence[Row]) -> int | None:
 
 
 def check_no_totals(
-    tail: Sequence[Row], totals: Callable[[int], tuple[float, int] | None], request: Request
+    tail: Sequence[Row], totals: Callable[[int], tuple[float, int, str] | None], request: Request
 ) -> None:
-    """Refuse a last row without a label that holds the sums or means of the rows above.
+    """Refuse closing rows without labels that start with the sums or means of the rest.
 
-    `totals` gives the sum and count of a whole column by its position, or None for text.
+    `totals` gives the sum, count and decimal mark of a whole column by its position, or None for text.
     """
-    if request.keeps_all or len(tail) <= _FEWEST_SUMMED:
+    labelled = [i for i, row in enumerate(tail) if row.cells[0]]
+    lacks_label = _FEWEST_SUMMED <= len(labelled) == labelled[-1] + 1 < len(tail)
+    start = len(labelled) if lacks_label else len(tail) - 1
+    if request.keeps_all or start < _FEWEST_SUMMED:
         return
-    *above, last = tail
     sums = 0
-    for j, cell in enumerate(last.cells):
+    for j, cell in enumerate(tail[start].cells):
         if not cell:
             continue
-        if not (found := totals(j)) or found[1] <= _FEWEST_SUMMED:
+        if not (found := totals(j)):
             return
-        total, count = found
-        if _is_rounded(cell, total, 1) and _is_largest(cell, [row.cell(j) for row in above]):
+        total, count, mark = found
+        texts = [readings(row.cell(j)) for row in tail]
+        values = [float(text.get(mark) or next(iter(text.values()), 0)) for text in texts]
+        total, count = total - sum(values[start:]), count - sum(map(bool, texts[start:]))
+        if count < _FEWEST_SUMMED:
+            return
+        if _shows(cell, total) and abs(total) > max(map(abs, values[:start])):
             sums += 1
-        elif not _is_rounded(cell, total, count - 1):
+        elif not _shows(cell, total / count):
             return
-    lacks_label = not last.cells[0] and all(row.cells[0] for row in above)
     if sums or lacks_label:
-        raise _summary(last, last, f"holds the {'sums' if sums else 'means'} of its columns")
+        sign = f"holds the {'sums' if sums else 'means'} of its columns"
+        raise _summary(tail[start], tail[-1], sign)
 
 
-def _is_rounded(cell: str, total: float, divisor: int) -> bool:
-    """Whether a cell is, to the digits that it shows, the rest of `total` over `divisor`."""
+def _shows(cell: str, value: float) -> bool:
+    """Whether a cell is `value`, to the digits that it has."""
     for text in readings(cell).values():
-        value, place = float(text), Decimal(text).as_tuple().exponent
-        if isinstance(place, int):
-            slack = 0.5 * 10.0 ** min(place, 0) + 1e-9 * abs(value)
-            if abs(value - (total - value) / divisor) <= slack:
-                return True
+        place = Decimal(text).as_tuple().exponent
+        slack = 0.5 * 10.0 ** min(place, 0) if isinstance(place, int) else 0
+        if abs(float(text) - value) <= slack + 1e-9 * abs(value):
+            return True
     return False
-
-
-def _is_largest(cell: str, others: Sequence[str]) -> bool:
-    def sizes(cell: str) -> list[float]:
-        return [abs(float(text)) for text in readings(cell).values()] or [0]
-
-    return max(sizes(cell)) > max(min(sizes(other)) for other in others)
 
 
 def _summary(first: Row, last: Row, sign: str) -> Unreadable:

@@ -55,7 +55,7 @@ def masked_type(kind: pa.DataType) -> Any:
 def file_mark(columns: Iterable[Evidence]) -> str | None:
     """The decimal mark that a table's unambiguous numbers agree on, if there is one."""
     columns = list(columns)
-    sure = [column for column in columns if len(column.marks) == 1]
+    sure = [column for column in columns if column.is_sure]
     marks = {mark for column in sure if not column.is_choices for mark in column.marks}
     marks = marks or {column.leaning for column in columns if column.leaning}
     marks = marks or {mark for column in sure for mark in column.marks}
@@ -87,6 +87,11 @@ def choose_reading(
     mark = max(marks)
     if len(marks) == 2 and evidence.doubt:
         mark = agreed or _usual_mark(name, evidence.doubt, evidence.hundreds, sep)
+    elif evidence.doubt and not (decimal or evidence.is_sure or mark == agreed):
+        if agreed:
+            return Reading("text")
+        if (mark, sep) != (".", ","):
+            raise _in_doubt(name, evidence.doubt)
     if mark not in evidence.whole:
         return Reading("real", mark=mark)
     return Reading("text") if evidence.code else Reading("whole", evidence.missing, mark)
@@ -94,12 +99,16 @@ def choose_reading(
 
 def _usual_mark(name: str, doubt: tuple[str, int], hundreds: bool, sep: str) -> str:
     """The mark that goes with this separator, if the cells give no reason to doubt it."""
-    value, row = doubt
     usual = "," if sep == ";" else "."
-    if usual in value and (sep == "," or not hundreds):
+    if usual in doubt[0] and (sep == "," or not hundreds):
         return usual
+    raise _in_doubt(name, doubt)
+
+
+def _in_doubt(name: str, doubt: tuple[str, int]) -> Unreadable:
+    value, row = doubt
     seen = "," if "," in value else "."
-    raise Unreadable(
+    return Unreadable(
         f"{value!r} in column {name!r}, row {row}, could be {value.replace(',', '.')} or "
         f"{value.replace(seen, '')}, and no other number settles it. "
         f"Give `decimal`: {option('decimal', '.')} or {option('decimal', ',')}, whichever marks "

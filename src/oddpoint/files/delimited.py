@@ -268,13 +268,14 @@ def _plan(
         # Row names such as "1.1" and "1.10" are different labels.
         columns[j] = name, Reading("text") if not name and reading.kind == "real" else reading
 
-    def totals(j: int) -> tuple[float, int] | None:
+    def totals(j: int) -> tuple[float, int, str] | None:
         if j not in measured or columns[j][1].kind not in ("whole", "real"):
             return None
-        return evidence[j].sums[columns[j][1].mark == ","], evidence[j].count
+        mark = columns[j][1].mark
+        return evidence[j].sums[mark == ","], evidence[j].count, mark
 
     check_no_totals(body.tail, totals, request)
-    used = [reading.mark for j, (_, reading) in columns.items() if evidence[j].doubt]
+    used = [r.mark for j, (_, r) in columns.items() if evidence[j].doubt and r.kind != "text"]
     decimal = request.decimal or agreed or next(iter(used), None)
     source = {
         "sep": dialect.sep,

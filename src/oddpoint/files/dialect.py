@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 from oddpoint.files.layout import (
@@ -108,16 +109,15 @@ def _find_separator(head: str, request: Request) -> str:
     """The separator that splits the rows. Spaces are one only where nothing else is."""
     tables = {sep: without_comments(_rows(head, sep)) for sep in _SEPARATORS if sep in head}
     fitting = [sep for sep, rows in tables.items() if _splits(rows)]
-    if "," in fitting and request.header != 0 and _are_decimal_commas(tables[","]):
-        fitting.remove(",")
+    has_decimal_commas = "," in tables and request.header != 0 and _are_decimal_commas(tables[","])
+    fitting = [sep for sep in fitting if sep != "," or not has_decimal_commas]
     if fitting:
-        # Where a separator is only a part of some labels, it splits fewer numbers off.
-        return max(fitting, key=lambda sep: _count_numbers(tables[sep]))
+        return reduce(lambda a, b: b if _is_better(tables[b], tables[a]) else a, fitting)
     spaced = without_comments(_rows(head, " "))
     body = later_half(spaced)
     # A single column needs a separator that occurs in none of its cells.
     lines = ["".join(row.cells) for row in spaced] or [""]
-    is_ragged = "," in lines[0] and "," in "".join(lines[1:]) and is_word(lines[0])
+    is_ragged = "," in lines[0] and "," in "".join(lines[1:]) and not has_decimal_commas
     single = next((sep for sep in ",;|" if is_ragged or sep not in head), "\t")
     if not _splits(spaced) or not (_count_numbers(body) or spaced[0].marked[0]):
         return single
@@ -131,6 +131,11 @@ def _find_separator(head: str, request: Request) -> str:
             f"{' '.join(body[0].cells)!r} on line {body[0].line} may be one number or several. "
             f"Give `sep`: {option('sep', 'space')} for several columns, or "
             f"{option('sep', 'tab')} for one."
+        )
+    if found := re.search(r'(?m)^[^#"\n]*\S([,;])\S', head):
+        raise Unreadable(
+            f"both spaces and {found[1]!r} may separate its fields. Give `sep`: "
+            f"{option('sep', found[1])} or {option('sep', 'space')}."
         )
     return " "
 
@@ -152,7 +157,25 @@ def _are_decimal_commas(rows: Sequence[Row]) -> bool:
     names = next((i for i, row in enumerate(upper) if len(row.cells) == 1), None)
     if names is None or not is_word(upper[names].cells[0]) or _count_numbers(upper[:names]):
         return False
-    return all(map(is_in_numbers, upper[names + 1 :])) and "#" not in upper[names].cells[0][0]
+    below = upper[names + 1 :]
+    is_named = any(is_word(cell) for row in below[:1] for cell in row.cells if " " not in cell)
+    return all(map(is_in_numbers, below)) and not is_named and upper[names].cells[0][0] != "#"
+
+
+def _is_better(rival: Sequence[Row], preferred: Sequence[Row]) -> bool:
+    """Whether the preferred separator only stands within cells, such as lists of choices.
+
+    Then the other one splits the names too, or splits as many rows and more numbers off.
+    """
+
+    def regular(rows: Sequence[Row]) -> set[int]:
+        width = _usual_width(later_half(rows))
+        return {row.line for row in rows if len(row.cells) == width}
+
+    theirs, ours = regular(rival), regular(preferred)
+    if {min(ours) - 1, min(ours)} <= theirs and len(theirs) > len(ours):
+        return True
+    return len(theirs) >= len(ours) and _count_numbers(rival) > _count_numbers(preferred)
 
 
 def _count_numbers(rows: Sequence[Row]) -> int:

@@ -6,7 +6,7 @@ A line that is not data is known afterwards by its number and kind only. Its tex
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
 from oddpoint.files.closing import TAIL_ROWS, closing_lines
@@ -60,6 +60,8 @@ def find_top(rows: Sequence[Row], request: Request) -> Top:
     body = later_half(table)
     used = sorted({j for row in body for j, cell in enumerate(row.cells) if cell})
     numeric = [j for j in used if _mostly_numbers([row.cell(j) for row in body])]
+    if numeric and not body[0].cells[0].startswith("#"):  # Above such data, any # is a comment.
+        table = list(dropwhile(lambda row: re.match("#(?!N/A)", row.cells[0]), table))
     header, described = _known_export(table) or (None, ())
     if request.header is not None:
         header = next((row for row in rows if row.filled and row.line == request.header), None)
@@ -71,14 +73,18 @@ def find_top(rows: Sequence[Row], request: Request) -> Top:
     data = [row for row in table if not header or row.line > header.line]
     kinds = {}
     while header and data and not request.keeps_all:
-        kind = "header" if data[0].line in described else _annotation(data[0], numeric)
+        kind = "header" if data[0].line in described else _annotation(data[0], numeric, body)
         if not kind:
             break
         kinds[data.pop(0).line] = kind
     if header and data and request.header is None and _is_second_header(data[0], numeric, request):
         raise _two_headers(header, data[0])
     above = [row for row in rows if row.filled and (not data or row.line < data[0].line)]
-    skipped = {row.line: "comment" if row.is_comment else "title" for row in above if row != header}
+    skipped = {
+        row.line: "comment" if row.cells[0][:1] == "#" else "title"
+        for row in above
+        if row != header
+    }
     return Top(header, data, skipped | kinds, not any(row.is_comment for row in data))
 
 
@@ -93,16 +99,23 @@ def _known_export(rows: Sequence[Row]) -> tuple[Row, Sequence[int]] | None:
     return None
 
 
-def _annotation(row: Row, numeric: Sequence[int]) -> str:
+def _annotation(row: Row, numeric: Sequence[int], body: Sequence[Row]) -> str:
     """What a line below the names is, if it is not data."""
     if row.is_rule:
         return "rule"
     if all(map(_is_field_width, row.filled)) and numeric:
         return "field widths"
     cells = [row.cell(j) for j in numeric if row.cell(j).lower() not in MISSING_NUMBER]
-    units = sum(bool(_is_unit(cell)) for cell in cells)
-    has_number = any(looks_numeric(cell.strip("()")) for cell in cells)
-    return "units" if units and 2 * units >= len(cells) and not has_number else ""
+    if not cells or any(looks_numeric(cell.strip("()<>")) for cell in cells):
+        return ""
+    labels = [row.cell(j) for j, cell in enumerate(body[-1].cells) if cell and j not in numeric]
+    if labels and not any(labels):
+        return "units"
+    units = [cell for cell in cells if _is_unit(cell)]
+    # Beside a word, single letters such as C and N may as well be names.
+    are_letters = all(len(unit) == 1 and unit.isalpha() for unit in units)
+    is_clear = not (are_letters and any(map(is_word, labels)))
+    return "units" if 2 * len(units) >= len(cells) and is_clear else ""
 
 
 def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], width: int) -> Row:
@@ -119,9 +132,13 @@ def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], 
         return sum(is_word(row.cell(j - shift)) for j in numeric if j >= shift)
 
     wide = [row for row in table[:start] if 2 * len(row.filled) >= width + (width == 2)]
-    # Names such as "m" and "s" are units only if there are other names.
-    named = [row for row in wide if names_given(row)]
-    named = [row for row in named if not _annotation(row, numeric)] or named[:1]
+    # Names such as "m" and "s" are units only if there are other names right above them.
+    above = [row for row in rows if row.filled and row.line < first.line]
+    while len(above) > 1 and _annotation(above[-1], numeric, later_half(table)):
+        if above[-2].line + 1 < above[-1].line or not (above[-1].is_rule or names_given(above[-2])):
+            break
+        above.pop()
+    named = [row for row in wide if names_given(row) and row.line <= above[-1].line]
     if named:
         most = max(map(names_given, named))
         best = [row for row in named if names_given(row) == most]
@@ -135,10 +152,11 @@ def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], 
     if _numbers_as_names(first, table[start + 1 :], numeric):
         return first
     # Without other names, the last line above the data may have them, even as a comment.
-    for row in [row for row in rows if row.filled and row.line < first.line][-1:]:
-        if row.is_comment and width in (len(row.filled), len(row.uncommented().filled)):
-            return row
-        if not row.is_comment and len(row.cells) + 1 >= len(first.cells) > 1 and width <= 2:
+    for row in above[-1:]:
+        if row.cells[0].startswith("#"):
+            if width in (len(row.filled), len(row.uncommented().filled)):
+                return row
+        elif len(row.cells) + 1 >= len(first.cells) > 1 and width <= 2:
             return row
     raise Unreadable(
         f"line {first.line} ({quoted(first.filled, 4)}) looks like data, with no row of column "

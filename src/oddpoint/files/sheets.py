@@ -71,10 +71,11 @@ def _frame(grid: list[list[Any]], request: Request, *, as_typed: bool) -> pd.Dat
     columns, decimal = _columns({name: stored[j] for j, name in filled.items()}, request)
     frame = without_codes(assemble(columns, len(rows)), request)
 
-    def totals(j: int) -> tuple[float, int] | None:
+    def totals(j: int) -> tuple[float, int, str] | None:
         cells = frame.get(filled.get(j))
-        is_numeric = cells is not None and cells.dtype.kind in "iuf"
-        return (float(cells.sum()), cells.count()) if cells is not None and is_numeric else None
+        if cells is None or cells.dtype.kind not in "iuf":
+            return None
+        return float(cells.sum()), cells.count(), "."
 
     check_no_totals(found.tail, totals, request)
     source = {"decimal": decimal, "header": found.header, "skipped": found.skipped}
