@@ -61,6 +61,18 @@ def test_prcomp_is_rs_relative_to_the_largest_value(live_r, x):
             assert_allclose(sign * getattr(ours, name)[:, j], expected[name][:, j], 0, bound)
 
 
+def test_prcomp_centres_data_far_from_zero_as_r_does(live_r):
+    x = np.random.default_rng(1).normal(size=(50, 3)) + 1e9
+    assert_allclose(r.prcomp(x).sdev, live_r("prcomp(x)$sdev", x=x), 1e-12)
+
+
+def test_prcomp_matches_given_centres_and_scales_by_name():
+    x = pd.DataFrame({"u": [1, 3], "v": [10, 10]})
+    fit = r.prcomp(x, center=pd.Series({"v": 10, "u": 0}), scale=pd.Series({"v": 1, "u": 2}))
+    assert_allclose(abs(fit.x["PC1"]), [0.5, 1.5])
+    assert (fit.center.tolist(), fit.scale.tolist()) == ([0, 10], [2, 1])
+
+
 def test_labels_reach_the_results():
     x = pd.DataFrame({"u": [0, 3, 30], "v": [0, 4, 1]}, index=list("abc"))
     assert r.dist(x).as_matrix().loc["b", "a"] == 5

@@ -109,7 +109,7 @@ def hclust(d: Any, method: str = "complete") -> Hclust:
     Parameters
     ----------
     d : Dist or array_like of shape (n(n − 1)/2,)
-        From :func:`dist`, or a vector in its order. All must be finite.
+        From :func:`dist`, or a vector in its order. None may be missing or above 1e145.
     method : str
         "complete", "average", "single", "ward.D2", "ward.D", "mcquitty", "median" or "centroid".
 

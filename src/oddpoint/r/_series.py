@@ -20,7 +20,7 @@ from oddpoint.r._options import number_between, whole_number
 _END_RULES = ("median", "keep", "constant")
 _NA_ACTIONS = ("+Big_alternate", "-Big_alternate", "na.omit", "fail")
 #: What ``runmed`` puts in place of a missing value.
-_BIG = 8.8888888888e300
+_BIG = 8.888888888e307
 
 
 @dataclass(frozen=True, eq=False)

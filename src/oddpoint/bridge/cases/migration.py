@@ -27,10 +27,17 @@ class Twin:
 
     def evaluate(self, df: Any, X: Any, x: Any) -> Any:
         """The value of the Python text."""
-        return eval(self.python, {"op": op, "r": op.r, "df": df, "X": X, "x": x})
+        names = {"op": op, "r": op.r, "df": df, "X": X, "x": x}
+        statements, _, expression = self.python.rpartition("; ")
+        exec(statements, names)
+        return eval(expression, names)
 
 
 _BOXES = "ggplot2::layer_data(ggplot2::ggplot(df, ggplot2::aes({})) + ggplot2::geom_boxplot(){})"
+_MASS_FLAGS = (
+    'fit = r.cov_rob(X, method="mcd", quantile_used={} * len(X), rng=r.Rng(1)); '
+    "r.mahalanobis(X, fit.center, fit.cov) > r.qchisq({}, 4)"
+)
 
 TWINS = {
     "Base R": [
@@ -53,6 +60,44 @@ TWINS = {
         ),
         Twin("qchisq", "qchisq(0.975, df = 4)", "r.qchisq(0.975, df=4)"),
         Twin("Rng.runif", "set.seed(123); runif(5)", "r.Rng(123).runif(5)"),
+        Twin(
+            "Rng.rgamma",
+            "set.seed(123); rgamma(5, 2, 3)",
+            "r.Rng(123).rgamma(5, 2, 3)",
+            "The third argument is the rate; NumPy's is the scale. `rnorm`, `rexp`, `rchisq`, "
+            "`rt`, `rlnorm` and `sample` share the stream.",
+        ),
+        Twin(
+            "runmed",
+            "c(runmed(x, 7))",
+            "r.runmed(x, 7)",
+            "The ends are smoothed too, where pandas leaves them missing.",
+        ),
+        Twin(
+            "dist",
+            "c(dist(df[1:10, 1:4]))",
+            "r.dist(df.iloc[:10, :4]).values",
+            "Scales up for missing values, where SciPy's `pdist` gives NaN.",
+        ),
+        Twin(
+            "hclust",
+            'hclust(dist(X), "average")$height',
+            'r.hclust(r.dist(X), "average").height',
+            "The default is complete linkage; SciPy's is single. Ties merge in R's order.",
+        ),
+        Twin(
+            "cutree",
+            "cutree(hclust(dist(X)), k = 3)",
+            "r.cutree(r.hclust(r.dist(X)), k=3)",
+            "Groups are numbered from 1, as in R.",
+        ),
+        Twin(
+            "prcomp",
+            "prcomp(X, scale. = TRUE)$sdev",
+            "r.prcomp(X, scale=True).sdev",
+            "The scores are in `x`. A component's sign is arbitrary in both languages.",
+            Tier.SAME_DECISIONS,
+        ),
         Twin("boxplot_stats", "boxplot.stats(x)", "r.boxplot_stats(x)"),
         Twin(
             "screen (mahalanobis)",
@@ -148,6 +193,75 @@ TWINS = {
             "screen (mad)",
             'as.vector(performance::check_outliers(X, "zscore_robust"))',
             'op.screen(X, method="mad", threshold=r.qnorm(0.9995)).table.flagged',
+        ),
+        Twin(
+            "cov_rob",
+            'set.seed(1); as.vector(performance::check_outliers(X, "mcd"))',
+            _MASS_FLAGS.format(0.75, 0.999),
+            "It calls MASS, not robustbase, and sets no seed of its own.",
+        ),
+    ],
+    "MASS and Routliers": [
+        Twin(
+            "cov_rob",
+            "set.seed(1); MASS::cov.rob(X)$cov",
+            "r.cov_rob(X, rng=r.Rng(1)).cov",
+            "The default is the minimum volume ellipsoid, as in `cov.mve`.",
+        ),
+        Twin(
+            "cov_rob",
+            "set.seed(1); MASS::cov.mcd(X)$center",
+            'r.cov_rob(X, method="mcd", rng=r.Rng(1)).center',
+            "This is not `r.cov_mcd`, which is robustbase's `covMcd`.",
+        ),
+        Twin(
+            "cov_rob",
+            "set.seed(1); fit <- MASS::cov.mcd(X, quantile.used = 0.5 * nrow(X)); "
+            "mahalanobis(X, fit$center, fit$cov) > qchisq(0.99, 4)",
+            _MASS_FLAGS.format(0.5, 0.99),
+            "The formula of `Routliers::outliers_mcd(X)`, whose `h` is 0.5 by default. Routliers "
+            "itself is not run. Its positions count the complete rows only.",
+        ),
+    ],
+    "outliers and EnvStats": [
+        Twin(
+            "grubbs_test",
+            "outliers::grubbs.test(x)$p.value",
+            "r.grubbs_test(x).p_value",
+            "One-sided, which [flags more](#why-rs-grubbs-test-flags-more).",
+            Tier.SAME_DECISIONS,
+        ),
+        Twin(
+            "grubbs_test",
+            "outliers::grubbs.test(x, two.sided = TRUE)$p.value",
+            "r.grubbs_test(x, two_sided=True).p_value",
+            "Capped at 1, where R folds it back towards 0.",
+            Tier.SAME_DECISIONS,
+        ),
+        Twin(
+            "rosner_test",
+            "EnvStats::rosnerTest(x, k = 3)$all.stats$Obs.Num",
+            "r.rosner_test(x, k=3).all_stats.obs_num + 1",
+            "The columns `R.i+1` and `lambda.i+1` are `statistic` and `crit_value`.",
+        ),
+    ],
+    "pracma and zoo": [
+        Twin(
+            "hampel",
+            "pracma::hampel(x, k = 3)$ind",
+            "r.hampel(x, k=3).ind + 1",
+            "A window holds 2k + 1 values, and the k at each end are never tested.",
+        ),
+        Twin(
+            "rollmean",
+            "zoo::rollmean(df$Wind, 4, fill = NA)",
+            'r.rollmean(df.Wind, 4, fill=float("nan"))',
+            "For an even window, pandas' `center=True` is one place off.",
+        ),
+        Twin(
+            "rollmedian",
+            'zoo::rollmedian(df$Wind, 5, align = "right")',
+            'r.rollmedian(df.Wind, 5, align="right")',
         ),
     ],
     "robustbase": [

@@ -38,7 +38,7 @@ def _case(
 
 CASES = [
     _case("arrests", "USArrests", 2, scale=False),
-    _case("arrests-scaled", "USArrests", 4, scale=True),
+    _case("arrests-scaled", "USArrests", 2, scale=True),
     _case("stackloss-uncentred", "stackloss", 1, scale=False, center=False),
     _case("trees-scaled-only", "trees", 2, scale=True, center=False),
     _case("wide", "t(USArrests[1:12, ])", 2, scale=False),

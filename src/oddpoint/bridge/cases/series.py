@@ -28,6 +28,11 @@ _OMITTED = Departure(
     "Can put medians in the wrong places.",
     "Gives the running medians of the values present, each in its own place.",
 )
+_LEAKED = Departure(
+    "`runmed` with missing and infinite values in one window",
+    "Can give 8.9e307, its stand-in for a missing value, as a median.",
+    "Gives NaN there.",
+)
 _SPOILED = Departure(
     "`rollmean` of a series with an infinite value, or one over 1e9 times the usual size",
     "Loses its running total: later means are NaN, or lose digits down to 0.",
@@ -83,6 +88,16 @@ CASES = [
     *(_runmed("nile", _COMPLETE["nile"], k, "median") for k in (0, 1, 4, 99, 200)),
     _runmed("wide", "x <- round(rt(400, 2), 1)", 131, "median"),
     _runmed("ozone", _GAPS["ozone"], 5, "median", "-Big_alternate"),
+    _runmed("beside-huge", "x <- c(1, NA, 1e305, 2, NA, 3, 8e300, NA, 9e300, 2)", 3, "keep"),
+    Case(
+        "runmed-missing-beside-infinite",
+        "runmed",
+        "x <- c(1, NA, Inf, 2, 3, 4)",
+        'c(runmed(x, 3, "keep"))',
+        lambda x: r.runmed(x, 3, "keep"),
+        departure=_LEAKED,
+        instead='y <- runmed(x, 3, "keep"); c(replace(y, is.finite(y) & y > 1e307, NA))',
+    ),
     *(_runmed(f"{n}-values", f"x <- rnorm({n})", 3, "median") for n in range(5)),
     Case(
         "runmed-fail",

@@ -32,8 +32,9 @@ def window_medians(x: Floats, width: int) -> Floats:
     values = _order_statistics(x, width, middle)
     medians = values[:, 0]
     if len(middle) == 2 and len(values):
+        pairs = np.arange(values.size, dtype=np.int64) // 2
         with np.errstate(all="ignore"):
-            medians = median(rank(values.ravel(), np.arange(values.size) // 2, len(values)))
+            medians = median(rank(values.ravel(), pairs, len(values)))
     return np.where(complete_windows(x, width), medians, np.nan)
 
 

@@ -15,7 +15,7 @@ PAIR_SIZES = range(4, 31)
 
 _PAIR_LEVELS = (0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.975, 0.99)
 #: Its quantiles at those levels, times 100,000, as Lukasz Komsta's package outliers gives them.
-#: For n = 11 at 0.8 it has 0.624 where simulation gives 0.643, which moves no p-value below 0.4.
+#: For n = 11 at 0.8 it has 0.624 where simulation gives 0.643, which moves no p-value below 0.35.
 _PAIR_QUANTILES = (
     (1, 20, 80, 310, 700, 1300, 5500, 13800, 28300, 39900, 48200, 54000, 58900),
     (350, 900, 1830, 3760, 5800, 7800, 16900, 27600, 41000, 50200, 57100, 63000, 68900),
@@ -45,7 +45,7 @@ _PAIR_QUANTILES = (
     (51600, 55800, 59200, 62900, 65400, 67200, 72200, 76000, 79800, 82200, 84000, 85400, 86900),
     (52800, 56800, 60200, 63800, 66100, 67900, 72800, 76500, 80200, 82600, 84200, 85600, 87000),
 )
-_TAIL_SECONDS, _QUANTILE_SECONDS = 2e-4, 1e-3
+_TAIL_SECONDS, _QUANTILE_SECONDS = 5e-5, 5e-4
 
 
 def one_end_tail(g: float, n: int) -> float:
