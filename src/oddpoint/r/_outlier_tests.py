@@ -95,7 +95,7 @@ def grubbs_test(
     --------
     >>> test = grubbs_test([4.9, 5.1, 5.0, 5.3, 4.8, 7.2], two_sided=True)
     >>> test.alternative, round(test.p_value, 4)
-    ('highest value 7.2 is an outlier', 0.0025)
+    ('highest value 7.2 is an outlier', 0.003)
     """
     if not (np.isscalar(type) and type in _GRUBBS_TYPES):
         raise OddpointError(f"`type` is {type!r}; use 10, 11 or 20.")

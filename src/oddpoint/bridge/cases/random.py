@@ -121,16 +121,11 @@ CASES = [
         "rnorm(20, c(1, Inf, NA, 2), c(1, 0, -1, Inf, 2))",
         lambda rng: rng.rnorm(20, [1, _INF, _NA, 2], [1, 0, -1, _INF, 2]),
     ),
-    *(
-        _drawn(method, 400, *parameters)
-        for method, *parameters in (
-            ("rexp", [3]),
-            ("rlnorm", [1], [0.7]),
-            *(("rchisq", [df]) for df in (1, 3, 40.5)),
-            *(("rt", [df]) for df in (0.5, 5)),
-            *(("rgamma", [a], [3]) for a in (1e-5, 0.5, 1, 2, 3.686, 3.7, 13.022, 50, 1e15)),
-        )
-    ),
+    _drawn("rexp", 400, [3]),
+    _drawn("rlnorm", 400, [1], [0.7]),
+    *(_drawn("rchisq", 400, [df]) for df in (1, 3, 40.5)),
+    *(_drawn("rt", 400, [df]) for df in (0.5, 5)),
+    *(_drawn("rgamma", 400, [a], [3]) for a in (1e-5, 0.5, 1, 2, 3.686, 3.7, 13.022, 50, 1e15)),
     _drawn("rexp", 12, [1, 0, -1, _INF, -_INF, _NA]),
     _drawn("rgamma", 42, [2, 0, -1, _INF, _NA, 0.3, 5], [1, 0, -1, _INF, _NA, 2]),
     _drawn("rchisq", 12, [2, 0, -1, _INF, _NA, 1]),

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel, select
-from oddpoint.numerics.moments.extended import (
-    ZERO,
-    add,
-    divide_by_count,
-    extend,
-    subtract,
-    to_double,
-)
+from oddpoint.numerics.moments.extended import ZERO, add, extend, to_double
+from oddpoint.numerics.moments.groups import Moments
 from oddpoint.numerics.moments.vectors import vector_sum
 
 #: A value this many times the usual size would cost a running total nine digits for good.
 _HUGE_RATIO = 1e9
 _ADDITION_SECONDS = 2e-6
+_BLOCK_SIZE = 500_000
 
 
 def window_means(x: Floats, width: int) -> Floats:
@@ -32,8 +28,7 @@ def window_means(x: Floats, width: int) -> Floats:
         return means
     sizes = np.abs(x[x != 0])
     if sizes.size and not (sizes.max() < 1e300 and sizes.max() / _HUGE_RATIO <= np.median(sizes)):
-        select(_fill_means, means.size * width * 3 * _ADDITION_SECONDS)(x.copy(), width, means)
-        return means
+        return _separate_means(x, width)
     means[0], means[1:] = vector_sum(x[:width]), x[width:] - x[:-width]
     select(_accumulate, means.size * _ADDITION_SECONDS)(means)
     return means / width
@@ -48,16 +43,18 @@ def _accumulate(values: Floats) -> None:
         values[i] = to_double(total)
 
 
-@kernel
-def _fill_means(x: Floats, width: int, means: Floats) -> None:
-    """R's ``mean`` of each window: the plain mean, plus the mean of the residuals from it."""
-    for start in range(means.size):
-        total = residual = ZERO
-        for i in range(start, start + width):
-            total = add(total, extend(x[i]))
-        mean = divide_by_count(total, width)
-        if np.isfinite(to_double(mean)):
-            for i in range(start, start + width):
-                residual = add(residual, subtract(extend(x[i]), mean))
-            mean = add(mean, divide_by_count(residual, width))
-        means[start] = to_double(mean)
+def _separate_means(x: Floats, width: int) -> Floats:
+    """R's ``mean`` of each window, with a block of windows at a time as the groups."""
+    windows, count = sliding_window_view(x, width), max(_BLOCK_SIZE // width, 1)
+    means = np.empty(len(windows))
+    for start in range(0, len(windows), count):
+        block = windows[start : start + count]
+        values, codes = block.reshape(-1, 1).copy(), np.arange(block.size, dtype=np.int64) // width
+        moments = Moments.start(len(block), 1)
+        for _ in range(2):
+            moments = moments.add(values, codes).end_pass()
+        # A value that is not finite is left out above; it settles its window's mean.
+        with np.errstate(invalid="ignore"):
+            settled = np.where(np.isfinite(block), 0.0, block).sum(axis=1)
+        means[start : start + count] = np.where(settled == 0, moments.mean[:, 0], settled)
+    return means

@@ -19,13 +19,13 @@ from oddpoint.numerics.neighbours.dissimilarities import pair_offsets
 
 #: Clusters of ni and nj rows merge at height h. Each formula gives their union's distance to
 #: clusters of nk rows that were at distances a and b from them.
-LINKAGES: dict[str, Callable[..., Floats]] = {
+LINKAGES: dict[str, Callable[[Floats, Floats, float, float, float, Floats], Floats]] = {
     "ward.D": lambda a, b, h, ni, nj, nk: ((ni + nk) * a + (nj + nk) * b - nk * h) / (ni + nj + nk),
-    "single": lambda a, b, *_: np.minimum(a, b),
-    "complete": lambda a, b, *_: np.maximum(a, b),
+    "single": lambda a, b, h, ni, nj, nk: np.minimum(a, b),
+    "complete": lambda a, b, h, ni, nj, nk: np.maximum(a, b),
     "average": lambda a, b, h, ni, nj, nk: (ni * a + nj * b) / (ni + nj),
-    "mcquitty": lambda a, b, *_: (a + b) / 2,
-    "median": lambda a, b, h, *_: (a + b - h / 2) / 2,
+    "mcquitty": lambda a, b, h, ni, nj, nk: (a + b) / 2,
+    "median": lambda a, b, h, ni, nj, nk: (a + b - h / 2) / 2,
     "centroid": lambda a, b, h, ni, nj, nk: (ni * a + nj * b - ni * nj * h / (ni + nj)) / (ni + nj),
 }
 METHODS = (*LINKAGES, "ward.D2")

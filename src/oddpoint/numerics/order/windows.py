@@ -83,10 +83,11 @@ def smooth_ends(y: Floats, half: int) -> Floats:
 
 def _end_median(values: Floats) -> float:
     """Of the values present. R takes the lower of a middle pair, but its mean in a window of 3."""
-    ranked = rank(values, None, 1)
-    if len(values) == 3 or not ranked.n:
-        return float(median(ranked))
-    return float(ranked.at((ranked.n - 1) // 2))
+    present = values[~np.isnan(values)]
+    if len(values) == 3 or not len(present):
+        return float(median(rank(values, None, 1)))
+    middle = (len(present) - 1) // 2
+    return float(np.partition(present, middle)[middle])
 
 
 def _order_statistics(x: Floats, width: int, ranks: list[int]) -> Floats:
