@@ -1,8 +1,19 @@
 """Names, counts and numbers as they are written in messages."""
 
-from collections.abc import Iterable
+import csv
+import io
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
 
 _MOST_LISTED = 8
+_ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
+#: What means the same to a POSIX shell, PowerShell and cmd: bare, and between double quotes.
+_BARE = re.compile(r"[\w.,:/+-]+").fullmatch
+_INERT = re.compile(r"[\w.,:/+ ()\[\]<>=#@*&|;'?^~°-]*").fullmatch
 
 
 def listed(items: Iterable[object], most: int = _MOST_LISTED) -> str:
@@ -31,6 +42,41 @@ def number(value: float, digits: int = 4) -> str:
 def as_given(value: float) -> str:
     """A user's value as they typed it, unless it has more digits than anyone types."""
     return number(value, 10) if float(f"{value:.10g}") == value else number(value, 6)
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Have :func:`option` spell options as the command takes them."""
+    token = _ON_COMMAND_LINE.set(True)
+    try:
+        yield
+    finally:
+        _ON_COMMAND_LINE.reset(token)
+
+
+def option(name: str, value: Any = None) -> str:
+    """An option to paste: ``--na -999`` on the command line, and ``na=[-999]`` in Python."""
+    if not _ON_COMMAND_LINE.get():
+        return f"`{name}`" if value is None else f"{name}={value!r}"
+    flag = f"--{name.replace('_', '-')}"
+    if value is None or value is True:
+        return flag
+    if isinstance(value, list) and name != "na":
+        value = comma_list(value)
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {_shell_word(str(item))}" for item in values)
+
+
+def comma_list(items: Iterable[object]) -> str:
+    """A list as the command line reads it."""
+    texts, line = list(map(str, items)), io.StringIO()
+    is_padded = any(text.startswith(" ") for text in texts)
+    csv.writer(line, quoting=csv.QUOTE_ALL if is_padded else csv.QUOTE_MINIMAL).writerow(texts)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def _shell_word(text: str) -> str:
+    return text if _BARE(text) else f'"{text}"' if _INERT(text) else shlex.quote(text)
 
 
 def printable(text: str, keep: str = "") -> str:

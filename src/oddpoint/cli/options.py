@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from oddpoint.wording import command_line
+
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
 
@@ -19,7 +21,7 @@ _READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
 
 
 def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
-    """Names separated by commas; one that holds a comma goes in double quotes."""
+    """Names separated by commas; one that holds a comma may go in double quotes."""
     rows = csv.reader(values, skipinitialspace=True)
     return [name for row in rows for name in row if name] or None
 
@@ -62,7 +64,15 @@ def _listing(*names: str, callback: Any = _names, **settings: Any) -> Any:
 
 _OPTIONS = [
     click.argument("file", type=INPUT),
-    _listing("--columns", "-c", metavar="A,B", help="The measurements; by default all numbers."),
+    _listing(
+        "--columns",
+        "-c",
+        metavar="A,B",
+        help="The measurements, or ranges such as A1:O5; by default all numbers but ids, dates and codes.",
+    ),
+    _listing("--exclude", "-x", metavar="A,B", help="Columns, or ranges of them, to leave out."),
+    click.option("--id", metavar="COLUMN", help="The column that labels the rows."),
+    click.option("--keep-codes", is_flag=True, help="Screen codes such as -999 as values."),
     _listing("--by", "-b", metavar="G,H", help="Give each group a reference of its own."),
     click.option(
         "--method",
@@ -99,6 +109,7 @@ _OPTIONS = [
 
 def screening_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command FILE and every option of a screening; pass them on to :func:`run`."""
+    command = command_line()(command)
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -112,14 +123,18 @@ def input_files(settings: dict[str, Any]) -> list[Path]:
 def split(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The arguments for reading the file, and those for screening it."""
     from oddpoint.screening.reference import Reference
+    from oddpoint.tables.frames import CommaList
 
     reading = {name: settings[name] for name in _READING}
     how = {n: v for n, v in settings.items() if n not in (*_READING, "file") and v is not None}
-    by = how.get("by", ())
+    how |= {name: CommaList(how[name]) for name in ("columns", "exclude", "by") if name in how}
+    by = how.get("by", [])
+    # The commas may turn out to belong to one name.
+    by = [*by, ",".join(by), ", ".join(by)] if len(by) > 1 else by
     if "reference" in how:
         how["reference"] = Reference.load(how["reference"])
         by = by or [str(name) for name in how["reference"].groups.by]
-    return reading | {"text": by}, how
+    return reading | {"text": [*by, *filter(None, [settings["id"]])]}, how
 
 
 def run(settings: dict[str, Any]) -> Screening:

@@ -19,12 +19,10 @@ _MOST_LISTED = 50
 @click.option("--log", type=OUTPUT, required=True, help="The review log, as JSON lines.")
 @click.option("--write-sheet", type=OUTPUT, help="A sheet of the flags to fill in: xlsx or csv.")
 @click.option("--load-sheet", type=INPUT, help="A filled-in sheet, whose verdicts go to the log.")
-@click.option("--id", "id_column", metavar="COLUMN", help="The column that names the rows.")
 def command(
     log: Path,
     write_sheet: Path | None,
     load_sheet: Path | None,
-    id_column: str | None,
     **settings: Any,
 ) -> None:
     """Record and show verdicts on the flags of FILE, which is never changed."""
@@ -34,7 +32,7 @@ def command(
         raise click.UsageError(f"There is no log {log} yet; begin with --write-sheet.")
     result, lines = run(settings), []
     with warnings.catch_warnings(record=True) as caught:
-        review = result.review(log, id=id_column)
+        review = result.review(log)
         if write_sheet:
             review.write_sheet(write_sheet)
             lines.append(f"Wrote {write_sheet} with {counted(len(result.flagged), 'flag')}.")
@@ -43,7 +41,8 @@ def command(
         lines.append(str(review.yield_))
         cases = sorted(review.cases(), key=lambda case: case.stands)
     for case in cases[:_MOST_LISTED]:
-        lines.append(f"  row {case.label}: {' '.join(case.described.split())}")
+        label = case.label if case.position is None else result.labels[case.position]
+        lines.append(f"  row {label}: {' '.join(case.described.split())}")
     if len(cases) > _MOST_LISTED:
         lines.append(f"  ... and {len(cases) - _MOST_LISTED:,} more")
     for message in dict.fromkeys(str(warning.message) for warning in caught):

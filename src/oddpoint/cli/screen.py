@@ -29,7 +29,9 @@ _USUAL_COMPRESSION = 4
 @click.option("--save-reference", type=OUTPUT, help="The reference as JSON, for --reference.")
 @click.option("--r-script", type=OUTPUT, help="An R script that repeats the screening.")
 @click.option("--methods-text", type=OUTPUT, help="A methods paragraph with its BibTeX.")
-@click.option("--explain", multiple=True, metavar="ROW", help="Explain the row with this label.")
+@click.option(
+    "--explain", multiple=True, metavar="ROW", help="Explain the row with this id or label."
+)
 @click.option("--compare", metavar="M,N", help="Show which flags these other methods share.")
 @click.option(
     "--seeds", type=click.IntRange(1), help="mcd: how often each row is flagged in N seeds."
@@ -64,13 +66,13 @@ def command(
     result = result or run(settings)
     texts = [result.summary(show)]
     extra: list[pd.Series[Any]] = []
-    texts += [repr(result.explain(_label(result, text))) for text in explain]
+    texts += [repr(result.explain(position=at)) for text in explain for at in _rows(result, text)]
     if compare:
         text, flags = _compared(result, compare, settings)
         texts, extra = [*texts, text], extra + flags
     if seeds:
         extra.append(result.seed_stability(seeds))
-        texts.append(_stability(extra[-1], seeds, show))
+        texts.append(_stability(extra[-1].set_axis(result.labels), seeds, show))
     for name, path in unwritten.items():
         _WRITERS[name](result, path, {"extra": extra, "review": review})
     written = [f"Wrote {', '.join(map(str, paths.values()))}"] if paths else []
@@ -107,7 +109,7 @@ def _write_methods(result: Screening, path: Path, _: object) -> None:
 
     text = result.methods_text()
     with atomic_path(path) as temporary:
-        temporary.write_text(f"{text}\n\n{text.bibtex}\n", encoding="utf-8")
+        temporary.write_text(f"{text}\n\n{text.bibtex}\n", encoding="utf-8", newline="\n")
 
 
 _WRITERS: dict[str, Any] = {
@@ -127,15 +129,22 @@ def _check_outputs(paths: dict[str, Path], inputs: list[Path]) -> None:
     from oddpoint.atomic import check_target
     from oddpoint.files import check_output
 
-    if len({path.resolve() for path in paths.values()}) < len(paths):
+    # On Windows and macOS, names that differ only in case are one file.
+    if len({str(path.resolve()).casefold() for path in paths.values()}) < len(paths):
         raise click.UsageError("Two outputs have the same name; give each its own.")
     for name, path in paths.items():
         (check_output if name == "out" else check_target)(path, inputs=inputs)
 
 
-def _label(result: Screening, text: str) -> Any:
-    numbered = result.data.index.dtype.kind in "iu" and text.isdecimal()
-    return int(text) if numbered else text
+def _rows(result: Screening, text: str) -> list[int]:
+    """The rows that a typed label means: of several, the flagged ones, or else the worst."""
+    rows = (result.labels.map(str) == text).nonzero()[0]
+    if not len(rows):
+        is_number = result.data.index.dtype.kind in "iu" and text.isdecimal()
+        rows = result.positions_of(int(text) if is_number else text)
+    scores = result.table["score"].iloc[rows].fillna(-1).to_numpy()
+    flagged: list[int] = rows[result.assessment.flagged[rows]].tolist()
+    return flagged or [int(rows[scores.argmax()])]
 
 
 def _compared(
@@ -149,6 +158,8 @@ def _compared(
         "by": list(result.groups.by),
         "transform": result.reference.transforms,
         "seed": settings["seed"],
+        "id": result.plan.id,
+        "keep_codes": True,
     }
     others = [screen(result.data, result.columns, method=m, **shared) for m in methods.split(",")]
     comparison = compare(result, *others)

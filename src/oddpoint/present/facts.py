@@ -8,7 +8,7 @@ import numpy as np
 
 from oddpoint.rules.base import Origin
 from oddpoint.screening.totals import row_count, unassessed_rows
-from oddpoint.wording import counted, listed, number
+from oddpoint.wording import counted, listed, number, option
 
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
@@ -52,11 +52,17 @@ def setup(result: Screening) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
+def repeat_option(result: Screening) -> str:
+    """The option that repeats a choice of columns that was made by their roles, or ""."""
+    names = result.plan.selection.repeat
+    return option("columns", list(names)) if names else ""
+
+
 def _skipped(result: Screening) -> str:
-    """The lines of the file that were not read as rows."""
+    """The lines of the file that were not read as rows, by number: their text may be private."""
     source = result.data.attrs.get("source", {})
     empty = [counted(source["empty_rows"], "empty row")] if source.get("empty_rows") else []
-    return listed([*empty, *source.get("skipped", [])])
+    return listed([*empty, *source.get("skipped", [])], 20)
 
 
 def chance_sentence(result: Screening) -> str:
@@ -108,8 +114,12 @@ def flagged_rows(result: Screening, most: int) -> tuple[Rows, int]:
         ]
         for position, label, group in zip(positions.tolist(), labels, groups, strict=True)
     ]
-    remaining = int(result.counts["flagged"].sum()) - len(positions)
-    return rows if result.groups.by else [[row[0], *row[2:]] for row in rows], remaining
+    if not result.groups.by:
+        rows = [[row[0], *row[2:]] for row in rows]
+    if result.plan.id is not None and result.plan.id != result.data.index.name:
+        ids = [result.plan.id, *result.labels[positions]]
+        rows = [[row[0], str(id), *row[1:]] for id, row in zip(ids, rows, strict=True)]
+    return rows, int(result.counts["flagged"].sum()) - len(positions)
 
 
 def unassessed_lines(result: Screening, most: int) -> list[str]:
@@ -117,10 +127,9 @@ def unassessed_lines(result: Screening, most: int) -> list[str]:
     commonest = sorted(unassessed_rows(result).items(), key=lambda item: -item[1].count)
     lines = []
     for reason, rows in commonest[:most]:
-        labels = ", ".join(rows.labels) + (", ..." if rows.count > len(rows.labels) else "")
         one_group = result.groups.by and rows.group >= 0
         where = f" in {result.groups.labels[rows.group]}" if one_group else ""
-        lines.append(f"{counted(rows.count, 'row')}{where} ({labels}): {reason}")
+        lines.append(f"{counted(rows.count, 'row')}{where} ({rows.listing}): {reason}")
     if others := sum(rows.count for _, rows in commonest[most:]):
         lines.append(f"{counted(others, 'row')} for other reasons")
     return lines

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import hashlib
-import io
 import platform
 import shlex
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -23,8 +20,9 @@ from oddpoint.errors import OddpointError
 from oddpoint.files import read_table
 from oddpoint.rules.base import DECISION_OPTIONS, Origin
 from oddpoint.screening.result import Screening
-from oddpoint.tables.columns import as_numbers
 from oddpoint.tables.groups import find_groups, key_text
+from oddpoint.tables.values import numbers_of
+from oddpoint.wording import comma_list
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
 _READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
@@ -70,10 +68,6 @@ def provenance(result: Screening) -> Provenance:
     return Provenance(facts, instruction, code)
 
 
-def _numbers(table: pd.DataFrame, name: Any) -> Any:
-    return as_numbers(table[name], table.attrs.get("decimal", "."))
-
-
 def _reference_name(result: Screening) -> str:
     return Path(result.reference.path or "reference.json").name
 
@@ -82,7 +76,7 @@ def _values_checksum(result: Screening) -> str:
     """Column after column, as little-endian doubles with one pattern for a missing value."""
     checksum = hashlib.sha256()
     for name in result.columns:
-        x = _numbers(result.data, name)
+        x = result.numbers(name)
         checksum.update(np.where(np.isnan(x), np.nan, x).astype("<f8").tobytes())
     return checksum.hexdigest()
 
@@ -95,6 +89,8 @@ def _grouped_by_columns(result: Screening) -> bool:
 def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str, Any] | None:
     """The fewest options with which the command reads what was screened, or None."""
     used: dict[str, Any] = {name: source[name] for name in _READING if source.get(name) is not None}
+    if result.plan.na:
+        used["na"] = [*used.get("na", ()), *result.plan.na]
     chosen: dict[str, Any] = {name: used[name] for name in ("sheet", "na") if name in used}
     attempts = [chosen] if used == chosen else [chosen, used]
     for options in attempts:
@@ -113,7 +109,7 @@ def _is_same(result: Screening, table: pd.DataFrame) -> bool:
     if not (_grouped_by_columns(result) and table.index.equals(data.index)):
         return False
     if not all(
-        np.array_equal(_numbers(table, name), _numbers(data, name), equal_nan=True)
+        np.array_equal(numbers_of(table, name), result.numbers(name), equal_nan=True)
         for name in result.columns
     ):
         return False
@@ -140,6 +136,8 @@ def _arguments(result: Screening) -> dict[str, Any]:
         arguments |= {"method": result.method, "transform": dict(result.reference.transforms)}
     if result.origin is Origin.KNOWN:
         arguments |= {name: result.reference.fit[name][0].tolist() for name in ("center", "cov")}
+    plan = result.plan
+    arguments |= {"id": plan.id, "na": list(plan.na), "keep_codes": plan.keep_codes or None}
     return {n: value for n, value in (arguments | options).items() if value not in (None, [], {})}
 
 
@@ -173,15 +171,7 @@ def _command(name: str, reading: dict[str, Any], arguments: dict[str, Any]) -> s
 
 def _option_text(option: str, value: Any) -> str:
     if option == "cov":
-        return ";".join(map(_joined, value))
+        return ";".join(map(comma_list, value))
     if isinstance(value, dict):
-        return _joined(f"{name}={kind}" for name, kind in value.items())
-    return _joined(value) if isinstance(value, list) else {"\t": "tab"}.get(value, str(value))
-
-
-def _joined(items: Iterable[object]) -> str:
-    """A list as the command line reads it."""
-    texts, line = list(map(str, items)), io.StringIO()
-    is_padded = any(text.startswith(" ") for text in texts)
-    csv.writer(line, quoting=csv.QUOTE_ALL if is_padded else csv.QUOTE_MINIMAL).writerow(texts)
-    return line.getvalue().removesuffix("\r\n")
+        return comma_list(f"{name}={kind}" for name, kind in value.items())
+    return comma_list(value) if isinstance(value, list) else {"\t": "tab"}.get(value, str(value))

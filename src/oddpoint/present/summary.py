@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import textwrap
 from typing import TYPE_CHECKING
@@ -12,7 +13,8 @@ from oddpoint.wording import printable
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
 
-_TEXT_COLUMNS = ("group", "row", "why")
+_NUMBER_COLUMNS = ("rows", "assessed", "flagged", "by chance", "cutoff", "score")
+_OPTION = re.compile(r"""--[a-z-]+ ("[^"]*"|'[^']*'|\S)""")
 _MOST_GROUPS = 20
 _MOST_REASONS = 8
 
@@ -21,6 +23,10 @@ def summary(result: Screening, most: int) -> str:
     """See :meth:`Screening.summary`."""
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
     setup = [_wrapped(f"{name:<11}", text, width) for name, text in facts.setup(result).items()]
+    if repeat := facts.repeat_option(result):
+        # It stays on one line, to be pasted.
+        after = list(facts.setup(result)).index("Left out") + 1
+        setup.insert(after, f"{'Repeat':<11}{printable(repeat)}")
     groups, more_groups = facts.group_rows(result, _MOST_GROUPS)
     parts = [
         [facts.headline(result)],
@@ -39,10 +45,12 @@ def summary(result: Screening, most: int) -> str:
 
 
 def _wrapped(lead: str, text: str, width: int) -> str:
+    # An option stays on one line with its value, to be pasted.
+    glued = _OPTION.sub(lambda option: option[0].replace(" ", "\0"), printable(text))
     lines = textwrap.wrap(
-        printable(text), max(width - len(lead), 40), break_long_words=False, break_on_hyphens=False
+        glued, max(width - len(lead), 40), break_long_words=False, break_on_hyphens=False
     )
-    return lead + f"\n{' ' * len(lead)}".join(lines)
+    return lead + f"\n{' ' * len(lead)}".join(lines).replace("\0", " ")
 
 
 def _table(rows: facts.Rows, width: int) -> list[str]:
@@ -51,7 +59,7 @@ def _table(rows: facts.Rows, width: int) -> list[str]:
     lines = []
     for row in cells:
         *lead, last = (
-            cell.ljust(size) if heading in _TEXT_COLUMNS else cell.rjust(size)
+            cell.rjust(size) if heading in _NUMBER_COLUMNS else cell.ljust(size)
             for cell, size, heading in zip(row, sizes, rows[0], strict=True)
         )
         lines.append(_wrapped("  " + "  ".join(lead) + "  ", last, width).rstrip())

@@ -34,7 +34,7 @@ class Review:
     log : str or path
         A file of JSON lines, which the first verdict creates.
     id : optional
-        A column that names the rows. Rows are found by their values; an id also finds a row
+        A column that names the rows, by default the screening's. Rows are found by their values; an id also finds a row
         whose values have changed.
 
     Examples
@@ -54,7 +54,8 @@ class Review:
         self.result, self.log = result, Path(os.path.realpath(Path(log).expanduser()))
         self._rows = Rows(result)
         self.id: str | None = None
-        if id is not None and id != result.data.index.name:
+        id = result.plan.id if id is None else id
+        if id is not None and (id in result.data.columns or id not in result.data.index.names):
             self.id = str(find_columns([id], list(result.data.columns), "`id`")[0])
         self._entries = log_file.read(self.log)
         self._cases: list[Case] | None = None
@@ -181,10 +182,10 @@ class Review:
         if id is not None and self.id is None:
             raise OddpointError("`id` needs an id column; open the review with `id=`.")
         if self.id is None or position is not None:
-            return self.result.position_of(label, position)
+            return self.result.position_of(label, position, by_id=False)
         named = self._rows.find({self.id: as_cell(label if id is None else id)}).tolist()
         if id is None and (not named or label in self.result.data.index):
-            labelled = self.result.position_of(label)
+            labelled = self.result.position_of(label, by_id=False)
             if named and labelled not in named:
                 raise OddpointError(
                     f"{label!r} is the label of one row and the {self.id} of another; "

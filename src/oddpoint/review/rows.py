@@ -15,7 +15,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Ints
 from oddpoint.screening.result import Screening
-from oddpoint.tables.columns import as_numbers
+from oddpoint.tables.values import as_numbers
 
 Cell: TypeAlias = str | int | float | None
 #: The name under which row names count as a column, as in R's CSV files.
@@ -102,13 +102,13 @@ class Rows:
         self.cells: dict[str, pd.Series[Any]] = {}
         if data.index.dtype.kind not in "iu" or data.index.name is not None:
             self.cells[ROW_NAMES] = pd.Series(data.index.to_flat_index())
-        screened, decimal = set(result.columns), data.attrs.get("decimal", ".")
+        screened = set(result.columns)
         for name, cells in data.items():
             text = str(name)
             while text in self.cells:
                 text += "_"
             is_spelled = name in screened and cells.dtype.kind not in "biuf"
-            self.cells[text] = pd.Series(as_numbers(cells, decimal)) if is_spelled else cells
+            self.cells[text] = pd.Series(result.numbers(name)) if is_spelled else cells
         self._arrays = {name: cells.array for name, cells in self.cells.items()}
         self._columns: dict[str, _Column] = {}
 

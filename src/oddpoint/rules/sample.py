@@ -12,9 +12,9 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.order.quantiles import group_order
-from oddpoint.tables.columns import as_numbers
 from oddpoint.tables.groups import Groups
 from oddpoint.tables.transforms import TRANSFORMS
+from oddpoint.tables.values import as_numbers, is_single
 
 #: Separate columns are gathered into blocks of about this many cells, never into a whole copy.
 _BLOCK_CELLS = 1 << 20
@@ -41,16 +41,17 @@ class Sample:
         names: Sequence[Hashable],
         transforms: Mapping[Hashable, str],
         groups: Groups,
+        na: Sequence[str] = (),
     ) -> Sample:
-        """Read and transform the columns ``names``."""
+        """Read and transform the columns ``names``, with the codes ``na`` as missing."""
         columns, precision = [], []
         for name in names:
             column = frame[name]
-            numbers = as_numbers(column, frame.attrs.get("decimal", "."))
+            numbers = as_numbers(column, frame.attrs.get("decimal"), na)
             columns.append(
                 TRANSFORMS[transforms[name]].forward(numbers) if name in transforms else numbers
             )
-            precision.append(np.finfo("f4" if "float32" in str(column.dtype).lower() else "f8").eps)
+            precision.append(np.finfo("f4" if is_single(column) else "f8").eps)
         return cls(tuple(names), tuple(columns), groups.codes, len(groups), np.array(precision))
 
     def __len__(self) -> int:
@@ -67,7 +68,7 @@ class Sample:
 
     def blocks(self) -> Iterator[tuple[Floats, Ints | None]]:
         """One pass over the rows in order, as matrices with their group codes."""
-        if (whole := self._matrix) is not None:
+        if (whole := self.matrix) is not None:
             yield whole, self.codes
             return
         step = max(1, _BLOCK_CELLS // self.p)
@@ -115,7 +116,7 @@ class Sample:
         return group_order(self.codes, self.groups)
 
     @cached_property
-    def _matrix(self) -> Floats | None:
+    def matrix(self) -> Floats | None:
         """The columns as one matrix without a copy, if they lie in memory as one."""
         first, n, p = self.columns[0], len(self), self.p
         step = {8: 8 * n, 8 * p: 8}.get(first.strides[0])

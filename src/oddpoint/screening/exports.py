@@ -23,8 +23,8 @@ class Exports:
     @property
     def input_files(self) -> list[str]:
         """The files that the table and the reference came from. No output may replace them."""
-        source = self._result.data.attrs.get("source", {})
-        return list(filter(None, [source.get("path"), self._result.reference.path]))
+        reference = self._result.reference
+        return list(filter(None, [*reference.inputs, reference.path]))
 
     def summary(self, most: int = 20) -> str:
         """The rule, the counts beside those of chance, and up to ``most`` flagged rows."""

@@ -6,8 +6,9 @@ A table in memory, a stream of batches and a Dask DataFrame all go through one :
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,12 @@ from oddpoint.rules.sample import Sample
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening
-from oddpoint.tables.columns import choose_columns
-from oddpoint.tables.frames import as_list, find_columns, folded
+from oddpoint.tables.columns import Selection, Survey, choose_columns
+from oddpoint.tables.frames import find_columns, folded
 from oddpoint.tables.groups import Groups, group_columns
 from oddpoint.tables.transforms import choose_transforms
+from oddpoint.tables.values import Codes, as_codes
 from oddpoint.wording import quoted
-
-NO_ROWS = "The table has no rows to screen; check the file or the filter."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,19 @@ class Plan:
     """The arguments of ``screen``, checked. Without a ``given`` reference, one is to be fitted."""
 
     rule: Rule
-    columns: tuple[Hashable, ...]
+    selection: Selection
     transforms: Mapping[Hashable, str]
     by: Any
-    left_out: dict[Hashable, str]
     given: Reference | None = None
+    #: The column or index level that labels the rows.
+    id: Hashable = None
+    na: Codes = ()
+    keep_codes: bool = False
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        """The columns to screen."""
+        return self.selection.columns
 
     @property
     def origin(self) -> Origin:
@@ -49,7 +57,7 @@ class Plan:
 
     def sample(self, frame: pd.DataFrame, groups: Groups) -> Sample:
         """The numbers of those rows."""
-        return Sample.from_frame(frame, self.columns, self.transforms, groups)
+        return Sample.from_frame(frame, self.columns, self.transforms, groups, self.na)
 
     def reference(self, groups: Groups, fit: Fit) -> Reference:
         """The given reference, or else that fit as one."""
@@ -60,7 +68,10 @@ class Plan:
     def assess(self, frame: pd.DataFrame, groups: Groups, sample: Sample, fit: Fit) -> Screening:
         """Judge those rows by a fit that is in the order of ``groups``."""
         done, reference = self.rule.assess(sample, fit, self.origin), self.reference(groups, fit)
-        return Screening(frame, reference, self.origin, groups, sample, fit, done, self.left_out)
+        if path := frame.attrs.get("source", {}).get("path"):
+            inputs = dict.fromkeys([*reference.inputs, os.path.realpath(path)])
+            reference = replace(reference, inputs=tuple(inputs))
+        return Screening(frame, reference, self.origin, groups, sample, fit, done, self)
 
 
 def make_plan(
@@ -73,27 +84,52 @@ def make_plan(
     reference: Any = None,
     center: Any = None,
     cov: Any = None,
+    exclude: Any = None,
+    id: Hashable = None,
+    na: Any = None,
+    keep_codes: bool = False,
+    survey: Survey | None = None,
+    is_array: bool = False,
     **options: Any,
 ) -> Plan:
-    """Check the arguments of ``screen``. The rows of ``frame`` matter only to choose columns."""
+    """Check the arguments of ``screen``.
+
+    The rows matter only to choose columns: those of ``frame``, or of the table behind ``survey``.
+    """
     options = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(keep_codes, bool | np.bool_):
+        raise OddpointError(f"`keep_codes` is {keep_codes!r}; give True or False.")
+    if id is not None:
+        levels = [name for name in frame.index.names if name is not None and name not in frame]
+        id = find_columns([id], [*frame.columns, *levels], "`id`")[0]
+    na = as_codes(na)
+    choose = partial(choose_columns, frame, exclude=exclude, id=id, na=na, survey=survey)
+    plan = partial(Plan, id=id, na=na, keep_codes=bool(keep_codes))
     if center is not None or cov is not None:
         if reference is not None:
             raise OddpointError("Give either `reference` or `center` and `cov`, not both.")
-        reference, transform = _known(frame, columns, by, transform, center, cov), None
+        if columns is not None or own_names(center, cov) is None:
+            columns = choose(columns, group_names(frame, by), by_type=True).columns
+        known = Reference.known(center, cov, columns)
+        reference = replace(known, transforms=choose_transforms(transform, known.columns))
+        transform = None
     if reference is not None:
-        return _against(
-            frame, with_options(_load(reference), columns, method, transform, options), by
-        )
-    names, left_out = choose_columns(frame, columns, group_names(frame, by))
-    rule = make_rule(method or ("mahalanobis" if len(names) > 1 else "tukey"), options)
-    return Plan(rule, tuple(names), choose_transforms(transform, names), by, left_out)
-
-
-def chooses_columns(arguments: Mapping[str, Any]) -> bool:
-    """Whether these arguments of ``screen`` leave it to the values which columns are screened."""
-    labels = own_names(arguments.get("center"), arguments.get("cov"))
-    return arguments.get("columns") is None and arguments.get("reference") is None and not labels
+        reference = _load(reference)
+        if columns is not None:
+            columns = choose(columns, group_names(frame, by)).columns
+        reference = with_options(reference, columns, method, transform, options)
+        by = _grouping(frame, reference, by)
+        selection = choose(reference.columns, group_names(frame, by), argument="the reference")
+        reference = _renamed(reference, selection)
+        return plan(reference.rule, selection, reference.transforms, by, reference)
+    selection = choose(
+        columns,
+        group_names(frame, by),
+        by_type=is_array or frame.shape[1] == 1 or isinstance(frame.columns, pd.RangeIndex),
+        needs_complete_rows=folded(options.get("missing")) != "pairwise",
+    )
+    rule = make_rule(method or ("mahalanobis" if len(selection.columns) > 1 else "tukey"), options)
+    return plan(rule, selection, choose_transforms(transform, selection.columns), by)
 
 
 def group_names(frame: pd.DataFrame, by: Any) -> list[Hashable]:
@@ -101,18 +137,25 @@ def group_names(frame: pd.DataFrame, by: Any) -> list[Hashable]:
     return [column.name for column in group_columns(frame, by)]
 
 
-def _against(frame: pd.DataFrame, reference: Reference, by: Any) -> Plan:
+def _grouping(frame: pd.DataFrame, reference: Reference, by: Any) -> Any:
     grouping = reference.groups.by
     if by is None and grouping:
         by = find_columns(grouping, [*frame.columns, *frame.index.names], "the reference")
-    grouped = group_names(frame, by)
-    if grouping and len(grouped) != len(grouping):
+    if grouping and len(group_names(frame, by)) != len(grouping):
         raise OddpointError(f"The reference is grouped by {quoted(grouping)}; leave `by` out.")
-    names, left_out = choose_columns(frame, reference.columns, grouped, "the reference")
-    renamed = dict(zip(reference.columns, names, strict=True))
+    return by
+
+
+def _renamed(reference: Reference, selection: Selection) -> Reference:
+    """The reference with its columns as the table spells them."""
+    if len(selection.columns) < len(reference.columns):
+        raise OddpointError(
+            f"The reference needs all of {quoted(reference.columns)}; leave them out of `exclude`, "
+            "or fit a new reference."
+        )
+    renamed = dict(zip(reference.columns, selection.columns, strict=True))
     transforms = {renamed[name]: kind for name, kind in reference.transforms.items()}
-    reference = replace(reference, columns=tuple(names), transforms=transforms)
-    return Plan(reference.rule, reference.columns, transforms, by, left_out, reference)
+    return replace(reference, columns=selection.columns, transforms=transforms)
 
 
 def with_options(
@@ -126,9 +169,7 @@ def with_options(
     changed = [n for n in saved if getattr(rule, n) != saved[n] and n not in DECISION_OPTIONS]
     if method is not None and folded(method) != rule.name:
         changed.append("method")
-    if columns is not None and set(map(folded, as_list(columns))) != set(
-        map(folded, reference.columns)
-    ):
+    if columns is not None and set(map(folded, columns)) != set(map(folded, reference.columns)):
         changed.append("columns")
     if (
         transform is not None
@@ -162,16 +203,6 @@ def require_usable(fit: Fit, groups: Groups, samples: Iterable[Sample] = ()) -> 
     where = f"No group can be screened. In {groups.labels[largest]!r}: " if groups.by else ""
     kind = SingularError if problem.startswith("column") else OddpointError
     raise kind(f"{where}{problem}." if where else f"{problem[0].upper()}{problem[1:]}.")
-
-
-def _known(
-    frame: pd.DataFrame, columns: Any, by: Any, transform: Any, center: Any, cov: Any
-) -> Reference:
-    names: Sequence[Hashable] | None = None
-    if columns is not None or own_names(center, cov) is None:
-        names, _ = choose_columns(frame, columns, group_names(frame, by))
-    known = Reference.known(center, cov, names)
-    return replace(known, transforms=choose_transforms(transform, known.columns))
 
 
 def _load(path: Any) -> Reference:

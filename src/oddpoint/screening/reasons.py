@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from oddpoint.numerics.arrays import Ints
-from oddpoint.tables.columns import as_numbers
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.tables.transforms import TRANSFORMS
 from oddpoint.wording import quoted
 
 if TYPE_CHECKING:
     from oddpoint.screening.result import Screening
 
-_FINE, _MISSING, _EXCLUDED, _INFINITE = range(4)
+_FINE, _MISSING, _EXCLUDED, _INFINITE, _WILD = range(5)
+_WILD_SD = 4
+#: How the reason of a row ends if one of the values that it does have deserves a look.
+WILD = f"more than {_WILD_SD} SD from the reference's centre"
 
 
 def reasons(result: Screening, rows: Ints) -> tuple[Ints, list[str]]:
@@ -33,14 +35,15 @@ def reasons(result: Screening, rows: Ints) -> tuple[Ints, list[str]]:
         states[np.isinf(x)] = _INFINITE
     for j, name in enumerate(sample.names):
         if name in transforms:
-            given = as_numbers(result.data[name].iloc[rows], result.data.attrs.get("decimal", "."))
-            states[np.isnan(x[:, j]) & ~np.isnan(given), j] = _EXCLUDED
-    group = sample.group_of(rows)
-    group[(group >= 0) & states.any(axis=1)] = sample.groups
+            states[np.isnan(x[:, j]) & ~np.isnan(result.numbers(name)[rows]), j] = _EXCLUDED
+    own = sample.group_of(rows)
+    group = np.where((own >= 0) & states.any(axis=1), sample.groups, own)
+    if result.rule.is_joint:
+        states[_is_wild(result, x, own)] = _WILD
     patterns = np.ascontiguousarray(states).view(f"V{sample.p}").ravel()
     kinds = np.unique(patterns, return_inverse=True)[1] * (sample.groups + 2) + group
     _, first, kind_of = np.unique(kinds, return_index=True, return_inverse=True)
-    texts = [_reason(result, int(group[i]), states[i]) for i in first]
+    texts = [_reason(result, int(group[i]), states[i]) + _wild(result, states[i]) for i in first]
     text_of, distinct = pd.factorize(np.array(texts, dtype=object))
     return text_of[kind_of], list(distinct)
 
@@ -56,10 +59,34 @@ def reason_column(result: Screening, rows: Ints) -> pd.arrays.ArrowStringArray:
     return pd.arrays.ArrowStringArray(column)
 
 
+def _is_wild(result: Screening, x: Floats, group: Ints) -> Bools:
+    """Which values lie far out for their group or, if it has no reference, for every group."""
+    fit = result.fit
+    center, sd = np.full((2, len(fit.n) + 1, x.shape[1]), np.nan)
+    usable = np.flatnonzero(fit.usable)
+    with np.errstate(all="ignore"):
+        if "cov" in fit.estimates:
+            center[usable] = fit["center"][usable]
+            sd[usable] = np.sqrt(np.diagonal(fit["cov"], axis1=1, axis2=2)[usable])
+        elif "points" in fit.estimates:
+            for g in usable.tolist():
+                points = fit["points"][g] * fit["scale"][g] + fit["center"][g]
+                center[g], sd[g] = points.mean(axis=0), points.std(axis=0, ddof=1)
+        low, high = center - _WILD_SD * sd, center + _WILD_SD * sd
+    low = np.where(np.isnan(low), np.fmin.reduce(low), low)
+    high = np.where(np.isnan(high), np.fmax.reduce(high), high)
+    return np.asarray(np.isfinite(x) & ((x < low[group]) | (x > high[group])))
+
+
+def _wild(result: Screening, states: Ints) -> str:
+    names = [result.sample.names[j] for j in np.flatnonzero(states == _WILD)]
+    return f"; yet {quoted(names)} {'lies' if len(names) == 1 else 'lie'} {WILD}" if names else ""
+
+
 def _reason(result: Screening, group: int, states: Ints) -> str:
     if group < 0:
         return f"no group: missing {' or '.join(quoted([name]) for name in result.groups.by)}"
-    if not states.any():
+    if np.isin(states, (_FINE, _WILD)).all():
         return result.assessment.obstacles.get(group, "its values are too large to score")
     names = np.fromiter(result.columns, dtype=object)
     if len(names) > 1 and (states == _MISSING).all():

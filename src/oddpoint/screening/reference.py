@@ -12,8 +12,8 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.rules.base import Fit, Rule
-from oddpoint.tables.frames import folded
 from oddpoint.tables.groups import Groups, key_text
+from oddpoint.tables.matching import match_groups
 from oddpoint.wording import quoted
 
 
@@ -70,6 +70,8 @@ class Reference:
     is_known: bool = False
     #: The file that it was loaded from, which no output of a screening may replace.
     path: str | None = None
+    #: The files of the tables that it was fitted to or used on, which it may not replace.
+    inputs: tuple[str, ...] = ()
 
     @classmethod
     def known(cls, center: Any, cov: Any, columns: Any = None) -> Reference:
@@ -90,7 +92,7 @@ class Reference:
         return load(path)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write versioned JSON, atomically."""
+        """Write versioned JSON, atomically, and never over a table."""
         from oddpoint.screening.reference_file import save
 
         save(self, path)
@@ -116,7 +118,11 @@ class Reference:
         """The estimates in the order of another table's groups."""
         if not self.groups.by:
             return self.fit.take(np.zeros(len(groups), dtype=np.int64))
-        return self.fit.take(np.array([self._position(key) for key in groups.keys]))
+        found = np.array(match_groups(groups.keys, self.groups.keys))
+        if groups.coded and (found < 0).all():
+            codes = Groups(groups.by, None, groups.coded)
+            found = np.array(match_groups(codes.keys, self.groups.keys))
+        return self.fit.take(found)
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -135,15 +141,9 @@ class Reference:
         return f"<Reference: {self.estimator} of {quoted(self.columns)}{groups}>"
 
     def _position(self, key: tuple[Any, ...]) -> int:
-        exact, loose = self._positions
-        text = key_text(key)
-        return exact.get(text, loose.get(tuple(map(folded, text)), -1))
+        exact = self._positions.get(key_text(key))
+        return match_groups([key], self.groups.keys)[0] if exact is None else exact
 
     @cached_property
-    def _positions(self) -> tuple[dict[tuple[str, ...], int], dict[tuple[str, ...], int]]:
-        exact = {key_text(key): position for position, key in enumerate(self.groups.keys)}
-        loose: dict[tuple[str, ...], int] = {}
-        for text, position in exact.items():
-            spelling = tuple(map(folded, text))
-            loose[spelling] = -1 if spelling in loose else position
-        return exact, loose
+    def _positions(self) -> dict[tuple[str, ...], int]:
+        return {key_text(key): position for position, key in enumerate(self.groups.keys)}

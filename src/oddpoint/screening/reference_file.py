@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint import __version__
-from oddpoint.atomic import atomic_path
+from oddpoint.atomic import atomic_path, check_target
 from oddpoint.errors import OddpointError
 from oddpoint.rules import make_rule
 from oddpoint.rules.base import Fit, stacked
@@ -52,8 +52,18 @@ def as_document(reference: Reference) -> dict[str, Any]:
 def save(reference: Reference, path: str | os.PathLike[str]) -> None:
     """See :meth:`Reference.save`."""
     text = json.dumps(as_document(reference), indent=1, ensure_ascii=False, allow_nan=False)
+    target = check_target(path, reference.inputs)
+    # A table that pandas or Dask read does not say where it came from.
+    if target.suffix.lower() != ".json" and target.exists():
+        with target.open("rb") as file:
+            start = file.read(100)
+        if start and FORMAT.encode() not in start:
+            raise OddpointError(
+                f"Writing {path} would replace a file that is not a reference. "
+                "Choose a name that ends in .json."
+            )
     with atomic_path(path) as temporary:
-        temporary.write_text(text + "\n", encoding="utf-8")
+        temporary.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
 def load(path: str | os.PathLike[str]) -> Reference:

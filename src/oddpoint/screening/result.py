@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,9 +23,12 @@ from oddpoint.rules.sample import Sample
 from oddpoint.screening.exports import Exports
 from oddpoint.screening.reasons import reason_column, reasons
 from oddpoint.screening.reference import GroupReference, Reference
-from oddpoint.tables.columns import as_numbers
-from oddpoint.tables.groups import Groups
+from oddpoint.tables.groups import Groups, row_labels
+from oddpoint.tables.values import numbers_of
 from oddpoint.wording import listed, quoted
+
+if TYPE_CHECKING:
+    from oddpoint.screening.plan import Plan
 
 _MOST_NOTES = 5
 
@@ -39,8 +43,6 @@ class Screening(Exports):
         The input, unchanged.
     reference : Reference
         What the rows were measured against. It can be saved, and used on other rows.
-    left_out : dict
-        The columns that were not screened, with the reason for each.
     """
 
     data: pd.DataFrame
@@ -51,7 +53,17 @@ class Screening(Exports):
     #: The reference's estimates in the order of ``groups``.
     fit: Fit
     assessment: Assessment
-    left_out: dict[Hashable, str]
+    plan: Plan
+
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        """The columns that were not screened, with the reason for each."""
+        return self.plan.selection.left_out
+
+    @cached_property
+    def labels(self) -> pd.Index[Any]:
+        """What each row is called: its value in the ``id`` column, or else its index label."""
+        return row_labels(self.data, self.plan.id)
 
     @property
     def rule(self) -> Rule:
@@ -107,6 +119,11 @@ class Screening(Exports):
         return self.data.iloc[np.flatnonzero(self.assessment.flagged)]
 
     @property
+    def unflagged(self) -> pd.DataFrame:
+        """The input rows that are not flagged, whether they were assessed or not."""
+        return self.data.iloc[np.flatnonzero(~self.assessment.flagged)]
+
+    @property
     def not_assessed(self) -> pd.DataFrame:
         """The input rows that could not be judged."""
         return self.data.iloc[np.flatnonzero(~self.assessment.assessed)]
@@ -140,6 +157,7 @@ class Screening(Exports):
     def notes(self) -> list[str]:
         """What to know before trusting the flags: exact fits, masking, skew and the like."""
         from oddpoint.screening.advice import advice, lookalike_groups
+        from oddpoint.screening.totals import wild_notes
 
         by_group = self.rule.notes(self.sample, self.fit, self.assessment)
         notes = [
@@ -148,7 +166,8 @@ class Screening(Exports):
         ]
         if len(by_group) > _MOST_NOTES:
             notes.append(f"The like holds in {len(by_group) - _MOST_NOTES:,} more groups.")
-        return [*lookalike_groups(self), *notes, *advice(self)]
+        on_input = [*self.plan.selection.notes, *wild_notes(self), *lookalike_groups(self)]
+        return [*on_input, *notes, *advice(self)]
 
     def ranked(self, most: int | None = None) -> Ints:
         """The positions of the flagged rows, the farthest past its cutoff first."""
@@ -158,25 +177,41 @@ class Screening(Exports):
 
     def values(self, rows: Ints) -> Floats:
         """The screened columns of the rows at those positions, before any transform."""
-        x, decimal = self.sample.take(rows), self.data.attrs.get("decimal", ".")
+        x = self.sample.take(rows)
         for j, name in enumerate(self.sample.names):
             if name in self.reference.transforms:
-                x[:, j] = as_numbers(self.data[name].iloc[rows], decimal)
+                x[:, j] = self.numbers(name)[rows]
         return x
 
-    def position_of(self, label: Hashable = None, position: int | None = None) -> int:
+    def numbers(self, name: Hashable) -> Floats:
+        """A screened column as numbers, before any transform."""
+        return self._numbers[name]
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, Floats]:
+        given = {n: numbers_of(self.data, n, self.plan.na) for n in self.reference.transforms}
+        return dict(zip(self.sample.names, self.sample.columns, strict=True)) | given
+
+    def positions_of(self, label: Hashable, *, by_id: bool = True) -> Ints:
+        """The positions of the rows with that id, or else with that index label."""
+        known = [self.labels, self.data.index] if by_id else [self.data.index]
+        for labels in known:
+            with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
+                return np.atleast_1d(np.arange(len(labels))[labels.get_loc(label)])
+        raise OddpointError(
+            f"No row has the label {label!r}; labels look like "
+            f"{listed(map(repr, known[0][:3].tolist()))}."
+        )
+
+    def position_of(
+        self, label: Hashable = None, position: int | None = None, *, by_id: bool = True
+    ) -> int:
         """The position of a row. Of rows that share a label, the only flagged one is meant."""
         if position is not None:
             if not (isinstance(position, Integral) and 0 <= position < len(self.data)):
                 raise OddpointError(f"`position` is {position!r}; give 0 to {len(self.data) - 1}.")
             return int(position)
-        try:
-            rows = np.atleast_1d(np.arange(len(self.data))[self.data.index.get_loc(label)])
-        except (KeyError, TypeError, pd.errors.InvalidIndexError):
-            raise OddpointError(
-                f"No row has the label {label!r}; labels look like "
-                f"{listed(map(repr, self.data.index[:3].tolist()))}."
-            ) from None
+        rows = self.positions_of(label, by_id=by_id)
         meant = rows if len(rows) == 1 else rows[self.assessment.flagged[rows]]
         if len(meant) != 1:
             raise OddpointError(
@@ -204,14 +239,14 @@ class Screening(Exports):
         return replace(account, only_jointly=account.only_jointly and False)
 
     def explain(self, label: Hashable = None, *, position: int | None = None) -> Explanation:
-        """Why the row with that index ``label``, or at that ``position``, got its score."""
+        """Why the row with that id or index ``label``, or at that ``position``, got its score."""
         position = self.position_of(label, position)
         rows, done = np.array([position]), self.assessment
         group, assessed = int(self.sample.group_of(rows)[0]), done.assessed[position]
         account = self.account(position) if assessed else Account(reasons(self, rows)[1][0])
         axes = account.axes and pd.DataFrame(account.axes).rename(lambda i: f"axis {i + 1}")
         return Explanation(
-            label=self.data.index[rows].tolist()[0],
+            label=self.labels[rows].tolist()[0],
             position=position,
             group=self.groups.labels[group] if self.groups.by and group >= 0 else None,
             flagged=bool(done.flagged[position]) if assessed else None,

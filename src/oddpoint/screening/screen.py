@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
+
+import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.progress import progress_bar
-from oddpoint.screening.plan import NO_ROWS, make_plan, require_usable
+from oddpoint.screening import guards
+from oddpoint.screening.plan import make_plan, require_usable
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening
+from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.frames import as_frame
 from oddpoint.tables.groups import find_groups
 
@@ -21,6 +25,10 @@ def screen(
     *,
     method: str | None = None,
     by: Any = None,
+    exclude: Any = None,
+    id: Hashable = None,
+    na: Any = None,
+    keep_codes: bool = False,
     transform: str | Mapping[Any, str] | None = None,
     reference: Reference | str | os.PathLike[str] | None = None,
     center: Any = None,
@@ -35,13 +43,24 @@ def screen(
         A pandas, Polars or Arrow table, a NumPy array or a dict of columns. It is never changed.
         A Dask DataFrame gives a lazy result; see ``docs/large-data.md``.
     columns
-        The names of the measurements. By default, every column of numbers.
+        The names of the measurements, or ranges of them such as ``"A1:O5"``. By default, the
+        columns of numbers but for ids, counters, dates, codes, constants and nearly empty ones;
+        ``result.left_out`` gives the reasons. An array keeps all its columns.
     method
         ``"mahalanobis"`` (the default for several columns), ``"mcd"`` or ``"lof"``, which judge
         columns together; or ``"tukey"`` (the default for one), ``"adjbox"``, ``"zscore"`` or
         ``"mad"``, which judge each alone.
     by
         One or several columns, or an array. Each group gets a reference of its own.
+    exclude
+        Columns, or ranges of them, to leave out.
+    id
+        The column that labels the rows in the summary, explanations, plots, report and review.
+    na
+        Values that stand for a missing one, such as ``[-999, "Undetermined"]``.
+    keep_codes
+        Screen values such as -999 as they are. By default they stop the screening if they lie far
+        outside their column, and repeat or escape a flag.
     transform
         ``"log"``, ``"log10"`` or ``"sqrt"`` for all columns, or a dict of them by column.
     reference
@@ -62,6 +81,7 @@ def screen(
     """
     options |= {"columns": columns, "method": method, "by": by, "transform": transform}
     options |= {"reference": reference, "center": center, "cov": cov}
+    options |= {"exclude": exclude, "id": id, "na": na, "keep_codes": keep_codes}
     if hasattr(type(data), "map_partitions"):
         from oddpoint.screening.chunked.dask_screen import screen_lazily
 
@@ -69,12 +89,18 @@ def screen(
     frame = as_frame(data)
     if not len(frame):
         raise OddpointError(NO_ROWS)
-    plan = make_plan(frame, **options)
-    groups = find_groups(frame, plan.by)
+    plan = make_plan(frame, is_array=isinstance(data, np.ndarray), **options)
+    groups = find_groups(frame, plan.by, plan.na)
     sample = plan.sample(frame, groups)
+    suspects = guards.suspects(plan, frame, sample)
+    guards.check_codes(suspects, frame, flagged=None)
     if plan.given is not None:
-        return plan.assess(frame, groups, sample, plan.given.fit_for(groups))
-    with progress_bar("Fitting") as progress:
-        fit = plan.rule.fit(sample, progress)
-    require_usable(fit, groups, [sample])
-    return plan.assess(frame, groups, sample, fit)
+        fit = plan.given.fit_for(groups)
+    else:
+        with progress_bar("Fitting") as progress:
+            fit = plan.rule.fit(sample, progress)
+        require_usable(fit, groups, [sample])
+    result = plan.assess(frame, groups, sample, fit)
+    guards.check_codes(suspects, frame, result.assessment.flagged)
+    guards.require_assessed(result)
+    return result

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from oddpoint.screening.reasons import reasons
+from oddpoint.screening.reasons import WILD, reasons
 from oddpoint.screening.result import Screening
+from oddpoint.wording import counted, listed
 
 _MOST_LABELS = 5
 
@@ -21,6 +22,11 @@ class Unassessed:
     count: int
     labels: tuple[str, ...]
     group: int
+
+    @property
+    def listing(self) -> str:
+        """``3, 17, ...``."""
+        return ", ".join(self.labels) + (", ..." if self.count > len(self.labels) else "")
 
     def __add__(self, later: Unassessed) -> Unassessed:
         return Unassessed(
@@ -54,6 +60,24 @@ def row_count(result: Screening) -> int:
     return result.all_rows if isinstance(result, Excerpt) else len(result.data)
 
 
+def wild_notes(result: Screening) -> list[str]:
+    """A sentence on the rows that have a wild value but no verdict."""
+    if not result.rule.is_joint or result.counts["assessed"].sum() == row_count(result):
+        return []
+    wild = [(why, rows) for why, rows in unassessed_rows(result).items() if why.endswith(WILD)]
+    if not wild:
+        return []
+    cases = [
+        f"{'rows' if rows.count > 1 else 'row'} {rows.listing} "
+        f"({why.rpartition('; yet ')[2].removesuffix(WILD).rsplit(maxsplit=1)[0]})"
+        for why, rows in wild
+    ]
+    return [
+        f"In {counted(sum(rows.count for _, rows in wild), 'row')} that could not be assessed, a "
+        f"value lies {WILD}: {listed(cases)}. Method 'mad' judges each column alone."
+    ]
+
+
 def unassessed_rows(result: Screening) -> dict[str, Unassessed]:
     """The rows that were not assessed, by reason, in the order that the reasons first occur."""
     if isinstance(result, Excerpt):
@@ -65,7 +89,7 @@ def unassessed_rows(result: Screening) -> dict[str, Unassessed]:
     groups = result.sample.group_of(positions)
     lowest, highest = (edge.reduceat(groups, starts) for edge in (np.minimum, np.maximum))
     first = np.arange(len(positions)) - starts.repeat(counts) < _MOST_LABELS
-    labels = iter(result.data.index[positions[first]])
+    labels = iter(result.labels[positions[first]])
     found = [
         Unassessed(count, tuple(str(next(labels)) for _ in range(min(count, _MOST_LABELS))), group)
         for count, group in zip(

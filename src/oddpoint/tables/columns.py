@@ -1,73 +1,142 @@
-"""Choose the columns to screen, and read them as numbers."""
+"""Choose the columns to screen, and say why the others are left out."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats
+from oddpoint.tables import roles
 from oddpoint.tables.frames import find_columns
-from oddpoint.wording import counted, listed, quoted
+from oddpoint.tables.profiles import Profile, complete_rows, profiles
+from oddpoint.tables.values import Codes, as_numbers
+from oddpoint.wording import counted, listed, option, quoted
+
+__all__ = ["MAX_COLUMNS", "NO_ROWS", "Selection", "Survey", "as_numbers", "choose_columns"]
 
 MAX_COLUMNS = 1000
+NO_ROWS = "The table has no rows to screen; check the file or the filter."
+#: Applies a function to each part of a table, and adds up the results.
+Survey: TypeAlias = Callable[[Callable[[pd.DataFrame], Any]], Any]
+#: A column that lacks a smaller share of its values is never left out for that.
+_SPARSE_SHARE = 0.2
+_SHORTEST_RANGE = 6
+_MOST_NOTES = 5
 
-_ROW_NAMES = re.compile(r"|Unnamed: 0")
-_NUMBER = r"(?i)[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)"
-_CENSORED = r"[<>≤≥]=? ?[-+]?[0-9.]+"
-_MISSING = ("", "NA", "NaN", "nan")
-#: How many cells of a text column to look at, to tell labels from numbers with faults.
-CELLS_SAMPLED = 2000
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The columns to screen, and the others with the reason that each is left out."""
+
+    columns: tuple[Hashable, ...]
+    left_out: dict[Hashable, str]
+    #: If a column of numbers was left out for its role, the ``columns`` that repeat the choice.
+    repeat: tuple[Hashable, ...] = ()
+    notes: list[str] = field(default_factory=list)
 
 
 def choose_columns(
-    frame: pd.DataFrame, wanted: Any, by: Sequence[Hashable], argument: str = "`columns`"
-) -> tuple[list[Hashable], dict[Hashable, str]]:
-    """The columns to screen, and the others with the reason that each is left out."""
+    frame: pd.DataFrame,
+    wanted: Any,
+    by: Sequence[Hashable] = (),
+    *,
+    exclude: Any = None,
+    id: Hashable = None,
+    na: Codes = (),
+    survey: Survey | None = None,
+    by_type: bool = False,
+    needs_complete_rows: bool = True,
+    argument: str = "`columns`",
+) -> Selection:
+    """The ``wanted`` columns, or else the measurements, or ``by_type`` all columns of numbers.
+
+    With a ``survey`` of the whole table, ``frame`` need only have its columns.
+    """
     present = list(frame.columns)
+    excluded = [] if exclude is None else find_columns(exclude, present, "`exclude`", ranges=True)
+    reasons = {} if id is None or id not in frame.columns else {id: "labels the rows"}
+    reasons |= dict.fromkeys(excluded, "excluded")
+    notes: list[str] = []
+    was_judged = False
     if wanted is None:
-        reasons = {
-            name: _why_not(column, first=position == 0)
-            for position, (name, column) in enumerate(frame.items())
-            if name not in by
+        survey = survey or (lambda look: look(frame))
+        found = survey(partial(profiles, na=na))
+        if len(found) and not found[0].rows:
+            raise OddpointError(NO_ROWS)
+        why = {
+            j: roles.why_not(name, found[j], is_first=j == 0, by_type=by_type)
+            for j, name in enumerate(present)
+            if name not in by and name not in reasons
         }
-        wanted = [name for name, reason in reasons.items() if not reason]
+        if needs_complete_rows and not by_type:
+            kept = [j for j in why if not why[j]]
+            why |= dict.fromkeys(_too_empty(kept, found, survey, na), roles.SPARSE)
+        wanted = [present[j] for j in why if not why[j]]
+        reasons |= {present[j]: reason for j, reason in why.items() if reason}
+        notes = [_hint(present[j], found[j]) for j in why if why[j] == roles.MOSTLY_TEXT]
+        was_judged = any(reason and found[j].numbers for j, reason in why.items())
+        _check_width(wanted)
+        chosen = find_columns(wanted, present, argument)
     else:
-        reasons = {name: "not chosen" for name in present if name not in by}
-    _check_width(wanted)
-    chosen = find_columns(wanted, present, argument)
-    left_out = {name: reason for name, reason in reasons.items() if name not in chosen}
+        _check_width(wanted)
+        ranges = argument == "`columns`"
+        named = find_columns(wanted, present, argument, ranges=ranges, passing=[*by, *reasons])
+        chosen = [name for name in named if reasons.get(name) != "excluded"]
+        _check_width(chosen)
+    others = set(present).difference(chosen, by)
+    left_out = {name: reasons.get(name, "not chosen") for name in present if name in others}
     if not chosen:
-        others = listed(f"{str(name)!r} ({reason})" for name, reason in left_out.items())
+        seen = listed((f"{str(name)!r} ({reason})" for name, reason in left_out.items()), 20)
         raise OddpointError(
-            f"There is no column of numbers to screen. Left out: {others or 'nothing'}. "
-            "Name the measurements in `columns`."
+            f"There is no column of measurements to screen. Left out: {seen or 'nothing'}. "
+            + " ".join(notes[:_MOST_NOTES] or [f"Name the measurements in {option('columns')}."])
         )
     if both := [name for name in chosen if name in by]:
         raise OddpointError(f"{quoted(both)} is in both `columns` and `by`; leave it out of one.")
-    return chosen, left_out
+    repeat = _as_ranges(chosen, present) if was_judged else ()
+    return Selection(tuple(chosen), left_out, repeat, notes[:_MOST_NOTES])
 
 
-def as_numbers(column: pd.Series[Any], decimal: str = ".") -> Floats:
-    """A column as float64 with NaN for missing cells, or an error naming cells that are neither."""
-    if column.dtype.kind in "biuf":
-        if isinstance(column.dtype, np.dtype):
-            return np.asarray(column.to_numpy(), dtype=np.float64)
-        return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
-    text = _as_text(column, decimal)
-    faulty = column[(text.notna() & ~text.str.fullmatch(_NUMBER, na=False)).to_numpy(dtype=bool)]
-    if len(faulty):
-        cells = [f"row {label}: {str(cell)[:40]!r}" for label, cell in faulty.head(10).items()]
-        raise OddpointError(
-            f"Column {str(column.name)!r} has {counted(len(faulty), 'cell')} that cannot be read "
-            f"as a number ({'; '.join(cells)}{'; ...' * (len(faulty) > 10)}). Correct them, mark "
-            "them as missing, or name the columns to screen without this one."
-        )
-    return np.asarray(text.to_numpy(dtype=object, na_value=np.nan), dtype=np.float64)
+def _too_empty(kept: list[int], found: Sequence[Profile], survey: Survey, na: Codes) -> list[int]:
+    """The emptiest columns, without which most rows of the fullest one are complete."""
+    filled = {j: found[j].numbers + found[j].censored + found[j].words for j in kept}
+    order = sorted(kept, key=lambda j: -filled[j])
+    if len(order) < 2:
+        return []
+    most = filled[order[0]]
+    sparse = [j for j in order if filled[j] <= (1 - _SPARSE_SHARE) * most]
+    if not sparse:
+        return []
+    complete = survey(partial(complete_rows, positions=order, na=na))
+    enough = int(np.count_nonzero(complete >= most / 2))
+    return [j for j in order[enough:] if filled[j] <= (1 - _SPARSE_SHARE) * most]
+
+
+def _hint(name: Hashable, column: Profile) -> str:
+    assert column.spellings is not None
+    words = sorted(column.spellings)
+    return (
+        f"Column {str(name)!r} was left out, since it has {counted(column.numbers, 'number')} and "
+        f"{counted(column.words, 'cell')} of {quoted(words)}. To screen its numbers, use "
+        f"{option('columns', [name])} with {option('na', words)}."
+    )
+
+
+def _as_ranges(chosen: Sequence[Hashable], present: Sequence[Hashable]) -> tuple[Hashable, ...]:
+    """The same columns, with each long run of neighbours as a range."""
+    wanted, texts, names = set(chosen), set(map(str, present)), list[Hashable]()
+    for is_wanted, neighbours in groupby(present, wanted.__contains__):
+        run = list(neighbours) if is_wanted else []
+        span = f"{run[0]}:{run[-1]}" if len(run) >= _SHORTEST_RANGE else ""
+        is_plain = span.count(":") == 1 and span not in texts and len(texts) == len(present)
+        names += [span] if is_plain else run
+    return tuple(names)
 
 
 def _check_width(wanted: Any) -> None:
@@ -76,33 +145,3 @@ def _check_width(wanted: Any) -> None:
             f"{len(wanted):,} columns are more than the limit of {MAX_COLUMNS:,}; "
             "name fewer in `columns`."
         )
-
-
-def _why_not(column: pd.Series[Any], *, first: bool) -> str:
-    """Why a column is no measurement. Numbers with faults count as one, so they get a message."""
-    if first and _ROW_NAMES.fullmatch(str(column.name).strip()):
-        return "row names"
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return "categories"
-    if column.dtype.kind in "bmMc":
-        return {"b": "true or false", "c": "complex numbers"}.get(
-            column.dtype.kind, "dates or times"
-        )
-    if column.head(CELLS_SAMPLED).isna().all() and column.isna().all():
-        return "no values"
-    if column.dtype.kind in "iuf":
-        return ""
-    cells = column.dropna()
-    cells = cells.iloc[:: -(-len(cells) // CELLS_SAMPLED)]
-    text = _as_text(cells, column.attrs.get("decimal", ".")).dropna()
-    if text.empty or text.str.fullmatch(r"0[0-9]+").any():
-        return "text"
-    numeric = text.str.fullmatch(_NUMBER) | text.str.fullmatch(_CENSORED)
-    return "" if numeric.mean() >= 0.5 else "text"
-
-
-def _as_text(column: pd.Series[Any], decimal: str) -> pd.Series[str]:
-    text = column.astype("string").str.strip()
-    if decimal == ",":
-        text = text.str.translate(str.maketrans(",.", ".,"))
-    return text.mask(text.isin(_MISSING))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 def as_frame(data: Any) -> pd.DataFrame:
-    """``data`` as a DataFrame of its own, sharing the values where that is safe."""
+    """``data`` as a DataFrame of its own, which no later edit of ``data`` can change."""
     if isinstance(data, pd.Series):
         data = data.to_frame("x" if data.name is None else data.name)
     if isinstance(data, pd.DataFrame):
@@ -27,7 +27,9 @@ def as_frame(data: Any) -> pd.DataFrame:
         raise OddpointError(f"`data` is a file name; pass op.read_table({os.fspath(data)!r}).")
     if isinstance(data, np.ndarray | Mapping | list | tuple):
         try:
-            return pd.DataFrame(data, copy=False)
+            if isinstance(data, np.ndarray):
+                return pd.DataFrame(data.copy(order="K"), copy=False)
+            return pd.DataFrame(data, copy=True)
         except ValueError as error:
             raise OddpointError(f"`data` is not rows by columns: {error}.") from None
 
@@ -42,7 +44,17 @@ def as_frame(data: Any) -> pd.DataFrame:
         raise OddpointError(
             f"`data` is a {type(data).__name__}; pass a pandas, Polars or Arrow table or an array."
         )
-    return table.to_pandas()
+    frame = table.to_pandas()
+    for name, kind in table.schema.items():
+        # As floats, 1 would be labelled 1.0, and large ids would merge.
+        if kind.is_integer() and name in frame and frame[name].dtype.kind == "f":
+            whole = table[name].fill_null(0).to_numpy()
+            frame[name] = pd.arrays.IntegerArray(whole.copy(), table[name].is_null().to_numpy())
+    return frame
+
+
+class CommaList(list[str]):
+    """Names from a command line, split at commas, of which some may belong to a name."""
 
 
 def as_list(names: Any) -> list[Any]:
@@ -50,29 +62,76 @@ def as_list(names: Any) -> list[Any]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def find_columns(wanted: Any, present: Sequence[Hashable], argument: str) -> list[Hashable]:
-    """The columns that ``wanted`` names. Case and outer spaces matter only to break a tie."""
-    exact: dict[Hashable, list[Hashable]] = {}
-    loose: dict[str, list[Hashable]] = {}
-    for column in present:
-        exact.setdefault(column, []).append(column)
-        loose.setdefault(folded(column), []).append(column)
-    found = []
-    for name in as_list(wanted):
-        matches = isinstance(name, Hashable) and (exact.get(name) or loose.get(folded(name)))
-        if not matches:
+def find_columns(
+    wanted: Any,
+    present: Sequence[Hashable],
+    argument: str,
+    *,
+    ranges: bool = False,
+    passing: Sequence[Hashable] = (),
+) -> list[Hashable]:
+    """The columns that ``wanted`` names. Case and outer spaces matter only to break a tie.
+
+    With ``ranges``, ``"a:d"`` stands for the columns from a to d but those in ``passing``, unless
+    a column has that name.
+    """
+    exact: dict[Hashable, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for position, column in enumerate(present):
+        exact.setdefault(column, []).append(position)
+        loose.setdefault(folded(column), []).append(position)
+
+    def matches(name: Any) -> list[int]:
+        return (
+            (exact.get(name) or loose.get(folded(name), [])) if isinstance(name, Hashable) else []
+        )
+
+    def position_of(name: Any) -> int:
+        if not (positions := matches(name)):
             close = difflib.get_close_matches(str(name), list(map(str, present)), n=1)
             raise OddpointError(
                 f"There is no column {str(name)!r} (named in {argument}). "
                 + (f"Did you mean {close[0]!r}? " if close else "")
                 + f"The columns are {quoted(present, 30)}."
             )
-        if len(matches) > 1:
-            raise OddpointError(f"{len(matches)} columns are named {name!r}; rename them.")
-        if matches[0] in found:
-            raise OddpointError(f"Column {name!r} is named twice in {argument}; name it once.")
-        found.append(matches[0])
-    return found
+        if len(positions) > 1:
+            raise OddpointError(f"{len(positions)} columns are named {name!r}; rename them.")
+        return positions[0]
+
+    def span(text: str) -> list[Hashable]:
+        cuts = [(text[:at], text[at + 1 :]) for at, mark in enumerate(text) if mark == ":"]
+        ends = max(cuts, key=lambda cut: sum(bool(matches(end)) for end in cut))
+        first, last = map(position_of, ends if any(map(matches, ends)) else (text, text))
+        step = 1 if first <= last else -1
+        between = (present[j] for j in range(first, last + step, step))
+        return [present[position_of(name)] for name in between if name not in passing]
+
+    found: dict[Hashable, None] = {}
+    names = _rejoined(wanted, present, matches) if isinstance(wanted, CommaList) else wanted
+    for name in as_list(names):
+        is_range = ranges and isinstance(name, str) and ":" in name and not matches(name)
+        for column in span(name) if is_range else [present[position_of(name)]]:
+            if column in found:
+                raise OddpointError(
+                    f"Column {column!r} is named twice in {argument}; name it once."
+                )
+            found[column] = None
+    return list(found)
+
+
+def _rejoined(
+    pieces: list[str], present: Sequence[Hashable], matches: Callable[[str], list[int]]
+) -> list[Hashable]:
+    """``Temp`` and ``C`` as the column ``Temp, C``, unless both are columns themselves."""
+    split = {tuple(map(folded, str(n).split(","))): n for n in present if "," in str(n)}
+    names, start, longest = list[Hashable](), 0, max(map(len, split), default=1)
+    while start < len(pieces):
+        runs = (tuple(pieces[start : start + size]) for size in range(longest, 1, -1))
+        whole = (r for r in runs if tuple(map(folded, r)) in split and not all(map(matches, r)))
+        run = next(whole, ())
+        names.append(split[tuple(map(folded, run))] if run else pieces[start])
+        start += len(run) or 1
+    return names
 
 
 def folded(name: object) -> str:

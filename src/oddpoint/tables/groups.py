@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Ints
 from oddpoint.tables.frames import find_columns
+from oddpoint.tables.values import without_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Groups:
     by: tuple[Hashable, ...] = ()
     codes: Ints | None = None
     values: tuple[pd.Index[Any], ...] = ()
+    #: Where ``values`` are the labels of an SPSS or Stata file, the codes that they stand for.
+    coded: tuple[pd.Index[Any], ...] = ()
 
     def __len__(self) -> int:
         return len(self.values[0]) if self.values else 1
@@ -53,9 +56,9 @@ def key_text(key: Sequence[Any]) -> tuple[str, ...]:
     return tuple(str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in key)
 
 
-def find_groups(frame: pd.DataFrame, by: Any) -> Groups:
+def find_groups(frame: pd.DataFrame, by: Any, na: Sequence[str] = ()) -> Groups:
     """Group by one or several columns, or by an array with a value for each row."""
-    columns = group_columns(frame, by)
+    columns = [without_codes(column, na) for column in group_columns(frame, by)]
     if not columns:
         return Groups()
     codes, first = _factorize(columns[0])
@@ -67,7 +70,31 @@ def find_groups(frame: pd.DataFrame, by: Any) -> Groups:
         values = [*(v[used // len(levels)] for v in values), levels[used % len(levels)]]
     if not len(values[0]):
         raise OddpointError("No row has a value in every column of `by`; group by other columns.")
-    return Groups(tuple(column.name for column in columns), codes, tuple(values))
+    names, labels = tuple(column.name for column in columns), frame.attrs.get("labels", {})
+    if not any(name in labels for name in names):
+        return Groups(names, codes, tuple(values))
+    shown = (labelled(v, labels.get(name, {})) for name, v in zip(names, values, strict=True))
+    return Groups(names, codes, tuple(shown), tuple(values))
+
+
+def labelled(codes: pd.Index[Any], labels: Mapping[Any, str]) -> pd.Index[Any]:
+    """Each code's label, or else the code. Two codes with one label stay apart."""
+    if not labels:
+        return codes
+    names = {code: labels.get(code, key_text([code])[0]) for code in codes.dropna().unique()}
+    if len(set(names.values())) < len(names):
+        names = {code: f"{name} ({key_text([code])[0]})" for code, name in names.items()}
+    return pd.Index([names.get(code) for code in codes], name=codes.name)
+
+
+def row_labels(frame: pd.DataFrame, id: Hashable) -> pd.Index[Any]:
+    """What each row is called: its value in the column or index level ``id``, or else its index."""
+    if id is None:
+        return frame.index
+    cells = group_columns(frame, [id])[0]
+    if cells.dtype.kind == "f" and ((known := cells.dropna()).abs() < 2**53).all():
+        cells = cells if (known % 1).any() else cells.astype("Int64")
+    return labelled(pd.Index(cells), frame.attrs.get("labels", {}).get(id, {}))
 
 
 def group_columns(frame: pd.DataFrame, by: Any) -> list[pd.Series[Any]]:

@@ -22,8 +22,8 @@ from oddpoint.rules.base import Fit
 from oddpoint.screening.chunked.dask_tasks import each, together
 from oddpoint.screening.chunked.parts import placed
 from oddpoint.screening.plan import Plan, require_usable
-from oddpoint.tables.columns import as_numbers
 from oddpoint.tables.groups import Groups
+from oddpoint.tables.values import is_single, numbers_of
 
 _PLACE = ["partition", "position"]
 #: The groups that one worker fitted, and their fit.
@@ -74,8 +74,8 @@ def _packed(plan: Plan, groups: Groups, part: pd.DataFrame, number: int) -> pd.D
         "code": placed(groups, part).codes if groups.by else np.zeros(len(part), np.int64),
     }
     for j, name in enumerate(plan.columns):
-        is_single = "float32" in str(part[name].dtype).lower()
-        columns[str(j)] = as_numbers(part[name]).astype("f4" if is_single else "f8", copy=False)
+        kind = "f4" if is_single(part[name]) else "f8"
+        columns[str(j)] = numbers_of(part, name, plan.na).astype(kind, copy=False)
     return pd.DataFrame(columns)
 
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from itertools import chain, pairwise
+from operator import add, call
 from typing import Any
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-from dask.base import compute
 from dask.dataframe.utils import clear_known_categories
 from dask.delayed import delayed
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.moments.groups import GroupMoments
 from oddpoint.numerics.moments.relay import relay_moments
 from oddpoint.progress import silent
@@ -24,14 +25,8 @@ from oddpoint.rules.mahalanobis import checked_fit
 from oddpoint.screening.chunked import parts as survey
 from oddpoint.screening.chunked.dask_groups import portable, screen_groups
 from oddpoint.screening.chunked.dask_tasks import each, fold, together
-from oddpoint.screening.plan import (
-    NO_ROWS,
-    Plan,
-    chooses_columns,
-    group_names,
-    make_plan,
-    require_usable,
-)
+from oddpoint.screening.guards import Findings
+from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import joined
 from oddpoint.tables.groups import Groups
@@ -50,10 +45,11 @@ class LazyScreening:
 
     data: Any
     _plan: Plan
-    #: Delayed: the input's partitions, their result tables, and the reference.
+    #: Delayed: the input's partitions, their result tables, the reference, and the judge.
     _parts: Sequence[Any]
     _tables: Sequence[Any]
     _reference: Any
+    _judge: Any
     _empty_table: pd.DataFrame
 
     @property
@@ -69,7 +65,7 @@ class LazyScreening:
     @property
     def left_out(self) -> dict[Hashable, str]:
         """The other columns, with the reason for each."""
-        return self._plan.left_out
+        return self._plan.selection.left_out
 
     @cached_property
     def reference(self) -> Reference:
@@ -79,12 +75,26 @@ class LazyScreening:
     @property
     def table(self) -> Any:
         """One row per input row, as :attr:`Screening.table`."""
-        return self._frame(self._tables, self._empty_table)
+        if self.data.known_divisions:
+            return self._frame(self._tables, self._empty_table)
+        # Dask pairs the rows of two frames by their index, which may repeat, unless it can see
+        # that one was made from the other's partitions.
+        if self._plan.given or -1 not in sum(self._plan.rule.shapes(1).values(), ()):
+            meta = clear_known_categories(self._empty_table)  # type: ignore[no-untyped-call]
+            return self.data.map_partitions(_table, self._judge, meta=meta, enforce_metadata=False)
+        # A fit with an estimate for each row cannot judge one partition.
+        distinct = together(_require_distinct, each(_index_span, [], self._parts))
+        return self._frame(each(_after, [distinct], self._tables), self._empty_table)
 
     @property
     def flagged(self) -> Any:
         """The flagged input rows."""
         return self._combined(_flagged)
+
+    @property
+    def unflagged(self) -> Any:
+        """The input rows that are not flagged, whether they were assessed or not."""
+        return self._combined(_unflagged)
 
     @property
     def not_assessed(self) -> Any:
@@ -118,13 +128,14 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
         raise OddpointError("With a Dask DataFrame, `by` must name columns; add it as one first.")
     # Optimising may merge partitions, and the result's must line up with the input's.
     parts, like = data.to_delayed(optimize_graph=False), data._meta
-    plan = make_plan(_stand_in(parts, like) if chooses_columns(arguments) else like, **arguments)
+    plan = make_plan(like, survey=partial(_survey, parts), **arguments)
     by = group_names(like, plan.by)
     survey.check_rule(plan.rule, is_fitted_in_parts=plan.given is None and not by)
-    empty, groups = _empty_table(plan, like, by), _groups(parts, by)
+    empty, groups = _empty_table(plan, like, by), _groups(plan, parts, by)
     shared = delayed(plan, traverse=False)
     if plan.given is None and by:
         tables, fit = screen_groups(plan, shared, parts, groups, like, empty)
+        judge = delayed(survey.Judge)(shared, groups, fit)
     else:
         if plan.given is None:
             blocks = each(_matrix, [shared], parts)
@@ -133,29 +144,43 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
         else:
             fit = shared.given.fit_for(groups)
         judge = delayed(survey.Judge)(shared, groups, fit)
-        tables = each(_table, [judge], parts)
-    return LazyScreening(data, plan, parts, tables, shared.reference(groups, fit), empty)
+        tables = each(_verdicts, [judge], parts)
+    checked = together(_total, each(Findings.of, [shared], parts, tables)).check(shared)
+    tables, judge = each(_after, [checked], tables), delayed(_after)(checked, judge)
+    reference = shared.reference(groups, delayed(_after)(checked, fit))
+    return LazyScreening(data, plan, parts, tables, reference, judge, empty)
 
 
-def _stand_in(parts: Sequence[Any], like: pd.DataFrame) -> pd.DataFrame:
-    counts = together(np.array, each(survey.filled_counts, [], parts))
-    totals, before = counts.sum(axis=0), counts.cumsum(axis=0) - counts
-    cells = each(_cells, [totals, before], parts, list(map(delayed, range(len(parts)))))
-    found, rows = compute(together(list, cells), together(sum, each(len, [], parts)))  # type: ignore[no-untyped-call]
-    if not rows:
-        raise OddpointError(NO_ROWS)
-    return survey.stand_in(like, found)
+def _survey(parts: Sequence[Any], look: Callable[[pd.DataFrame], Any]) -> Any:
+    return together(_total, each(call, [delayed(look)], parts)).compute()
 
 
-def _cells(totals: Ints, before: Ints, part: pd.DataFrame, number: int) -> list[pd.Series[Any]]:
-    return survey.sampled_cells(part, before[number], totals)
+def _total(values: list[Any]) -> Any:
+    return reduce(add, values)
 
 
-def _groups(parts: Sequence[Any], by: list[Hashable]) -> Any:
+def _after(_check: None, value: Any) -> Any:
+    """``value``, in a task that waits until a check has passed."""
+    return value
+
+
+def _index_span(part: pd.DataFrame) -> list[tuple[Any, Any]]:
+    return [(part.index.min(), part.index.max())] if len(part) else []
+
+
+def _require_distinct(spans: list[list[tuple[Any, Any]]]) -> None:
+    if any(later[0] <= earlier[1] for earlier, later in pairwise(sorted(chain(*spans)))):
+        raise OddpointError(
+            "The partitions' indexes overlap, so Dask would pair this method's `table` with other "
+            "rows. Use `to_frame()`, which has your columns beside the verdicts."
+        )
+
+
+def _groups(plan: Plan, parts: Sequence[Any], by: list[Hashable]) -> Any:
     if not by:
         return delayed(Groups)()
     keys = each(survey.group_keys, [], parts, [delayed(by)] * len(parts))
-    return delayed(survey.groups_of)(together(survey.merged_keys, keys))
+    return delayed(survey.groups_of)(together(survey.merged_keys, keys), plan.na)
 
 
 def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataFrame:
@@ -178,12 +203,20 @@ def _usable_fit(plan: Plan, moments: GroupMoments, precision: Floats) -> Fit:
     return fit
 
 
-def _table(judge: survey.Judge, part: pd.DataFrame) -> pd.DataFrame:
+def _verdicts(judge: survey.Judge, part: pd.DataFrame) -> pd.DataFrame:
     return portable(judge.assess(part).table)
+
+
+def _table(part: pd.DataFrame, judge: survey.Judge) -> pd.DataFrame:
+    return _verdicts(judge, part)
 
 
 def _flagged(part: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     return part[table["flagged"].to_numpy(dtype=bool, na_value=False)]
+
+
+def _unflagged(part: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    return part[~table["flagged"].to_numpy(dtype=bool, na_value=False)]
 
 
 def _not_assessed(part: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,20 +1,17 @@
-"""Learn a table's columns and groups from its parts, as they would be found in the whole."""
+"""Learn a table's groups from its parts, as they would be found in the whole."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Ints
 from oddpoint.rules.base import Fit, Rule
 from oddpoint.screening.plan import Plan
 from oddpoint.screening.result import Screening
-from oddpoint.tables.columns import CELLS_SAMPLED
 from oddpoint.tables.groups import Groups, find_groups, group_columns
 
 MAX_GROUPS = 1_000_000
@@ -40,47 +37,6 @@ def check_rule(rule: Rule, *, is_fitted_in_parts: bool) -> None:
         )
 
 
-def filled_counts(part: pd.DataFrame) -> Ints:
-    """How many values each column has."""
-    return np.asarray(part.count(), dtype=np.int64)
-
-
-def text_columns(part: pd.DataFrame) -> Any:
-    """Which columns only their cells can show to be numbers or labels."""
-    return np.array([d.kind not in "biufcmM" and d.name != "category" for d in part.dtypes], bool)
-
-
-def sampled_cells(part: pd.DataFrame, before: Ints, totals: Ints) -> list[pd.Series[Any]]:
-    """This part's share of the cells by which ``choose_columns`` judges each column.
-
-    ``before`` and ``totals`` are the ``filled_counts`` of the earlier parts and of all.
-    """
-    steps = np.where(text_columns(part), -(-totals // CELLS_SAMPLED), totals).clip(1)
-    return [
-        column.dropna().iloc[-start % step :: step].reset_index(drop=True).copy()
-        for (_, column), start, step in zip(part.items(), before, steps, strict=True)
-    ]
-
-
-def stand_in(like: pd.DataFrame, cells: Iterable[list[pd.Series[Any]]]) -> pd.DataFrame:
-    """A short table from which the same columns are chosen as from the one that gave ``cells``."""
-    columns: list[Any] = [pd.concat(some, ignore_index=True) for some in zip(*cells, strict=True)]
-    rows = np.arange(max(map(len, columns), default=0))
-    # Padding would turn true and false into objects, so only text is padded; the rest repeat.
-    table: pd.DataFrame = pd.concat(
-        [
-            column.reindex(rows)
-            if is_text or column.empty
-            else column.iloc[0 * rows].set_axis(rows)
-            for column, is_text in zip(columns, text_columns(like), strict=True)
-        ],
-        axis=1,
-    )
-    table.index = pd.MultiIndex.from_arrays([rows] * like.index.nlevels, names=like.index.names)
-    table.attrs = like.attrs
-    return table
-
-
 def group_keys(part: pd.DataFrame, by: Sequence[Hashable]) -> pd.DataFrame:
     """The distinct values of the ``by`` columns."""
     columns = {column.name: column.array for column in group_columns(part, by)}
@@ -98,10 +54,10 @@ def merged_keys(keys: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return merged
 
 
-def groups_of(keys: pd.DataFrame) -> Groups:
+def groups_of(keys: pd.DataFrame, na: Sequence[str]) -> Groups:
     """The groups of a table with those keys."""
     narrow = [n for n, d in keys.dtypes.items() if isinstance(d, np.dtype) and d.kind == "i"]
-    found = find_groups(keys.astype(dict.fromkeys(narrow, "int64")), list(keys.columns))
+    found = find_groups(keys.astype(dict.fromkeys(narrow, "int64")), list(keys.columns), na)
     return replace(found, codes=None)
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import reduce
 from itertools import chain
+from operator import add
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,16 +20,11 @@ from oddpoint.rules.mahalanobis import fit_blocks
 from oddpoint.rules.sample import Sample
 from oddpoint.screening.advice import MOST_GROUPS, MOST_ROWS
 from oddpoint.screening.chunked import parts as survey
-from oddpoint.screening.plan import (
-    NO_ROWS,
-    Plan,
-    chooses_columns,
-    group_names,
-    make_plan,
-    require_usable,
-)
+from oddpoint.screening.guards import Findings
+from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable
 from oddpoint.screening.result import Screening
 from oddpoint.screening.totals import Excerpt, Unassessed, unassessed_rows
+from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.groups import Groups
 
 #: Starts a pass over the same rows in the same order, given its purpose and the columns that it
@@ -47,7 +44,8 @@ def screen_in_passes(
     """
     plan, first = _plan(passes, arguments)
     by = group_names(first, plan.by)
-    needed, groups = [*plan.columns, *by], _groups(passes, by)
+    needed = [name for name in dict.fromkeys([*plan.columns, *by, plan.id]) if name in first]
+    groups = _groups(passes, plan, by, [name for name in by if name in first] or needed[:1])
 
     def samples() -> Iterator[Sample]:
         for batch in passes("Fitting", needed):
@@ -65,7 +63,7 @@ def screen_in_passes(
     else:
         fit = plan.given.fit_for(groups)
     tally = _Tally(survey.Judge(plan, groups, fit), needed, most)
-    results = map(tally.add, passes("Scoring", None if write else needed))
+    results = tally.judged(passes("Scoring", None if write else needed))
     if write:
         write(map(Screening.to_frame, results))
     else:
@@ -85,31 +83,22 @@ def _plan(passes: Passes, arguments: Mapping[str, Any]) -> tuple[Plan, pd.DataFr
     first = next(iter(passes("Reading", None)), None)
     if first is None:
         raise OddpointError(NO_ROWS)
-    frame = first
-    if chooses_columns(arguments):
-        by = group_names(first, arguments.get("by"))
-        undecided = survey.text_columns(first) | (survey.filled_counts(first) == 0)
-        if (undecided & ~first.columns.isin(by)).any():
-            frame = _stand_in(passes, first)
-    plan = make_plan(frame, **arguments)
+
+    def add_up(look: Callable[[pd.DataFrame], Any]) -> Any:
+        return reduce(add, map(look, passes("Choosing columns", None)))
+
+    plan = make_plan(first, survey=add_up, **arguments)
     survey.check_rule(plan.rule, is_fitted_in_parts=is_fitted)
     return plan, first.take([0])
 
 
-def _stand_in(passes: Passes, first: pd.DataFrame) -> pd.DataFrame:
-    counts = np.array([survey.filled_counts(part) for part in passes("Counting values", None)])
-    before, totals = counts.cumsum(axis=0) - counts, counts.sum(axis=0)
-    parts = zip(passes("Choosing columns", None), before, strict=True)
-    return survey.stand_in(first, [survey.sampled_cells(*part, totals) for part in parts])
-
-
-def _groups(passes: Passes, by: list[Hashable]) -> Groups:
+def _groups(passes: Passes, plan: Plan, by: list[Hashable], needed: list[Hashable]) -> Groups:
     if not by:
         return Groups()
     keys: list[pd.DataFrame] = []
-    for batch in passes("Finding groups", by):
+    for batch in passes("Finding groups", needed):
         keys = [survey.merged_keys([*keys, survey.group_keys(batch, by)])]
-    return survey.groups_of(keys[0])
+    return survey.groups_of(keys[0], plan.na)
 
 
 def _sample(plan: Plan, batch: pd.DataFrame, groups: Groups) -> Sample:
@@ -144,7 +133,17 @@ class _Tally:
         self.unassessed: dict[str, Unassessed] = {}
         self.worst: list[pd.DataFrame] = []
 
-    def add(self, batch: pd.DataFrame) -> Screening:
+    def judged(self, batches: Iterable[pd.DataFrame]) -> Iterator[Screening]:
+        """Each batch's verdicts. A guard stops the run after the last, before any is kept."""
+        plan, findings = self.judge.plan, None
+        for result in map(self._add, batches):
+            found = Findings.of(plan, result.data, result.table)
+            findings = found if findings is None else findings + found
+            yield result
+        assert findings is not None
+        findings.check(plan)
+
+    def _add(self, batch: pd.DataFrame) -> Screening:
         plan, fit, groups = self.judge.plan, self.judge.fit, survey.placed(self.judge.groups, batch)
         result = plan.assess(batch, groups, _sample(plan, batch, groups), fit)
         self.rows += len(batch)

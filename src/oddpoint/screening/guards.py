@@ -1,0 +1,120 @@
+"""Stop a screening whose verdicts would mislead: over missing codes, or with no row assessed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.rules.sample import Sample
+from oddpoint.tables.columns import NO_ROWS
+from oddpoint.tables.missing_codes import Labels, may_be_code, refuse_codes, tally
+from oddpoint.tables.values import numbers_of
+from oddpoint.wording import counted, listed
+
+if TYPE_CHECKING:
+    from oddpoint.screening.plan import Plan
+    from oddpoint.screening.result import Screening
+
+#: NumPy reduces a matrix quickly only if its rows have about this many cells.
+_WIDE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What the guards need to know of some rows. Those of a table's parts add up."""
+
+    #: A ``Tally`` for each screened column, or none if codes are kept.
+    tallies: Any
+    assessed: int
+    #: The reasons of the parts in which no row was assessed.
+    reasons: Counter[str]
+
+    @classmethod
+    def of(cls, plan: Plan, part: pd.DataFrame, table: pd.DataFrame) -> Findings:
+        """The findings on one part, given its table of verdicts."""
+        flagged = table["flagged"].to_numpy(dtype=bool, na_value=False)
+        names = () if plan.keep_codes else plan.columns
+        tallies = [tally(numbers_of(part, name, plan.na), flagged, {}) for name in names]
+        return cls(np.array(tallies, dtype=object), *_assessed(table))
+
+    def __add__(self, later: Findings) -> Findings:
+        assessed = self.assessed + later.assessed
+        reasons = Counter[str]() if assessed else self.reasons + later.reasons
+        return Findings(self.tallies + later.tallies, assessed, reasons)
+
+    def check(self, plan: Plan) -> None:
+        """Stop if these findings, on the whole table, call for it."""
+        refuse_codes(
+            (name, seen, {}) for name, seen in zip(plan.columns, self.tallies, strict=False)
+        )
+        _require_some(self.assessed, self.reasons)
+
+
+def suspects(plan: Plan, frame: pd.DataFrame, sample: Sample) -> dict[Hashable, Floats]:
+    """The columns of a whole table that may hold missing codes, before any transform."""
+    if plan.keep_codes:
+        return {}
+    labelled = frame.attrs.get("labels", {})
+    at_an_end = may_be_code(_extremes(sample)).any(axis=0)
+    return {
+        name: numbers_of(frame, name, plan.na)
+        for name, is_suspect in zip(plan.columns, at_an_end, strict=True)
+        if is_suspect or name in plan.transforms or name in labelled
+    }
+
+
+def check_codes(
+    columns: dict[Hashable, Floats], frame: pd.DataFrame, flagged: Bools | None
+) -> None:
+    """Stop at missing codes among a whole table's :func:`suspects`."""
+
+    def labels(name: Hashable) -> Labels:
+        given = frame.attrs.get("labels", {}).get(name, {})
+        return {code: label for code, label in given.items() if not isinstance(code, str)}
+
+    refuse_codes(
+        (name, tally(x, flagged, labels(name)), labels(name)) for name, x in columns.items()
+    )
+
+
+def require_assessed(result: Screening) -> None:
+    """Stop if no row of a whole table was assessed."""
+    if not result.assessment.assessed.any():
+        _require_some(*_assessed(result.table))
+
+
+def _assessed(table: pd.DataFrame) -> tuple[int, Counter[str]]:
+    count = int(table["flagged"].count())
+    return count, Counter(() if count else table["reason"].tolist())
+
+
+def _require_some(assessed: int, reasons: Counter[str]) -> None:
+    if assessed:
+        return
+    if not reasons:
+        raise OddpointError(NO_ROWS)
+    causes = [f"{reason} ({counted(n, 'row')})" for reason, n in reasons.most_common()]
+    raise OddpointError(
+        f"No row could be assessed: {listed(causes, 3)}. Check the columns and groups, or choose "
+        "another method."
+    )
+
+
+def _extremes(sample: Sample) -> Floats:
+    """Each column's least and greatest value, as two rows, at the speed of memory."""
+    ends, x, p = (np.fmin, np.fmax), sample.matrix, sample.p
+    if x is None:
+        return np.array([[end.reduce(column) for column in sample.columns] for end in ends])
+    fold = _WIDE // p
+    if not (x.flags.c_contiguous and 1 < fold < len(x)):
+        return np.array([end.reduce(x) for end in ends])
+    cut = len(x) - len(x) % fold
+    wide = x[:cut].reshape(-1, fold * p)
+    return np.array([end.reduce(np.r_[end.reduce(wide).reshape(-1, p), x[cut:]]) for end in ends])

@@ -1,0 +1,123 @@
+"""What a column's role is judged by. The profiles of a table's parts add up to that of the whole."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.tables.numbers import parse_numbers
+from oddpoint.tables.values import as_numbers, without_codes
+
+#: Patterns, such as counting, are looked for in a column's first numbers.
+HEAD = 2000
+#: A column with no more distinct values than this has each one counted.
+FEW = 12
+_KINDS = {"b": "true or false", "c": "complex numbers"} | dict.fromkeys("mM", "dates or times")
+_CHOICES = re.compile(r"1?[0-9]([,;] ?1?[0-9])+")
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A column in brief."""
+
+    rows: int
+    #: What the column's type says that it holds, if that cannot be measurements.
+    kind: str = ""
+    #: How many cells are numbers, the first of these, and whether all are whole.
+    numbers: int = 0
+    head: Floats = field(default_factory=lambda: np.empty(0))
+    is_whole: bool = True
+    #: How often each number occurs, or None if there are more than a few.
+    levels: Counter[float] | None = field(default_factory=Counter)
+    #: How many cells are like ``007``, like ``<0.1``, like ``1,3``, and other text.
+    padded: int = 0
+    censored: int = 0
+    choices: int = 0
+    words: int = 0
+    #: How often each of the other texts occurs, or None if there are more than a few.
+    spellings: Counter[str] | None = field(default_factory=Counter)
+
+    def __add__(self, later: Profile) -> Profile:
+        counts = ("rows", "numbers", "padded", "censored", "choices", "words")
+        return Profile(
+            kind=self.kind,
+            head=np.concatenate([self.head, later.head[: HEAD - len(self.head)]]),
+            is_whole=self.is_whole and later.is_whole,
+            levels=_merged(self.levels, later.levels),
+            spellings=_merged(self.spellings, later.spellings),
+            **{name: getattr(self, name) + getattr(later, name) for name in counts},
+        )
+
+
+def profiles(part: pd.DataFrame, na: Sequence[str]) -> Any:
+    """Each column's profile, in an array, so that those of several parts add up."""
+    decimal = part.attrs.get("decimal")
+    found = (_profile(column, decimal, na) for _, column in _bare(part).items())
+    return np.fromiter(found, dtype=object, count=part.shape[1])
+
+
+def complete_rows(part: pd.DataFrame, positions: Sequence[int], na: Sequence[str]) -> Ints:
+    """How many rows have a value in the first of those columns, in the first two, and so on."""
+    complete, counts, bare = np.ones(len(part), dtype=bool), [], _bare(part)
+    for position in positions:
+        column = without_codes(bare.iloc[:, position], na)
+        is_text = column.dtype.kind not in "iuf"
+        complete &= ~(parse_numbers(column).missing if is_text else column.isna().to_numpy())
+        counts.append(np.count_nonzero(complete))
+    return np.array(counts)
+
+
+def _bare(part: pd.DataFrame) -> pd.DataFrame:
+    """The table without its ``attrs``, of which pandas makes a deep copy for every column."""
+    return pd.DataFrame(part, copy=False)
+
+
+def _profile(column: pd.Series[Any], decimal: str | None, na: Sequence[str]) -> Profile:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Profile(len(column), "categories")
+    if column.dtype.kind in _KINDS:
+        return Profile(len(column), _KINDS[column.dtype.kind])
+    if column.dtype.kind in "iuf":
+        return Profile(len(column), **_of_numbers(as_numbers(column, na=na)))
+    codes, texts = pd.factorize(without_codes(column, na).astype("string"))
+    codes = codes[codes >= 0]
+    read, counts = parse_numbers(pd.Series(texts), decimal), np.bincount(codes)
+    faulty, spellings, choices = np.flatnonzero(read.faulty), None, 0
+    if len(faulty) <= FEW:
+        spellings = sum((Counter({texts[k].strip(): int(counts[k])}) for k in faulty), Counter())
+    if len(faulty):
+        choices = counts[faulty][np.asarray(texts[faulty].str.fullmatch(_CHOICES.pattern))].sum()
+    return Profile(
+        len(column),
+        **_of_numbers(read.values[codes]),
+        padded=int(counts[read.padded].sum()),
+        censored=int(counts[read.censored].sum()),
+        choices=int(choices),
+        words=int(counts[faulty].sum()),
+        spellings=spellings,
+    )
+
+
+def _of_numbers(x: Floats) -> dict[str, Any]:
+    """Most measurements show in their first values that they are neither whole nor few."""
+    if (missing := np.isnan(x)).any():
+        x = x[~missing]
+    head, levels = x[:HEAD].copy(), None
+    if len(set(head[: 4 * FEW].tolist())) <= FEW:
+        values, counts = np.unique(x, return_counts=True)
+        if len(values) <= FEW:
+            levels = Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+    is_whole = all((np.floor(some) == some).all() for some in (head, x))
+    return {"numbers": len(x), "head": head, "is_whole": is_whole, "levels": levels}
+
+
+def _merged(first: Counter[Any] | None, second: Counter[Any] | None) -> Counter[Any] | None:
+    both = None if first is None or second is None else first + second
+    return both if both is not None and len(both) <= FEW else None

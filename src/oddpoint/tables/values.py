@@ -1,0 +1,81 @@
+"""Read a column as numbers, with the caller's codes for missing values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.tables.frames import as_list
+from oddpoint.tables.numbers import parse_numbers
+from oddpoint.wording import counted, option
+
+#: The values that stand for a missing one, as text.
+Codes = tuple[str, ...]
+_MOST_CELLS_SHOWN = 10
+_MOST_SPELLINGS = 5
+
+
+def as_codes(na: Any) -> Codes:
+    """The argument ``na``, checked."""
+    codes = [] if na is None else as_list(na)
+    if hasattr(na, "keys") or not all(map(pd.api.types.is_scalar, codes)):
+        raise OddpointError(f"`na` is {na!r}; give a list of values, such as [-999, 'n.d.'].")
+    return tuple(str(code).strip() for code in codes)
+
+
+def is_code(cells: pd.Series[Any], na: Sequence[str]) -> Bools:
+    """Which cells hold one of the codes, as a number or as text."""
+    numbers = pd.to_numeric(pd.Series(na, dtype=object), errors="coerce").dropna().to_numpy(float)
+    if cells.dtype.kind in "iuf":
+        # In single precision -99.9 is another number than in double.
+        with np.errstate(over="ignore"):
+            return np.isin(as_numbers(cells), numbers.astype("f4" if is_single(cells) else "f8"))
+    text = cells.astype("string").str.strip()
+    return np.asarray(text.isin(na) | pd.to_numeric(text, errors="coerce").isin(numbers), bool)
+
+
+def without_codes(cells: pd.Series[Any], na: Sequence[str]) -> pd.Series[Any]:
+    """The column with those codes made missing."""
+    if not na or not (coded := is_code(cells, na)).any():
+        return cells
+    return (cells.convert_dtypes() if cells.dtype.kind in "iu" else cells).mask(coded)
+
+
+def is_single(cells: pd.Series[Any]) -> bool:
+    """Whether a column is stored in single precision."""
+    return cells.dtype.kind == "f" and getattr(cells.dtype, "itemsize", 8) == 4
+
+
+def as_numbers(
+    column: pd.Series[Any], decimal: str | None = None, na: Sequence[str] = ()
+) -> Floats:
+    """A column as float64 with NaN for missing cells, or an error naming cells that are neither."""
+    column = without_codes(column, na)
+    if column.dtype.kind in "biuf":
+        if isinstance(column.dtype, np.dtype):
+            return np.asarray(column.to_numpy(), dtype=np.float64)
+        return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
+    read = parse_numbers(column, decimal)
+    faulty = column[read.faulty | read.censored]
+    if not len(faulty):
+        return read.values
+    shown = faulty.head(_MOST_CELLS_SHOWN)
+    cells = [f"row {label}: {str(cell)[:40]!r}" for label, cell in shown.items()]
+    spellings = faulty.astype(str).str.strip().unique().tolist()
+    are_few = len(spellings) <= _MOST_SPELLINGS and max(map(len, spellings)) <= 40
+    raise OddpointError(
+        f"Column {str(column.name)!r} has {counted(len(faulty), 'cell')} that cannot be read as a "
+        f"number ({'; '.join(cells)}{'; ...' * (len(faulty) > len(shown))}). Correct them, mark "
+        f"them as missing with {option('na', spellings if are_few else None)}, or leave the "
+        f"column out with {option('exclude', [column.name])}."
+    )
+
+
+def numbers_of(frame: pd.DataFrame, name: Any, na: Sequence[str] = ()) -> Floats:
+    """:func:`as_numbers` of a table's column, with the table's decimal mark."""
+    return as_numbers(frame[name], frame.attrs.get("decimal"), na)
