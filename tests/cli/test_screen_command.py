@@ -91,7 +91,7 @@ def test_the_files_on_which_python_and_r_disagree(name, options, expected):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([shipped("maha_constant")], "'batch' is constant"),
+        ([shipped("maha_constant"), "-c", "a,b,batch"], "'batch' is constant"),
         ([shipped("maha_total")], "'a', 'b' and 'total' are linearly dependent"),
         ([shipped("bridge_missing")], "Too few rows"),
         ([shipped("maha_basic"), "-c", "a,z"], "no column 'z'"),

@@ -191,4 +191,4 @@ def test_header_option_and_skipped_lines(tmp_path):
     (tmp_path / "data.csv").write_text(f"Plot survey\nx,y\n{rows},\n{rows}")
     summary = assert_same(tmp_path, "data.csv", "--header", "2")
     assert "1 empty row" in summary
-    assert "Plot survey" in summary
+    assert "line 1" in summary

@@ -125,7 +125,7 @@ def test_a_correction_can_follow_the_table_and_name_several_columns(sensors, rev
     review.record(59, "error corrected", "Done already", old=227.0, **FIX)
     review.record(116, "corrected", "Both", column=["flow_l_min", "mode"], new=[None, "low"])
     assert review.verdicts.status.tolist() == ["correction applied", "correction not applied"]
-    assert review.verdicts.correction[116] == "flow_l_min: 68.8 → NA; mode: high → low"
+    assert review.verdicts.correction[116] == "flow_l_min: 68.8 -> NA; mode: high -> low"
 
 
 @pytest.mark.parametrize(

@@ -163,6 +163,6 @@ def test_refusals(frame, how, message):
 
 @pytest.mark.parametrize("by", [None, "g"])
 def test_a_constant_column_is_named(frame, by):
-    lazy = op.screen(dd.from_pandas(frame.assign(z=1.0), 3), by=by)
+    lazy = op.screen(dd.from_pandas(frame.assign(z=1.0), 3), ["x", "y", "z"], by=by)
     with pytest.raises(op.SingularError, match="'z' is constant"):
         lazy.table.compute()

@@ -17,7 +17,7 @@ class TestSingular:
     )
     def test_the_columns_at_fault_are_named(self, name, message, method, shipped):
         with pytest.raises(op.SingularError, match=message):
-            op.screen(shipped(name), method=method)
+            op.screen(shipped(name), list(shipped(name).select_dtypes("number")), method=method)
 
     def test_near_dependence_is_refused_only_when_scores_would_be_noise(self, clean):
         frame = clean(50)
@@ -40,10 +40,9 @@ class TestSingular:
     @pytest.mark.parametrize("unit", [1e-200, 1e-158, 1e200])
     def test_values_whose_squares_leave_the_range(self, unit, clean):
         frame, message = clean(20) * [unit, 1, 1], "'a' is too large or too small"
-        for method in ("mahalanobis", "mcd", "lof"):
+        for method in ("mahalanobis", "mcd", "lof", "zscore"):
             with pytest.raises(op.OddpointError, match=message):
                 op.screen(frame, method=method)
-        assert message in op.screen(frame, method="zscore").table.reason[0]
 
 
 @pytest.mark.parametrize(
@@ -63,16 +62,17 @@ class TestSingular:
     ],
 )
 def test_a_rule_that_cannot_judge_says_so(values, options, reason):
-    result = op.screen(values, **options)
-    assert result.table.flagged.isna().all()
-    assert result.table.reason.str.contains(reason).all()
-    assert reason in " ".join(str(result).split())
+    with pytest.raises(op.OddpointError, match=f"No row could be assessed: .*{reason}"):
+        op.screen(values, **options)
 
 
-def test_scores_stay_when_nothing_can_be_flagged(clean):
-    frame = clean(6, 2)
-    expected = op.r.mahalanobis(frame, op.r.col_means(frame), op.r.cov(frame))
-    assert op.screen(frame).table.score.tolist() == expected.tolist()
+def test_scores_stay_in_a_group_where_nothing_can_be_flagged(clean):
+    frame = clean(26, 2)
+    small = frame[:6]
+    expected = op.r.mahalanobis(small, op.r.col_means(small), op.r.cov(small))
+    table = op.screen(frame, by=frame.index.to_numpy() < 6).table[:6]
+    assert table.score.tolist() == expected.tolist()
+    assert table.flagged.isna().all()
 
 
 class TestFences:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from oddpoint.cli import reading
 from oddpoint.wording import command_line
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
-
-_READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
 
 
 def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
@@ -68,7 +67,7 @@ _OPTIONS = [
         "--columns",
         "-c",
         metavar="A,B",
-        help="The measurements, or ranges such as A1:O5; by default all numbers but ids, dates and codes.",
+        help="The measurements, or ranges: A1:O5. By default, all that look like one.",
     ),
     _listing("--exclude", "-x", metavar="A,B", help="Columns, or ranges of them, to leave out."),
     click.option("--id", metavar="COLUMN", help="The column that labels the rows."),
@@ -98,12 +97,7 @@ _OPTIONS = [
     click.option("--reference", type=INPUT, help="Score against this saved reference."),
     _listing("--center", callback=_center, help="A known centre: a=0,b=0."),
     click.option("--cov", callback=_matrix, help="A known covariance, by rows: '1,0.9;0.9,1'."),
-    click.option("--sheet", help="The sheet of a workbook, or the object in an RData file."),
-    click.option("--sep", help="The field separator, if the file leaves it in doubt."),
-    click.option("--decimal", help="The decimal mark, if the file leaves it in doubt."),
-    click.option("--encoding", help="The text encoding, if the file leaves it in doubt."),
-    click.option("--header", type=int, help="The line that holds the column names; 0 for none."),
-    click.option("--na", multiple=True, help="A further code for a missing value, such as -999."),
+    *reading.OPTIONS,
 ]
 
 
@@ -125,8 +119,7 @@ def split(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     from oddpoint.screening.reference import Reference
     from oddpoint.tables.frames import CommaList
 
-    reading = {name: settings[name] for name in _READING}
-    how = {n: v for n, v in settings.items() if n not in (*_READING, "file") and v is not None}
+    how = {n: v for n, v in settings.items() if n not in (*reading.NAMES, "file") and v is not None}
     how |= {name: CommaList(how[name]) for name in ("columns", "exclude", "by") if name in how}
     by = how.get("by", [])
     # The commas may turn out to belong to one name.
@@ -134,7 +127,7 @@ def split(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     if "reference" in how:
         how["reference"] = Reference.load(how["reference"])
         by = by or [str(name) for name in how["reference"].groups.by]
-    return reading | {"text": [*by, *filter(None, [settings["id"]])]}, how
+    return reading.arguments(settings, labels=[*by, *filter(None, [settings["id"]])]), how
 
 
 def run(settings: dict[str, Any]) -> Screening:
@@ -142,5 +135,5 @@ def run(settings: dict[str, Any]) -> Screening:
     from oddpoint.files import read_table
     from oddpoint.screening.screen import screen
 
-    reading, how = split(settings)
-    return screen(read_table(settings["file"], **reading), **how)
+    to_read, how = split(settings)
+    return screen(read_table(settings["file"], **to_read), **how)

@@ -41,8 +41,8 @@ def command(
         lines.append(str(review.yield_))
         cases = sorted(review.cases(), key=lambda case: case.stands)
     for case in cases[:_MOST_LISTED]:
-        label = case.label if case.position is None else result.labels[case.position]
-        lines.append(f"  row {label}: {' '.join(case.described.split())}")
+        named = f" [{review.id} {case.latest.values.get(review.id)}]" if review.id else ""
+        lines.append(f"  row {case.label}: {' '.join(case.described.split())}{named}")
     if len(cases) > _MOST_LISTED:
         lines.append(f"  ... and {len(cases) - _MOST_LISTED:,} more")
     for message in dict.fromkeys(str(warning.message) for warning in caught):

@@ -43,7 +43,11 @@ def run_in_passes(
                     "on a part of the file, with the --reference that --save-reference wrote."
                 )
         reading, how = split(settings)
-        write = partial(write_batches, path=out, inputs=input_files(settings)) if out else None
+        write = (
+            partial(write_batches, path=out, inputs=input_files(settings), as_typed=True)
+            if out
+            else None
+        )
         try:
             return screen_in_passes(_passes(path, reading, is_labelled=False), how, most, write)
         except _LateLabelsError:

@@ -25,7 +25,7 @@ from oddpoint.tables.values import numbers_of
 from oddpoint.wording import comma_list
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
-_READING = ("sheet", "sep", "decimal", "encoding", "header", "na")
+_READING = ("sheet", "sep", "decimal", "encoding", "header", "skip", "na")
 _LINE_LENGTH = 76
 
 
@@ -41,7 +41,7 @@ class Provenance:
 def provenance(result: Screening) -> Provenance:
     """A command if the input file still gives this table, and otherwise a Python call."""
     source = result.data.attrs.get("source", {})
-    path = Path(source["path"]) if "path" in source else None
+    path = Path(source.get("call", source)["path"]) if "path" in source else None
     reading = None if path is None else _reading(result, path, source)
     if path is not None and reading is not None:
         with path.open("rb") as file:
@@ -88,10 +88,13 @@ def _grouped_by_columns(result: Screening) -> bool:
 
 def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str, Any] | None:
     """The fewest options with which the command reads what was screened, or None."""
-    used: dict[str, Any] = {name: source[name] for name in _READING if source.get(name) is not None}
+    source = source | source.get("call", {})
+    used: dict[str, Any] = {
+        name: source[name] for name in _READING if source.get(name) not in (None, [], ())
+    }
     if result.plan.na:
         used["na"] = [*used.get("na", ()), *result.plan.na]
-    chosen: dict[str, Any] = {name: used[name] for name in ("sheet", "na") if name in used}
+    chosen: dict[str, Any] = {name: used[name] for name in ("sheet", "skip", "na") if name in used}
     attempts = [chosen] if used == chosen else [chosen, used]
     for options in attempts:
         try:

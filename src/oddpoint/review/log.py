@@ -53,9 +53,9 @@ class Entry:
 
     @property
     def correction(self) -> str:
-        """``depth: 95 → 9.5``."""
+        """``depth: 95 -> 9.5``."""
         return "; ".join(
-            f"{column}: {_shown(change['old'])} → {_shown(change['new'])}"
+            f"{column}: {_shown(change['old'])} -> {_shown(change['new'])}"
             for column, change in self.corrections.items()
         )
 

@@ -34,8 +34,8 @@ class Review:
     log : str or path
         A file of JSON lines, which the first verdict creates.
     id : optional
-        A column that names the rows, by default the screening's. Rows are found by their values; an id also finds a row
-        whose values have changed.
+        A column that names the rows, by default the screening's. Rows are found by their values;
+        an id also finds a row whose values have changed.
 
     Examples
     --------

@@ -71,7 +71,7 @@ class Exports:
     def _write(self, frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         from oddpoint.files import write_table
 
-        write_table(frame, path, inputs=self.input_files)
+        write_table(frame, path, inputs=self.input_files, as_typed=True)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -68,7 +68,8 @@ class Plan:
     def assess(self, frame: pd.DataFrame, groups: Groups, sample: Sample, fit: Fit) -> Screening:
         """Judge those rows by a fit that is in the order of ``groups``."""
         done, reference = self.rule.assess(sample, fit, self.origin), self.reference(groups, fit)
-        if path := frame.attrs.get("source", {}).get("path"):
+        source = frame.attrs.get("source", {})
+        if path := source.get("call", source).get("path"):
             inputs = dict.fromkeys([*reference.inputs, os.path.realpath(path)])
             reference = replace(reference, inputs=tuple(inputs))
         return Screening(frame, reference, self.origin, groups, sample, fit, done, self)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _FINE, _MISSING, _EXCLUDED, _INFINITE, _WILD = range(5)
 _WILD_SD = 4
+#: A group with no reference may be of another kind than the rest, so it is allowed more.
+_STRANGER_SD = 12
 #: How the reason of a row ends if one of the values that it does have deserves a look.
 WILD = f"more than {_WILD_SD} SD from the reference's centre"
 
@@ -72,9 +74,13 @@ def _is_wild(result: Screening, x: Floats, group: Ints) -> Bools:
             for g in usable.tolist():
                 points = fit["points"][g] * fit["scale"][g] + fit["center"][g]
                 center[g], sd[g] = points.mean(axis=0), points.std(axis=0, ddof=1)
-        low, high = center - _WILD_SD * sd, center + _WILD_SD * sd
-    low = np.where(np.isnan(low), np.fmin.reduce(low), low)
-    high = np.where(np.isnan(high), np.fmax.reduce(high), high)
+        is_stranger = np.isnan(sd)
+        low = np.where(
+            is_stranger, np.fmin.reduce(center - _STRANGER_SD * sd), center - _WILD_SD * sd
+        )
+        high = np.where(
+            is_stranger, np.fmax.reduce(center + _STRANGER_SD * sd), center + _WILD_SD * sd
+        )
     return np.asarray(np.isfinite(x) & ((x < low[group]) | (x > high[group])))
 
 

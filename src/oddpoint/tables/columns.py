@@ -94,7 +94,7 @@ def choose_columns(
     if not chosen:
         seen = listed((f"{str(name)!r} ({reason})" for name, reason in left_out.items()), 20)
         raise OddpointError(
-            f"There is no column of measurements to screen. Left out: {seen or 'nothing'}. "
+            f"There is no column of numbers to screen. Left out: {seen or 'nothing'}. "
             + " ".join(notes[:_MOST_NOTES] or [f"Name the measurements in {option('columns')}."])
         )
     if both := [name for name in chosen if name in by]:

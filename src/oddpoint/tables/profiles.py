@@ -1,4 +1,4 @@
-"""What a column's role is judged by. The profiles of a table's parts add up to that of the whole."""
+"""What a column's role is judged by. The profiles of a table's parts add up to the whole's."""
 
 from __future__ import annotations
 

@@ -26,8 +26,9 @@ def _words(text: str) -> frozenset[str]:
 _UNITS = _words(
     "subject subj sub participant ppt pp respondent patient person individual ind animal specimen "
     "plot subplot block site station location loc region district county country state province "
-    "stratum strata cluster batch lot trial rep replicate repl session visit cohort inst institution "
-    "hospital clinic transect quadrat plate cage tank experiment expt study record obs observation "
+    "stratum strata cluster batch lot trial rep replicate repl session visit cohort inst "
+    "institution hospital clinic transect quadrat plate cage tank experiment expt study "
+    "record obs observation "
     "observer rater judge operator lab laboratory household pair item group grp"
 )
 #: The same, but the name may also stand for a size, a count or a reading of the thing.
@@ -49,9 +50,9 @@ _CATEGORIES = _words(
 _EDUCATION = _words("education educ edu")
 #: With one of these in its name, a column holds measurements unless it is constant.
 _QUANTITIES = _words(
-    "height weight mass length width depth diameter size volume age temp temperature pressure speed "
-    "conc concentration dose score rating count total mean rate ratio percent pct duration rt per "
-    "mm cm km mg kg ml ms ppm ppb"
+    "height weight mass length width depth diameter size volume age temp temperature pressure "
+    "speed conc concentration dose score rating count total mean rate ratio percent pct duration "
+    "rt per mm cm km mg kg ml ms ppm ppb"
 )
 _STAMPS = _words("timestamp datetime date epoch unixtime posix")
 _YEARS = _words("year yr yyyy jahr annee année ano año anno")
@@ -92,9 +93,11 @@ def why_not(name: Hashable, column: Profile, *, is_first: bool, by_type: bool = 
     words = [word.lower() for word in _WORD.findall(str(name))]
     is_quantity = not _QUANTITIES.isdisjoint(words)
     if column.padded and column.is_whole and not is_quantity:
-        return "codes with leading zeros"
+        return "text"
     if column.is_whole and column.words == column.choices > 0 and column.levels is not None:
         return "lists of choices"
+    # A variable of a model may count up, but R's "X" is a row number.
+    is_quantity |= name in ("x", "y", "z")
     role = "" if by_type or not column.numbers else _role(words, column, is_quantity=is_quantity)
     if column.words > readings:
         has_readings = column.spellings is not None and max(column.spellings.values()) > 1
