@@ -192,3 +192,4 @@ def test_header_option_and_skipped_lines(tmp_path):
     summary = assert_same(tmp_path, "data.csv", "--header", "2")
     assert "1 empty row" in summary
     assert "line 1" in summary
+    assert "Plot survey" not in summary

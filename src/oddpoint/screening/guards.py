@@ -62,7 +62,7 @@ def suspects(plan: Plan, frame: pd.DataFrame, sample: Sample) -> dict[Hashable, 
     if plan.keep_codes:
         return {}
     labelled = frame.attrs.get("labels", {})
-    at_an_end = may_be_code(_extremes(sample)).any(axis=0)
+    at_an_end = np.logical_or(*may_be_code(_extremes(sample)))
     return {
         name: numbers_of(frame, name, plan.na)
         for name, is_suspect in zip(plan.columns, at_an_end, strict=True)

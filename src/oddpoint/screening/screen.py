@@ -86,6 +86,13 @@ def screen(
         from oddpoint.screening.chunked.dask_screen import screen_lazily
 
         return screen_lazily(data, options)  # type: ignore[return-value]
+    result = judge(data, **options)
+    guards.require_assessed(result)
+    return result
+
+
+def judge(data: Any, **options: Any) -> Screening:
+    """:func:`screen` of a table in memory, with its scores even if no row has a verdict."""
     frame = as_frame(data)
     if not len(frame):
         raise OddpointError(NO_ROWS)
@@ -102,5 +109,4 @@ def screen(
         require_usable(fit, groups, [sample])
     result = plan.assess(frame, groups, sample, fit)
     guards.check_codes(suspects, frame, result.assessment.flagged)
-    guards.require_assessed(result)
     return result

@@ -90,7 +90,9 @@ def choose_columns(
         chosen = [name for name in named if reasons.get(name) != "excluded"]
         _check_width(chosen)
     others = set(present).difference(chosen, by)
-    left_out = {name: reasons.get(name, "not chosen") for name in present if name in others}
+    left_out: dict[Hashable, str] = {
+        name: reasons.get(name, "not chosen") for name in present if name in others
+    }
     if not chosen:
         seen = listed((f"{str(name)!r} ({reason})" for name, reason in left_out.items()), 20)
         raise OddpointError(

@@ -91,7 +91,9 @@ def _profile(column: pd.Series[Any], decimal: str | None, na: Sequence[str]) -> 
     read, counts = parse_numbers(pd.Series(texts), decimal), np.bincount(codes)
     faulty, spellings, choices = np.flatnonzero(read.faulty), None, 0
     if len(faulty) <= FEW:
-        spellings = sum((Counter({texts[k].strip(): int(counts[k])}) for k in faulty), Counter())
+        spellings = sum(
+            (Counter({texts[k].strip(): int(counts[k])}) for k in faulty.tolist()), Counter()
+        )
     if len(faulty):
         choices = counts[faulty][np.asarray(texts[faulty].str.fullmatch(_CHOICES.pattern))].sum()
     return Profile(

@@ -17,8 +17,7 @@ from dask.delayed import delayed
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.moments.groups import GroupMoments
-from oddpoint.numerics.moments.relay import relay_moments
+from oddpoint.numerics.moments.groups import Moments
 from oddpoint.progress import silent
 from oddpoint.rules.base import Fit
 from oddpoint.rules.mahalanobis import checked_fit
@@ -139,7 +138,9 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
     else:
         if plan.given is None:
             blocks = each(_matrix, [shared], parts)
-            moments = relay_moments(len(plan.columns), delayed, partial(fold, blocks))
+            moments = delayed(Moments.start)(1, len(plan.columns))
+            for _ in range(Moments.PASSES):
+                moments = delayed(Moments.end_pass)(fold(blocks, Moments.add, moments))
             fit = delayed(_usable_fit)(shared, moments, plan.sample(like, Groups()).precision)
         else:
             fit = shared.given.fit_for(groups)
@@ -197,7 +198,7 @@ def _matrix(plan: Plan, part: pd.DataFrame) -> Floats:
     return plan.sample(part, Groups()).take(slice(None))
 
 
-def _usable_fit(plan: Plan, moments: GroupMoments, precision: Floats) -> Fit:
+def _usable_fit(plan: Plan, moments: Moments, precision: Floats) -> Fit:
     fit = checked_fit(plan.columns, moments.n, moments.center, moments.cov, precision)
     require_usable(fit, Groups())
     return fit
