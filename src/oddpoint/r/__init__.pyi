@@ -25,6 +25,19 @@ from ._distributions import qchisq as qchisq
 from ._distributions import qf as qf
 from ._distributions import qnorm as qnorm
 from ._distributions import qt as qt
+from ._glm import Glm as Glm
+from ._glm import glm as glm
+from ._influence import cooks_distance as cooks_distance
+from ._influence import covratio as covratio
+from ._influence import dfbeta as dfbeta
+from ._influence import dfbetas as dfbetas
+from ._influence import dffits as dffits
+from ._influence import hatvalues as hatvalues
+from ._influence import influence_measures as influence_measures
+from ._influence import rstandard as rstandard
+from ._influence import rstudent as rstudent
+from ._lm import Lm as Lm
+from ._lm import lm as lm
 from ._lof import lof as lof
 from ._mahalanobis import mahalanobis as mahalanobis
 from ._mahalanobis import solve as solve
@@ -33,6 +46,7 @@ from ._mcd_result import CovMcd as CovMcd
 from ._means import col_means as col_means
 from ._means import mean as mean
 from ._means import scale as scale
+from ._outlier_test import outlier_test as outlier_test
 from ._outlier_tests import GrubbsTest as GrubbsTest
 from ._outlier_tests import RosnerTest as RosnerTest
 from ._outlier_tests import grubbs_test as grubbs_test
@@ -40,6 +54,8 @@ from ._outlier_tests import rosner_test as rosner_test
 from ._p_adjust import p_adjust as p_adjust
 from ._prcomp import Prcomp as Prcomp
 from ._prcomp import prcomp as prcomp
+from ._predict import predict as predict
+from ._predict import residuals as residuals
 from ._qn import qn as qn
 from ._quantile import iqr as iqr
 from ._quantile import mad as mad

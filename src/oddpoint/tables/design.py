@@ -144,7 +144,7 @@ def _faults(scope: Scope, variables: Mapping[Node, Vector]) -> Iterator[Fault]:
         if undefined.any():
             yield Fault("undefined", write(node), undefined)
         if isinstance(vector, Numbers) and (infinite := np.isinf(vector.values)).any():
-            yield Fault("infinite", write(node), infinite.reshape(len(absent), -1).any(axis=1))
+            yield Fault("infinite", write(node), infinite.reshape(len(absent), -1).max(axis=1))
     yield from (Fault("missing", name, rows) for name, rows in missing.items() if rows.any())
 
 

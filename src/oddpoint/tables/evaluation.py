@@ -21,7 +21,7 @@ from oddpoint.numerics.moments.groups import covariance, one_block, scale_groups
 from oddpoint.numerics.moments.vector_means import vector_mean
 from oddpoint.numerics.special import libm_arrays
 from oddpoint.tables.expressions import Call, Constant, Name, Node, parse, substitute, write
-from oddpoint.tables.factors import Factor, number_label, text_factor
+from oddpoint.tables.factors import Factor, a_word_of, label_number, number_label, text_factor
 from oddpoint.tables.frames import find_columns
 from oddpoint.tables.vectors import Numbers, Vector, as_factor, as_vector, is_missing, logical
 
@@ -38,8 +38,8 @@ _OF_ONE_NUMBER: dict[str, Callable[[Floats], Floats]] = {
     **{"floor": np.floor, "ceiling": np.ceil, **elementary.FUNCTIONS},
 }
 #: The functions that have a method of :class:`Scope` to themselves.
-_METHODS = ("as.factor", "as.numeric", "factor", "ifelse", "is.na", "log", "mean", "ordered")
-_METHODS += ("poly", "relevel", "scale", "sd")  # type: ignore[assignment]
+_METHODS = {"as.factor", "as.numeric", "factor", "ifelse", "is.na", "log", "mean", "ordered"}
+_METHODS |= {"poly", "relevel", "scale", "sd"}
 FUNCTIONS = frozenset({"I", "c", "pmin", "pmax", *_METHODS, *_OF_ONE_NUMBER} - {"+", "-"})
 _CONSTANTS = {"T": True, "F": False, "pi": math.pi}
 _TRUE, _FALSE = Constant(True), Constant(False)
@@ -97,8 +97,11 @@ class Scope:
         match node:
             case Name(name):
                 if name not in self._columns:
-                    (found,) = find_columns(name, list(self.frame.columns), "the expression")
-                    self._columns[name] = as_vector(self.frame[found])
+                    column = self.frame.get(name)
+                    if not isinstance(column, pd.Series):
+                        (found,) = find_columns(name, list(self.frame.columns), "the expression")
+                        column = self.frame[found]
+                    self._columns[name] = as_vector(column)
                 return self._columns[name]
             case Constant(str(text)):
                 return text_factor(np.zeros(1, np.int64), [text])
@@ -151,7 +154,7 @@ class Scope:
     def _numbers(self, node: Node) -> Floats:
         vector = self._vector(node)
         if isinstance(vector, Factor):
-            _refuse(node, f"is not numbers{_a_word_of(vector)}; correct or convert it")
+            _refuse(node, f"is not numbers{a_word_of(vector)}; correct or convert it")
         return vector.values
 
     def _constants(self, node: Node) -> list[Vector]:
@@ -195,7 +198,7 @@ class Scope:
         else:
             levels = a.levels if a.ordered else b.levels
             if not (a.ordered or b.ordered) or not {*a.levels, *b.levels} <= {*levels}:
-                words = _a_word_of(a) or _a_word_of(b)
+                words = a_word_of(a) or a_word_of(b)
                 _refuse(call, f"needs numbers, dates or the levels of an ordered factor{words}")
         return logical(compare(a.with_levels(levels).codes, b.with_levels(levels).codes), missing)
 
@@ -264,7 +267,7 @@ class Scope:
         if isinstance(vector, Numbers):
             return Numbers(vector.values)
         if vector.is_text:
-            return Numbers(np.array([*map(_number_or_nan, vector.levels), np.nan])[vector.codes])
+            return Numbers(np.array([*map(label_number, vector.levels), np.nan])[vector.codes])
         codes = vector.with_levels(self._learn(call, lambda: list(vector.levels))).codes
         return Numbers(np.where(codes < 0, np.nan, codes + 1.0))
 
@@ -338,18 +341,6 @@ def _as_time(call: Call, text: Vector, other: Vector) -> Vector:
         _refuse(call, 'needs a date such as "2024-03-31" or "2024-03-31 14:00"')
     unit = 86400 if other.kind == "date" else 1
     return Numbers(np.array([*seconds, np.nan])[text.codes] / unit)
-
-
-def _number_or_nan(text: str) -> float:
-    try:
-        return float(text.replace("_", "?"))
-    except ValueError:
-        return math.nan
-
-
-def _a_word_of(factor: Factor) -> str:
-    words = (level for level in factor.levels if math.isnan(_number_or_nan(level)))
-    return next((f" (it holds {word[:40]!r})" for word in words), "")
 
 
 def _refuse(node: Node, fault: str) -> NoReturn:

@@ -54,7 +54,21 @@ def number_label(value: float) -> str:
     return min(f"{value + 0.0:.{decimals}f}", f"{digits}e{exponent}", key=len)
 
 
-def _collation(text: str) -> tuple[list[tuple[int, int]], list[int], list[bool], str]:
+def label_number(label: str) -> float:
+    """R's ``as.numeric`` of text, which is NaN if it is no plain number."""
+    try:
+        return float(label.replace("_", "?"))
+    except ValueError:
+        return math.nan
+
+
+def a_word_of(factor: Factor) -> str:
+    """For a message, a label that is no number, if there is one."""
+    words = (level for level in factor.levels if math.isnan(label_number(level)))
+    return next((f" (it holds {word[:40]!r})" for word in words), "")
+
+
+def _collation(text: str) -> tuple[list[tuple[bool, int]], list[int], list[bool], str]:
     letters, accents, capitals = [], [], []
     for typed in unicodedata.normalize("NFKD", text):
         for c in _SPELT_OUT.get(typed.lower(), typed.lower()):

@@ -38,7 +38,7 @@ def as_vector(column: pd.Series[Any]) -> Vector:
     """A column as R would hold it. Categories keep their declared order."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         labels = tuple(map(_label, column.dtype.categories))
-        codes = column.cat.codes.to_numpy(np.int64)
+        codes = np.asarray(column.cat.codes, np.int64)
         return Factor(codes, labels, bool(column.dtype.ordered)).with_levels(labels)
     held = pd.api.types.infer_dtype(column)
     if held in _NUMBER_KINDS:
@@ -46,7 +46,7 @@ def as_vector(column: pd.Series[Any]) -> Vector:
             return Numbers(column.to_numpy(np.float64), _NUMBER_KINDS[held])
         return Numbers(column.to_numpy(np.float64, na_value=np.nan), _NUMBER_KINDS[held])
     if held in ("date", "datetime", "datetime64"):
-        seconds = _seconds(pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC"))
+        seconds = _seconds(pd.to_datetime(column, utc=True) - pd.Timestamp("1970-01-01", tz="UTC"))
         if held == "date":
             return Numbers(seconds / 86400, "date")
         return Numbers(seconds, "time", zone=getattr(column.dtype, "tz", None))
@@ -85,7 +85,7 @@ def logical(truth: Any, missing: Any = False) -> Numbers:
 
 
 def _seconds(durations: pd.Series[Any]) -> Floats:
-    return (durations / pd.Timedelta(seconds=1)).to_numpy(np.float64, na_value=np.nan)
+    return np.asarray(durations.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
 
 
 def _label(value: object) -> str:

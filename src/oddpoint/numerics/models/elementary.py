@@ -14,7 +14,7 @@ from oddpoint.numerics.special import libm_arrays
 def power(x: Floats, y: Floats | float) -> Floats:
     """R's ``x^y``, which squares by multiplying."""
     if np.all(y == 2):
-        return x * x * np.ones_like(y)
+        return np.asarray(x * x * np.ones_like(y))
     return np.where(y == 2, x * x, libm_arrays.pow(x, y))
 
 
@@ -47,8 +47,8 @@ FUNCTIONS: dict[str, Callable[[Floats], Floats]] = {
     "expm1": libm_arrays.expm1,
     "log10": libm_arrays.log10,
     "log1p": libm_arrays.log1p,
-    "log2": _of_host(math.log2, np.log2),
-    "sin": _of_host(math.sin, np.sin),
-    "cos": _of_host(math.cos, np.cos),
-    "asin": _of_host(math.asin, np.arcsin),
+    "log2": _of_host(math.log2, np.log2),  # No bits promised.
+    "sin": _of_host(math.sin, np.sin),  # No bits promised.
+    "cos": _of_host(math.cos, np.cos),  # No bits promised.
+    "asin": _of_host(math.asin, np.arcsin),  # No bits promised.
 }

@@ -73,6 +73,16 @@ class QR:
             b[:j] -= np.multiply.outer(self.r[:j, j], b[j])
         return b
 
+    def coefficients(self, effects: Floats) -> Floats:
+        """The least squares solution, given Qᵀy, with 0 for each aliased column."""
+        b = np.zeros(len(self.pivot))
+        b[self.kept] = self.solve(effects)
+        return b
+
+    def column_of_r(self, place: int) -> Floats:
+        """A column of R down to the diagonal, also of an aliased column."""
+        return np.append(self.columns[place, :place], self.diagonal[place])
+
     def unscaled_variances(self) -> Floats:
         """The diagonal of (XᵀX)⁻¹ = SSᵀ, where S = R⁻¹, in the order of R's ``chol2inv``."""
         s = np.diag(1 / self.diagonal[: self.rank])
@@ -95,7 +105,7 @@ def qr(x: Floats, tolerance: float = TOLERANCE, row_scales: Floats | None = None
     )
     diagonal, pivot = np.zeros(p), np.arange(p, dtype=np.int64)
     rank = select(decompose, seconds_to_reflect(p, n))(columns, tolerance, diagonal, pivot)
-    return QR(columns, diagonal, pivot, int(rank))
+    return QR(columns, diagonal, pivot, rank)
 
 
 def seconds_to_reflect(p: int, n: int) -> float:
@@ -126,7 +136,7 @@ def decompose(columns: Floats, tolerance: float, diagonal: Floats, pivot: Ints) 
         u[0] += 1
         diagonal[j] = -signed_length
         reflect(u, columns[j + 1 :])
-    return min(candidates, n)
+    return int(min(candidates, n))
 
 
 @kernel
