@@ -87,6 +87,7 @@ class Cells:
         self._guarded = guarded
         self._raw = raw
         self._na = na
+        self._found: dict[str, bool] = {}
         self._numbers: dict[str, pa.ChunkedArray | None] = {}
 
     @cached_property
@@ -181,9 +182,11 @@ class Cells:
 
     def _has(self, *marks: str) -> bool:
         """Whether a mark may occur in a cell. Searching the bytes is far quicker than a kernel."""
-        buffers = (chunk.buffers()[2] for chunk in self._raw.chunks)
-        contents = (buffer.to_pybytes() for buffer in buffers if buffer)
-        return any(mark.encode() in content for content in contents for mark in marks)
+        if unknown := set(marks) - self._found.keys():
+            buffers = (chunk.buffers()[2] for chunk in self._raw.chunks)
+            contents = [buffer.to_pybytes() for buffer in buffers if buffer]
+            self._found |= {m: any(m.encode() in content for content in contents) for m in unknown}
+        return any(self._found[mark] for mark in marks)
 
     def _parse(self, mark: str) -> pa.ChunkedArray | None:
         other = spelling.OTHER_MARK[mark]

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, partial, reduce
 from itertools import pairwise
 
 from oddpoint.files.layout import (
@@ -50,8 +50,9 @@ def sniff(head: str, request: Request) -> Dialect:
     backslashes = '\\"' in head and bool(re.search(r'\\"\w', head))
     if backslashes:
         head = head.replace('\\"', '""')
-    sep = request.sep or (declared[1] if declared else _find_separator(head, request))
-    rows = _rows(head, sep)
+    split = cache(partial(_rows, head))
+    sep = request.sep or (declared[1] if declared else _find_separator(head, split, request))
+    rows = split(sep)
     check_width(max((len(row.cells) for row in rows), default=0))
     top = find_top(rows, request)
     header, body = top.header, top.data
@@ -105,15 +106,15 @@ def _usual_width(rows: Sequence[Row]) -> int:
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def _find_separator(head: str, request: Request) -> str:
+def _find_separator(head: str, split: Callable[[str], list[Row]], request: Request) -> str:
     """The separator that splits the rows. Spaces are one only where nothing else is."""
-    tables = {sep: without_comments(_rows(head, sep)) for sep in _SEPARATORS if sep in head}
+    tables = {sep: without_comments(split(sep)) for sep in _SEPARATORS if sep in head}
     fitting = [sep for sep, rows in tables.items() if _splits(rows)]
     has_decimal_commas = "," in tables and request.header != 0 and _are_decimal_commas(tables[","])
     fitting = [sep for sep in fitting if sep != "," or not has_decimal_commas]
     if fitting:
         return reduce(lambda a, b: b if _is_better(tables[b], tables[a]) else a, fitting)
-    spaced = without_comments(_rows(head, " "))
+    spaced = without_comments(split(" "))
     body = later_half(spaced)
     # A single column needs a separator that occurs in none of its cells.
     lines = ["".join(row.cells) for row in spaced] or [""]

@@ -68,7 +68,7 @@ def find_top(rows: Sequence[Row], request: Request) -> Top:
         if request.header and not header:
             raise Unreadable(f"line {request.header} holds no column names. Correct `header`.")
     elif not header:
-        header = _find_header(rows, table, numeric, len(used))
+        header = _find_header(rows, table, numeric, len(used), request)
 
     data = [row for row in table if not header or row.line > header.line]
     kinds = {}
@@ -106,19 +106,21 @@ def _annotation(row: Row, numeric: Sequence[int], body: Sequence[Row]) -> str:
     if all(map(_is_field_width, row.filled)) and numeric:
         return "field widths"
     cells = [row.cell(j) for j in numeric if row.cell(j).lower() not in MISSING_NUMBER]
-    if not cells or any(looks_numeric(cell.strip("()<>")) for cell in cells):
+    if any(looks_numeric(cell.strip("()<>")) for cell in cells):
         return ""
     labels = [row.cell(j) for j, cell in enumerate(body[-1].cells) if cell and j not in numeric]
-    if labels and not any(labels):
+    if labels and not any(labels) and (cells or set(row.filled) == {"-"}):
         return "units"
     units = [cell for cell in cells if _is_unit(cell)]
     # Beside a word, single letters such as C and N may as well be names.
     are_letters = all(len(unit) == 1 and unit.isalpha() for unit in units)
     is_clear = not (are_letters and any(map(is_word, labels)))
-    return "units" if 2 * len(units) >= len(cells) and is_clear else ""
+    return "units" if units and 2 * len(units) >= len(cells) and is_clear else ""
 
 
-def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], width: int) -> Row:
+def _find_header(
+    rows: Sequence[Row], table: Sequence[Row], numeric: list[int], width: int, request: Request
+) -> Row:
     """The row above the data that names the most columns of numbers."""
     start = _first_data_row(table, numeric, width)
     if start is None:
@@ -139,6 +141,9 @@ def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], 
             break
         above.pop()
     named = [row for row in wide if names_given(row) and row.line <= above[-1].line]
+    named = named[:1] + [
+        row for row in named[1:] if any(_is_name(row.cell(j), request) for j in numeric)
+    ]
     if named:
         most = max(map(names_given, named))
         best = [row for row in named if names_given(row) == most]
@@ -165,10 +170,12 @@ def _find_header(rows: Sequence[Row], table: Sequence[Row], numeric: list[int], 
     )
 
 
+def _is_name(cell: str, request: Request) -> bool:
+    return is_word(cell) and cell.lower() not in MISSING_NUMBER and cell not in request.na
+
+
 def _is_second_header(row: Row, numeric: Sequence[int], request: Request) -> bool:
-    cells = [row.cell(j) for j in numeric]
-    missing = MISSING_NUMBER.union(code.lower() for code in request.na)
-    return len(cells) > 1 and all(is_word(cell) and cell.lower() not in missing for cell in cells)
+    return len(numeric) > 1 and all(_is_name(row.cell(j), request) for j in numeric)
 
 
 def _two_headers(upper: Row, lower: Row) -> Unreadable:

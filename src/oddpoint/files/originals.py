@@ -27,7 +27,8 @@ def with_texts(
     """Each frame with its cells' text. The frames are a whole table, or `read_batches`'s."""
     parts = None
     for frame in frames:
-        source, texts = frame.attrs.get("source", {}), {}
+        source = frame.attrs.get("source", {})
+        texts: Texts = {}
         if "call" in source and len(frame):
             parts = parts or read_with_text(source["call"], streamed=streamed)
             try:
@@ -55,13 +56,15 @@ def _still_true(frame: pd.DataFrame, fresh: pd.DataFrame, texts: Texts) -> Texts
     if 2 * len(intact) < len(shared) - 1 and not any(fresh[name].is_unique for name in intact):
         return {}
     same[""] = np.ones(len(frame), dtype=bool)
-    return {name: pc.if_else(same[name], texts[name], None) for name in same if name in texts}
+    return {name: pc.if_else(same[name], texts[name], None) for name in texts if name in same}
 
 
 def _same(now: "pd.Series[Any]", read: "pd.Series[Any]") -> Any:
     if now.equals(read):
         return np.ones(len(now), dtype=bool)
-    ours, theirs = (cells.to_numpy(dtype=object, na_value=None) for cells in (now, read))
+    ours, theirs = (
+        np.where(cells.isna(), np.array(None), cells.astype(object)) for cells in (now, read)
+    )
     return np.array([np.ndim(a) == 0 and a == b for a, b in zip(ours, theirs, strict=True)])
 
 

@@ -12,6 +12,7 @@ from oddpoint.files import layout
 from oddpoint.files.cells import Cells
 from oddpoint.files.closing import check_no_totals
 from oddpoint.files.columns import assemble, choose_reading, file_mark, kept_columns
+from oddpoint.files.records import Row
 from oddpoint.files.request import Request, check_width, choose_part
 from oddpoint.files.typed import whole_if_possible, without_codes
 from oddpoint.files.workbooks import ErrorCell, Workbook
@@ -52,9 +53,9 @@ def _is_error(value: object) -> bool:
     return isinstance(value, ErrorCell) or value == "#N/A"
 
 
-def _row(line: int, values: list[Any]) -> layout.Row:
+def _row(line: int, values: list[Any]) -> Row:
     cells = ["#N/A" if _is_error(value) else _spelled(value) for value in values]
-    return layout.Row(line, cells, [type(value) is str for value in values])
+    return Row(line, cells, [type(value) is str for value in values])
 
 
 def _frame(grid: list[list[Any]], request: Request, *, as_typed: bool) -> pd.DataFrame:
