@@ -2,13 +2,16 @@
 
 import ast
 import re
+import shlex
 
 import pytest
 import xlsxwriter
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 from oddpoint import OddpointError
+from oddpoint.cli import main
 from oddpoint.files import read_batches, read_table
 
 MASSES = [46.4, 54.7, 46.2, 55.4, 51.5, 49.9, 50.3, 48.1]
@@ -51,6 +54,18 @@ def test_every_advice_reads_the_file(tmp_path, case):
     assert tables
     if case not in ("no names", "thousands", "spaces", "a slip of the mark"):
         assert tables[0]["mass"].tolist() == MASSES
+
+
+@pytest.mark.parametrize("case", IN_DOUBT)
+def test_every_advice_of_the_command_gets_past_the_reading(tmp_path, case):
+    command = ["screen", str(saved(tmp_path, IN_DOUBT[case])), "-m", "zscore"]
+    message = CliRunner().invoke(main, command).output
+    pasted = re.findall(r"""--\w+ (?:"[^"]*"|'[^']*'|[^\s,]+|,)""", message)
+    assert len(pasted) == len(advice(tmp_path / "t.csv"))
+    for words in pasted:
+        run = CliRunner().invoke(main, command + shlex.split(words.removesuffix(";")))
+        assert run.exit_code != 2
+        assert "Cannot read" not in run.output
 
 
 @given(

@@ -10,8 +10,9 @@ from pyarrow import csv
 from oddpoint.files.closing import TAIL_ROWS, closing_lines
 from oddpoint.files.dialect import Dialect
 from oddpoint.files.records import Row, as_row, count_byte, open_quote, split_records
-from oddpoint.files.request import Request, Unreadable, option
+from oddpoint.files.request import Request, Unreadable
 from oddpoint.tables import numbers as spelling
+from oddpoint.wording import option
 
 #: Held back from each block, so that the last one has all the notes below the table.
 _TAIL_BYTES = 2**16
@@ -193,5 +194,5 @@ def _ragged(line: int, fields: list[str], sep: str, width: int) -> Unreadable:
     return Unreadable(
         f"line {line} has {len(fields)} field{'s' * (len(fields) != 1)} where the header has "
         f"{width}: {sep.join(fields)[:80]!r}. {advice}. If the line is not data, use "
-        f"{option('skip', line)}; if the separator is not {sep!r}, set `sep`."
+        f"{option('skip', line)}; if the separator is not {sep!r}, give {option('sep')}."
     )

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from oddpoint.files.records import Row
-from oddpoint.files.request import Request, Unreadable, option
+from oddpoint.files.request import Request, Unreadable
 from oddpoint.tables.numbers import MISSING_NUMBER, is_word, looks_numeric, readings
+from oddpoint.wording import option
 
 #: How many rows from the bottom are searched for notes, and how many for summaries.
 TAIL_ROWS = 30
@@ -93,7 +94,7 @@ def check_no_totals(
 ) -> None:
     """Refuse closing rows without labels that start with the sums or means of the rest.
 
-    `totals` gives the sum, count and decimal mark of a whole column by its position, or None for text.
+    `totals` gives the sum, count and decimal mark of the column at a position, or None for text.
     """
     labelled = [i for i, row in enumerate(tail) if row.cells[0]]
     lacks_label = _FEWEST_SUMMED <= len(labelled) == labelled[-1] + 1 < len(tail)

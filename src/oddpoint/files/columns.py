@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from oddpoint.files.cells import Cells, Evidence
-from oddpoint.files.request import Unreadable, option
+from oddpoint.files.request import Unreadable
+from oddpoint.wording import option
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -111,8 +112,8 @@ def _in_doubt(name: str, doubt: tuple[str, int]) -> Unreadable:
     return Unreadable(
         f"{value!r} in column {name!r}, row {row}, could be {value.replace(',', '.')} or "
         f"{value.replace(seen, '')}, and no other number settles it. "
-        f"Give `decimal`: {option('decimal', '.')} or {option('decimal', ',')}, whichever marks "
-        "the decimals."
+        f"Give {option('decimal')}: {option('decimal', '.')} or {option('decimal', ',')}, "
+        "whichever marks the decimals."
     )
 
 

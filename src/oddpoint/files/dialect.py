@@ -16,8 +16,9 @@ from oddpoint.files.layout import (
     without_comments,
 )
 from oddpoint.files.records import Row, as_row, split_records
-from oddpoint.files.request import Request, Unreadable, check_width, option
+from oddpoint.files.request import Request, Unreadable, check_width
 from oddpoint.tables.numbers import is_word, looks_numeric
+from oddpoint.wording import option
 
 #: In order of preference, when two fit equally well.
 _SEPARATORS = "\t;|,"
@@ -84,7 +85,7 @@ def _check_is_table(head: str) -> None:
         raise Unreadable("it holds HTML, XML or JSON, not delimited text. Export it as CSV.")
     if head.count("\0") * 5 > len(head):
         raise Unreadable(
-            "it is full of zero bytes. If it is UTF-16 text, name its `encoding` with "
+            f"it is full of zero bytes. If it is UTF-16 text, give {option('encoding')}: "
             f"{option('encoding', 'utf-16-le')}; otherwise export it again."
         )
 
@@ -130,12 +131,12 @@ def _find_separator(head: str, split: Callable[[str], list[Row]], request: Reque
             return single
         raise Unreadable(
             f"{' '.join(body[0].cells)!r} on line {body[0].line} may be one number or several. "
-            f"Give `sep`: {option('sep', 'space')} for several columns, or "
+            f"Give {option('sep')}: {option('sep', 'space')} for several columns, or "
             f"{option('sep', 'tab')} for one."
         )
     if found := re.search(r'(?m)^[^#"\n]*\S([,;])\S', head):
         raise Unreadable(
-            f"both spaces and {found[1]!r} may separate its fields. Give `sep`: "
+            f"both spaces and {found[1]!r} may separate its fields. Give {option('sep')}: "
             f"{option('sep', found[1])} or {option('sep', 'space')}."
         )
     return " "

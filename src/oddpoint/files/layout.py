@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from oddpoint.files.closing import TAIL_ROWS, closing_lines
 from oddpoint.files.records import Row
-from oddpoint.files.request import Request, Unreadable, option
+from oddpoint.files.request import Request, Unreadable
 from oddpoint.tables.numbers import FORMULA_START, MISSING_NUMBER, is_word, looks_numeric, plain
-from oddpoint.wording import quoted
+from oddpoint.wording import option, quoted
 
 #: How many rows from the top are searched for the names. Comments and empty rows do not count.
 HEAD_ROWS = 200
@@ -66,7 +66,9 @@ def find_top(rows: Sequence[Row], request: Request) -> Top:
     if request.header is not None:
         header = next((row for row in rows if row.filled and row.line == request.header), None)
         if request.header and not header:
-            raise Unreadable(f"line {request.header} holds no column names. Correct `header`.")
+            raise Unreadable(
+                f"line {request.header} holds no column names. Correct {option('header')}."
+            )
     elif not header:
         header = _find_header(rows, table, numeric, len(used), request)
 
@@ -165,7 +167,7 @@ def _find_header(
             return row
     raise Unreadable(
         f"line {first.line} ({quoted(first.filled, 4)}) looks like data, with no row of column "
-        f"names above it. Give `header`: {option('header', 0)} if there are no names, or "
+        f"names above it. Give {option('header')}: {option('header', 0)} if there are no names, or "
         f"{option('header', first.line)} if these are the names."
     )
 

@@ -8,7 +8,7 @@ from typing import IO
 
 from oddpoint.errors import OddpointError
 from oddpoint.tables.frames import folded
-from oddpoint.wording import quoted
+from oddpoint.wording import option, quoted
 
 #: The most that is read into memory at once, after decompression.
 MAX_BYTES = 2 * 2**30
@@ -46,11 +46,6 @@ class Request:
 
 class Unreadable(OddpointError):
     """A reason, worded to follow "Cannot read FILE:"."""
-
-
-def option(name: str, value: object) -> str:
-    """An option with its value, to paste."""
-    return f"{name}={value!r}"
 
 
 def check_size(size: int) -> None:
@@ -91,7 +86,7 @@ def choose_part(
         if len(tables) > 1:
             raise Unreadable(
                 f"it has several {kind}s with a table: {quoted(tables, 12)}. "
-                "Choose one with `sheet`."
+                f"Choose one with {option('sheet')}."
             )
         if not tables:
             raise Unreadable(f"it has no {kind} with a table. Check that it is the right file.")
