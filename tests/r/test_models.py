@@ -47,6 +47,14 @@ def test_the_measures_are_those_of_deleting_the_row():
         assert_allclose(r.dfbeta(model).loc[row], model.coefficients - others.coefficients)
 
 
+@pytest.mark.parametrize("cutoff", [1e-9, 0.5, 5, 29, np.inf])
+def test_outlier_test_misses_no_row_within_its_cutoff(cutoff):
+    model = r.lm("y ~ x", table())
+    bonferroni = 60 * r.pt(-abs(r.rstudent(model)), 27)
+    count = max(1, (bonferroni <= cutoff).sum())
+    assert_allclose(r.outlier_test(model, cutoff).bonf_p, np.sort(bonferroni)[:count])
+
+
 def test_changing_a_result_leaves_the_model_alone():
     model = r.lm("y ~ x", table())
     before = r.cooks_distance(model)
@@ -96,7 +104,8 @@ def test_a_timestamp_is_kept_and_its_copy_is_aliased():
     assert_allclose(r.rstudent(model), r.rstudent(r.lm("y ~ seconds + x", frame)), atol=1e-6)
 
 
-def test_a_constant_column_stays_aliased_in_a_long_table():
+def test_a_constant_column_stays_aliased_in_a_long_table(monkeypatch):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret")
     x = np.column_stack([np.ones(300_000), np.full(300_000, 2024.1)])
     assert fit_linear(x, np.arange(300_000.0)).aliased.tolist() == [False, True]
 

@@ -12,6 +12,7 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Ints
 from oddpoint.numerics.models.generalised import GeneralisedFit
+from oddpoint.r._distributions import qnorm
 from oddpoint.r._fitted import checked, two_sided
 from oddpoint.r._influence import rstudent
 
@@ -61,8 +62,11 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: int | None = None) -> 
             "No row can be tested: the fit is exact, or has too few rows for its coefficients. "
             "Use fewer terms."
         )
-    p = two_sided(t, None if isinstance(fit, GeneralisedFit) else fit.df_residual - 1)
-    bonferroni = np.count_nonzero(~np.isnan(t)) * p
+    # The tails of t are heavier than the normal's, so only the rows beyond that need a p-value.
+    tested, p = np.count_nonzero(~np.isnan(t)), np.full(len(t), np.nan)
+    far = abs(t) >= min(-0.99 * qnorm(min(cutoff / tested, 1) / 2), np.nanmax(abs(t)))
+    p[far] = two_sided(t[far], None if isinstance(fit, GeneralisedFit) else fit.df_residual - 1)
+    bonferroni = tested * p
     outlying = np.flatnonzero(bonferroni <= cutoff)
     rows = outlying[np.argsort(bonferroni[outlying], kind="stable")][:n_max]
     rows = rows if outlying.size else np.array([np.nanargmax(abs(t))])
