@@ -1,17 +1,19 @@
 """Tell measurements from ids, counters, dates and codes, by name and values together.
 
-A name alone never leaves a column out, and values alone do so only where no measurement looks like
-them. In doubt a column is screened: a flag on an id is seen, and a missed outlier is not.
+A name leaves a column out only if the values fit it, and values alone do so only where no
+measurement looks like them. In doubt a column is screened: a flag on an id is seen, and a missed
+outlier is not.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.tables.profiles import Profile
 
 SPARSE = "too many missing values"
@@ -24,24 +26,25 @@ def _words(text: str) -> frozenset[str]:
 
 #: What a study numbers. A column of whole numbers with such a name labels them.
 _UNITS = _words(
-    "subject subj sub participant ppt pp respondent patient person individual ind animal specimen "
-    "plot subplot block site station location loc region district county country state province "
-    "stratum strata cluster batch lot trial rep replicate repl session visit cohort inst "
-    "institution hospital clinic transect quadrat plate cage tank experiment expt study "
-    "record obs observation "
-    "observer rater judge operator lab laboratory household pair item group grp"
+    "subject subj participant ppt respondent patient person individual animal specimen plot "
+    "subplot site station location region district county country province stratum strata cluster "
+    "batch lot trial replicate repl session visit cohort inst institution center centre clinic "
+    "transect quadrat cage tank experiment expt study record observer rater operator group grp "
+    "proband vp sujet sujeto"
 )
-#: The same, but the name may also stand for a size, a count or a reading of the thing.
+#: The same, but the name may also stand for a size, a count, a score or a reading.
 _MAYBE_UNITS = _words(
-    "sample case row run order wave period round family school class herd litter brood nest colony "
-    "tree plant seed mouse rat chick fish bird cow dog child student pupil worker well tube pot "
-    "pen field farm device sensor channel unit center centre area zone ring band tag event set"
+    "sample case row run order wave period round block rep item pair family household school class "
+    "hospital lab laboratory judge state herd litter brood nest colony tree plant seed mouse rat "
+    "chick fish bird cow dog male female sire dam mother father child student pupil worker well "
+    "tube plate pot pen field farm device sensor probe channel unit area zone ring band tag event "
+    "set sub pp ind loc obs observation no nr num number nummer numero"
 )
 _IDS = _words(
     "id ids uid uuid pid sid identifier key idx seq seqno serial barcode phone telephone zip "
-    "zipcode postcode fips ssn mrn rownames rowname enum"
+    "zipcode postcode fips ssn mrn rownames rowname enum code"
 )
-_NUMBER = _words("no nr num number n index")
+_NUMBER = _words("no nr num number")
 _CODES = _words("code cd flag flags qc qa qf status type category cat group grp class")
 _CATEGORIES = _words(
     "sex gender race ethnicity ethnic marital religion occupation species treatment treat trt rx "
@@ -59,14 +62,15 @@ _YEARS = _words("year yr yyyy jahr annee année ano año anno")
 #: The greatest value of each part of a date.
 _DATE_PARTS = (
     dict.fromkeys(_words("year yr yy"), 99)
-    | dict.fromkeys(_words("month mon mo monat mois mes"), 12)
+    | dict.fromkeys(_words("month mon monat mois mes"), 12)
     | dict.fromkeys(_words("day doy yday jour dia día"), 366)
+    | {"hour": 24, "minute": 59}
     | dict.fromkeys(_words("weekday wday dow"), 7)
     | dict.fromkeys(_words("quarter qtr season"), 4)
     | dict.fromkeys(_words("julday jday julian"), np.inf)
 )
 #: These are durations unless they advance as a clock does.
-_CLOCK = _words("time t elapsed week wk hour hr minute min second sec days weeks hours seconds")
+_CLOCK = _words("time t elapsed week wk hr min second sec days weeks hours minutes seconds")
 #: Words that say which one is meant, and leave a name's meaning as it is.
 _QUALIFIERS = _words(
     "of the this in at birth start end begin first last sample sampling collection survey study "
@@ -87,9 +91,8 @@ def why_not(name: Hashable, column: Profile, *, is_first: bool, by_type: bool = 
         return "row names"
     if column.kind:
         return column.kind
-    readings = column.numbers + column.censored
-    if not readings:
-        return "text" if column.words else "no values"
+    if not column.numbers:
+        return "text" if column.words or column.censored else "no values"
     words = [word.lower() for word in _WORD.findall(str(name))]
     is_quantity = not _QUANTITIES.isdisjoint(words)
     if column.padded and column.is_whole and not is_quantity:
@@ -98,10 +101,10 @@ def why_not(name: Hashable, column: Profile, *, is_first: bool, by_type: bool = 
         return "lists of choices"
     # A variable of a model may count up, but R's "X" is a row number.
     is_quantity |= name in ("x", "y", "z")
-    role = "" if by_type or not column.numbers else _role(words, column, is_quantity=is_quantity)
-    if column.words > readings:
+    role = "" if by_type else _role(words, column, is_quantity=is_quantity)
+    if column.words > column.numbers + column.censored:
         has_readings = column.spellings is not None and max(column.spellings.values()) > 1
-        return MOSTLY_TEXT if has_readings and not role and column.numbers else "text"
+        return MOSTLY_TEXT if has_readings and not role else "text"
     return role
 
 
@@ -123,7 +126,9 @@ def _role(words: list[str], column: Profile, *, is_quantity: bool) -> str:
         return "id"
     if words and levels is not None and _is_code(words, core, len(levels)):
         return "code"
-    return "counter" if _counts(column.head) else ""
+    if _counts(column.head):
+        return "counter"
+    return "code" if levels is not None and _is_balanced(levels) else ""
 
 
 def _is_two_valued_code(column: Profile, *, is_quantity: bool) -> bool:
@@ -139,9 +144,10 @@ def _is_two_valued_code(column: Profile, *, is_quantity: bool) -> bool:
 def _is_date(words: list[str], core: list[str], column: Profile) -> bool:
     x = column.head
     middle = np.median(x) if words else 0
-    if not _YEARS.isdisjoint(words) and 1500 <= middle <= 2200:
+    has_year = any(word in _YEARS or word.endswith(("yr", "year")) for word in words)
+    if has_year and np.mean((x >= 1700) & (x <= 2100)) >= 0.9:
         return True
-    if core and (core[-1] in _STAMPS or core[0] in _STAMPS):
+    if core and (core[-1] in _STAMPS or core[0] in ("date", "timestamp")):
         return bool(middle > 1000 or _ticks(x))
     if core and _CLOCK.issuperset(core):
         return _ticks(x)
@@ -155,14 +161,11 @@ def _is_id(words: list[str], core: list[str], x: Floats) -> bool:
     # The name may be run together, as in "subjid" or "plotno".
     if len(core) == 1 and (joined := re.fullmatch(r"(.+?)(id|no|nr|num|number)", core[0])):
         core = list(joined.groups()) if joined[1] in nouns else core
-    if core[-1] in _IDS or core[0] in ("id", "phone", "serial") or core == ["index"]:
+    if core[-1] in _IDS or core[0] == "id" or core == ["index"] or _UNITS.issuperset(core):
         return True
-    if core[-1] in _NUMBER - {"n"} and len(words) + len(core) > 2:
-        noun = core[-2] if len(core) > 1 else words[0]
-        return noun in _UNITS or noun == "sample" or _labels(x)
-    if core[-1] == "code" or _UNITS.issuperset(core):
-        return True
-    return (nouns.issuperset(core) or core in (["no"], ["nr"])) and _labels(x)
+    if core[-1] in _NUMBER and (nouns_before := core[:-1] or words[:-1]):
+        return nouns_before[-1] in _UNITS | _IDS | {"sample"} or _labels(x)
+    return nouns.issuperset(word for word in core if word != "index") and _labels(x)
 
 
 def _is_code(words: list[str], core: list[str], distinct: int) -> bool:
@@ -172,23 +175,41 @@ def _is_code(words: list[str], core: list[str], distinct: int) -> bool:
     return _CATEGORIES.issuperset(core) or (_EDUCATION.issuperset(core) and distinct <= 8)
 
 
+def _is_balanced(levels: Counter[float]) -> bool:
+    """Whether 1, 2, ..., k occur equally often, as in a design, and too exactly for chance."""
+    k, n = len(levels), levels.total()
+    if min(levels) not in (0, 1) or max(levels) - min(levels) >= k or len(set(levels.values())) > 1:
+        return False
+    # Stirling's formula for the chance of equal counts among n ratings of k equally likely values.
+    return bool(n >= 3 * k and k ** (k / 2) / (2 * np.pi * n) ** ((k - 1) / 2) < 0.005)
+
+
 def _ticks(x: Floats) -> bool:
     """Whether values mostly stand still or advance by one step, as a clock's readings do."""
     steps = np.diff(x[np.isfinite(x)])
     moves = steps[steps != 0]
     if len(moves) < _FEWEST_FOR_PATTERN - 1 or (step := np.median(moves)) <= 0:
         return False
-    return bool(np.mean(abs(moves - step) <= 0.05 * step) >= 0.75)
+    # Sorted durations advance by single days too, but tie unevenly and never start again.
+    stays = _block_sizes(x)
+    is_even = stays.max() <= 2 * np.median(stays) or (moves < 0).any()
+    return bool(is_even and np.mean(abs(moves - step) <= 0.05 * step) >= 0.75)
+
+
+def _block_sizes(x: Floats) -> Ints:
+    """The length of each run of equal values."""
+    return np.diff(np.flatnonzero(np.r_[True, x[1:] != x[:-1], True]))
 
 
 def _labels(x: Floats) -> bool:
     """Whether values are laid out as labels are: rising, in blocks, or equally often."""
     if len(x) < 4:
         return False
-    counts = np.unique(x, return_counts=True)[1]
-    blocks = 1 + np.count_nonzero(x[1:] != x[:-1])
-    in_blocks = blocks <= len(x) / 2 and blocks <= 2 * len(counts)
-    return bool(np.mean(x[1:] >= x[:-1]) >= 0.9 or in_blocks or counts.min() == counts.max() > 1)
+    values, counts = np.unique(x, return_counts=True)
+    in_blocks = len(_block_sizes(x)) <= min(len(x) / 2, 2 * len(counts))
+    are_dense = values[0] in (0, 1) and values[-1] <= len(values)
+    are_even = 1 < counts.min() and counts.max() <= (2 if are_dense else 1) * counts.min()
+    return bool(np.mean(x[1:] >= x[:-1]) >= 0.9 or in_blocks or are_even)
 
 
 def _counts(x: Floats) -> bool:
@@ -204,8 +225,11 @@ def _counts(x: Floats) -> bool:
     # A sorted measurement rises by one too, but has a tail, or blocks of unequal length.
     if x[0] not in (0, 1) or rises < 4 or x.max() > 2 * len(x):
         return False
+    if ((steps == 1) | (x[1:] == x[0])).all():
+        return bool(moves == len(steps) or (rises >= 10 and x.max() - x[0] >= 3))
     if moves == len(steps) and rises >= 0.6 * moves:
         skips = np.count_nonzero((steps > 1) & (steps <= 5))
         return bool(rises + np.count_nonzero(restarts) + skips == moves)
-    sizes = np.diff(np.flatnonzero(np.r_[True, steps != 0]))
-    return bool(rises + np.count_nonzero(restarts) == moves and sizes.min() == sizes.max())
+    sizes = _block_sizes(x)[:-1]
+    is_regular = sizes.min() == sizes.max() or rises == moves >= 20
+    return bool(is_regular and rises + np.count_nonzero(restarts) == moves)
