@@ -48,7 +48,7 @@ _NUMBER = _words("no nr num number")
 _CODES = _words("code cd flag flags qc qa qf status type category cat group grp class")
 _CATEGORIES = _words(
     "sex gender race ethnicity ethnic marital religion occupation species treatment treat trt rx "
-    "arm condition cond event etype cause outcome version"
+    "arm condition cond event etype cause outcome version diet genotype variety cultivar"
 )
 _EDUCATION = _words("education educ edu")
 #: With one of these in its name, a column holds measurements unless it is constant.
