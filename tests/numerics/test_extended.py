@@ -130,3 +130,10 @@ def test_a_distance_is_the_80_bit_sum_of_its_terms(terms):
     ones = np.ones((1, len(terms)))
     (distance,) = squared_distances(ones, None, 0 * ones, np.diag(terms)[None])
     assert distance == vector_sum(np.array(terms))
+
+
+@pytest.mark.usefixtures("kernel_form")
+def test_a_distance_just_below_a_power_of_two_has_the_finer_spacing():
+    terms, ones = [1.0, -(2**-54), -(2**-64)], np.ones((2, 3))
+    found = squared_distances(ones, np.array([0, -1]), np.zeros((1, 3)), np.diag(terms)[None])
+    np.testing.assert_array_equal(found, [1 - 2**-53, np.nan])

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from oddpoint import r
+from oddpoint.numerics.order.huber import huberize, is_beyond_clipping
 from oddpoint.numerics.order.medcouple import adjusted_fences, group_medcouple
 from oddpoint.numerics.order.quantiles import group_median_mad, group_order, group_quartiles
 
@@ -70,6 +71,41 @@ def test_adjusted_fences_have_rs_bits(live_r, kernel_form, decimals):
         adjusted_fences(lower, upper, group_medcouple(x, codes, 61), 1.5),
         by_group(live_r, "robustbase::adjboxStats(v)$fence", x, codes, 61),
     )
+
+
+def awkward_samples(count):
+    """Short samples with rounded, tied, nearly tied and distant values."""
+    random = np.random.default_rng(5)
+    for _ in range(count):
+        n = random.integers(3, 40)
+        x = random.choice(random.integers(n, 9 * n), n, replace=False) / 10
+        kind = random.integers(5)
+        if kind == 1:
+            x[: n // 2] = np.median(x) * (1 + np.arange(n // 2) * 2.0**-50)
+        if kind == 2:
+            x[:-1] = random.integers(random.integers(1, 4), size=n - 1)
+        if kind == 3:
+            x = random.standard_cauchy(n) ** 3
+        yield np.sort(x), random.choice([1, 3, 30, 1e3, 1e11, 1e30])
+
+
+def test_the_shortcut_of_listing_all_ratios_finds_what_the_search_does(monkeypatch):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret")
+    for x, c in awkward_samples(600):
+        # With fewer rounds than the default, only the search is used.
+        assert r.mc(x, c_huberize=c) == r.mc(x, c_huberize=c, maxit=99)
+
+
+def test_the_shortcut_past_clipping_is_taken_only_where_nothing_is_clipped():
+    skipped = [(x, c) for x, c in awkward_samples(1500) if is_beyond_clipping(x, c)]
+    assert skipped
+    for x, c in skipped:
+        huberize(clipped := x.copy(), c)
+        assert_array_equal(clipped, x)
+
+
+def test_the_shortcut_to_a_median_does_not_overflow():
+    assert r.median([1.5e308, 1.7e308]) == 1.6e308
 
 
 def test_large_and_small_groups_get_their_own_medcouple():

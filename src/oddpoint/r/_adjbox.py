@@ -19,7 +19,7 @@ from oddpoint.numerics.order.medcouple import (
     medcouples,
 )
 from oddpoint.numerics.order.quantiles import hinges
-from oddpoint.numerics.order.selection import Sample
+from oddpoint.numerics.order.selection import OrderStatistics
 from oddpoint.r._boxplot import BoxplotStats, box_fields, box_values
 from oddpoint.r._inputs import as_series
 
@@ -96,7 +96,7 @@ def mc(
         if not value >= 0:
             raise OddpointError(f"`{name}` is {value!r}; use a number that is not negative.")
     values = as_series(x, "mc")
-    ordered = Sample(values).sorted()
+    ordered = OrderStatistics(values).sorted()
     if len(ordered) < len(values) and not na_rm:
         return math.nan
     result = medcouples(
@@ -156,7 +156,7 @@ def adjbox_stats(
     (array([40.]), array([], dtype=float64))
     """
     values = box_values(x, coef)
-    sample = Sample(values)
+    sample = OrderStatistics(values)
     ordered = sample.sorted()
     lower, _, upper = box = hinges(sample)
     limits = (math.nan, math.nan)

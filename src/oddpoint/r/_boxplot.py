@@ -12,7 +12,7 @@ import numpy as np
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.order.quantiles import fences, hinges
-from oddpoint.numerics.order.selection import Sample, outside
+from oddpoint.numerics.order.selection import OrderStatistics, outside
 from oddpoint.r._inputs import as_series, as_vector, column_labels, labelled, row_labels
 
 #: The half-width of the notch, in spreads over √n (McGill, Tukey and Larsen 1978).
@@ -62,7 +62,7 @@ def fivenum(x: Any, *, na_rm: bool = True) -> Floats:
     array([1. , 1.5, 3. , 6. , 8. ])
     """
     values = as_series(x, "fivenum")
-    sample = Sample(values)
+    sample = OrderStatistics(values)
     if sample.n < len(values) and not na_rm:
         return np.full(5, np.nan)
     box = hinges(sample)
@@ -96,7 +96,7 @@ def boxplot_stats(
     (array([1., 2., 3., 4., 4.]), array([100.]))
     """
     values = box_values(x, coef)
-    sample = Sample(values)
+    sample = OrderStatistics(values)
     box = hinges(sample)
     limits = fences(box[0], box[2], float(coef)) if coef else None
     return BoxplotStats(*box_fields(x, values, sample, box, limits, do_conf, do_out))
@@ -114,7 +114,7 @@ def box_values(x: Any, coef: float) -> Floats:
 def box_fields(
     x: Any,
     values: Floats,
-    sample: Sample,
+    sample: OrderStatistics,
     box: tuple[float, float, float],
     limits: tuple[float, float] | None,
     do_conf: bool,
@@ -148,13 +148,13 @@ def box_fields(
     )
 
 
-def _extremes(sample: Sample) -> tuple[float, float]:
+def _extremes(sample: OrderStatistics) -> tuple[float, float]:
     """As for the hinges, R halves a sum, which overflows for the largest doubles."""
     lowest, highest = sample.at(0), sample.at(sample.n - 1)
     return 0.5 * (lowest + lowest), 0.5 * (highest + highest)
 
 
-def _whiskers(sample: Sample, out: Floats, limits: Any) -> tuple[float, float]:
+def _whiskers(sample: OrderStatistics, out: Floats, limits: Any) -> tuple[float, float]:
     if len(out) == sample.n:
         # R's range of no values.
         return math.inf, -math.inf

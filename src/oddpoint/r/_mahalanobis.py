@@ -155,11 +155,8 @@ def _solve(a: Floats, b: Floats | None, tol: float, name: str, labels: Any = Non
             f"`{name}` is exactly singular: column {column} is constant or depends on "
             "those before it; leave that variable out."
         )
-    norm = one_norm(a)
-    # The estimate is never below the true value, which an inverse gives at once.
-    is_clear = b is None and norm > 1e-300 and 4 * tol * norm * one_norm(solution) < 1
-    if tol > 0 and np.isfinite(factors).all() and not is_clear:
-        condition = reciprocal_condition(factors, norm)
+    if tol > 0 and np.isfinite(factors).all():
+        condition = reciprocal_condition(factors, one_norm(a))
         if condition < tol:
             raise SingularError(
                 f"`{name}` is computationally singular: its reciprocal condition number is "

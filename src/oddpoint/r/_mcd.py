@@ -13,13 +13,13 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.mcd.deterministic import TAU_FROM, deterministic_mcd
+from oddpoint.numerics.mcd.factors import subset_size
+from oddpoint.numerics.mcd.raw import Starts, fast_mcd, univariate_mcd
+from oddpoint.numerics.mcd.reweight import Reweighting
 from oddpoint.numerics.mcd.search import group_count
 from oddpoint.r._inputs import as_matrix, column_labels, labelled, match_arg, row_labels
-from oddpoint.r._mcd_deterministic import TAU_FROM, deterministic_mcd
-from oddpoint.r._mcd_factors import subset_size
-from oddpoint.r._mcd_raw import Starts, fast_mcd, univariate_mcd
 from oddpoint.r._mcd_result import CovMcd
-from oddpoint.r._mcd_reweight import Reweighting
 from oddpoint.r._random import Rng
 
 _DEFAULT_STARTS = 500
@@ -146,7 +146,7 @@ def cov_mcd(
                 )
                 nsamp = _DEFAULT_STARTS
             raw = fast_mcd(columns, h, _starts(nsamp, n, p), (rng or Rng(1)).state, report)
-        fit = reweighting.finish(raw)
+        fit = CovMcd(**reweighting.finish(raw))
     if fit.singularity:
         where = "are equal" if p == 1 else "lie on one line" if p == 2 else "lie on one plane"
         message = f"{fit.singularity.count} of {n} rows {where}, so the MCD covariance is singular"

@@ -3,36 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from oddpoint.numerics.arrays import Ints
-
-
-@dataclass(frozen=True)
-class Singularity:
-    """A hyperplane, ``coeff · (x − center) = 0``, that makes the covariance singular.
-
-    Attributes
-    ----------
-    kind : str
-        R's name for the case. "on.hyperplane" and, for one column, "identicalObs" are exact fits:
-        at least h rows lie on the plane. "classical" is the same with h = n. "reweighted.MCD"
-        is no exact fit: fewer rows lie on the plane, but they include all that the reweighting
-        kept. Only ``cov`` is singular then, and ``mah`` and ``mcd_wt`` repeat the raw ones.
-    count : int
-        The rows on the plane. In an exact fit, ``mcd_wt`` is 1 for these and 0 for the others.
-    coeff : ndarray or Series, shape (p,)
-        The unit normal in the data's own units. Its first non-zero entry is positive, and it is
-        exactly 0 for columns that take no part.
-    exact_code : int or None
-        For "on.hyperplane": 1 if all rows were seen to lie on it before the search, 2 if the
-        search met it, 3 if a column has h equal values.
-    """
-
-    kind: Literal["on.hyperplane", "identicalObs", "classical", "reweighted.MCD"]
-    count: int
-    coeff: Any
-    exact_code: int | None = None
+from oddpoint.numerics.mcd.exact import Singularity
 
 
 @dataclass(frozen=True)

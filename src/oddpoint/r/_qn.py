@@ -10,7 +10,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.order.qn import QN_CONSTANT, corrected, default_rank, pairwise_distance
-from oddpoint.numerics.order.selection import Sample
+from oddpoint.numerics.order.selection import OrderStatistics
 from oddpoint.numerics.special.normal import normal_quantile
 from oddpoint.r._inputs import as_series, as_vector
 
@@ -57,7 +57,7 @@ def qn(
     22.300026903
     """
     values = as_series(x, "qn")
-    ordered = Sample(values).sorted()
+    ordered = OrderStatistics(values).sorted()
     n = len(ordered)
     if n == 0 or (n < len(values) and not na_rm):
         return math.nan

@@ -10,7 +10,7 @@ import numpy as np
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.order import quantiles as order
-from oddpoint.numerics.order.selection import Sample
+from oddpoint.numerics.order.selection import OrderStatistics
 from oddpoint.r._inputs import as_series, as_vector, labelled
 
 #: A probability this far outside [0, 1] is taken as a rounding error and moved to the end.
@@ -28,7 +28,7 @@ def quantile(
     digits: int = 7,
     fuzz: float | None = None,
 ) -> Any:
-    """Sample quantiles, as ``quantile`` in R 4.5.3.
+    """OrderStatistics quantiles, as ``quantile`` in R 4.5.3.
 
     Parameters
     ----------
@@ -109,7 +109,7 @@ def median(x: Any, *, na_rm: bool = False) -> float:
     3.0
     """
     values = as_series(x, "median")
-    sample = Sample(values)
+    sample = OrderStatistics(values)
     return float(order.median(sample)) if na_rm or sample.n == len(values) else math.nan
 
 
@@ -149,11 +149,13 @@ def mad(
     """
     values = as_series(x, "mad")
     if center is None:
-        sample = Sample(values)
+        sample = OrderStatistics(values)
         n = sample.n if na_rm else len(values)
         middle = order.median(sample)
         # An infinite median is one of the values, whose deviation is then undefined.
-        deviations = sample.deviations(middle) if math.isfinite(middle) else Sample(np.empty(0))
+        deviations = (
+            sample.deviations(middle) if math.isfinite(middle) else OrderStatistics(np.empty(0))
+        )
     else:
         values = values[~np.isnan(values)] if na_rm else values
         n = len(values)
@@ -167,7 +169,7 @@ def mad(
     return float(constant) * float(order.median(deviations))
 
 
-def _deviations(values: Floats, centers: Floats) -> Sample:
+def _deviations(values: Floats, centers: Floats) -> OrderStatistics:
     if len(centers) not in (1, len(values)):
         raise OddpointError(
             f"`center` has {len(centers)} values; pass one, or one for each of the {len(values)} "
@@ -175,13 +177,13 @@ def _deviations(values: Floats, centers: Floats) -> Sample:
         )
     with np.errstate(all="ignore"):
         signed = values - centers
-    return Sample(np.abs(signed, out=signed), scratch=True)
+    return OrderStatistics(np.abs(signed, out=signed), scratch=True)
 
 
 def _quantiles(values: Floats, probs: Floats, na_rm: bool, kind: int, fuzz: float | None) -> Floats:
     if kind not in range(1, 10):
         raise OddpointError(f"`type` is {kind!r}; use a whole number from 1 to 9.")
-    sample = Sample(values)
+    sample = OrderStatistics(values)
     if sample.n < len(values) and not na_rm:
         raise OddpointError("`x` has missing values; pass `na_rm=True` to leave them out.")
     with np.errstate(all="ignore"):

@@ -1,6 +1,7 @@
 """LAPACK's estimate of a reciprocal condition number, which decides whether R's ``solve`` stops.
 
-It is Hager's method as refined by Higham (1988), ACM TOMS 14(4), 381-396.
+It is Hager's method as refined by Higham (1988), ACM TOMS 14(4), 381-396, in the steps of
+LAPACK's ``dgecon`` and ``dlacn2`` (Anderson and others), so that the same matrices are refused.
 """
 
 from __future__ import annotations

@@ -23,7 +23,7 @@ from oddpoint.numerics.jit.simd import (
 )
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.moments import quick
-from oddpoint.numerics.moments.double_double import add_pairs
+from oddpoint.numerics.moments.double_double import add_rounded
 from oddpoint.numerics.moments.sums import row_codes
 from oddpoint.numerics.moments.vectors import vector_sum
 
@@ -89,7 +89,7 @@ def _plain_distances(x: Floats, codes: Ints, center: Floats, inverse: Floats) ->
     terms = weighted * deviations
     high = low = np.zeros(len(x))
     for column in terms.T:
-        high, low = add_pairs(high, low, column, 0.0)
+        high, low = add_rounded(high, low, column, 0.0)
     # A double-double has neither infinities nor the range of 80 bits.
     for row in np.flatnonzero(~np.isfinite(high) & ~np.isnan(terms).any(axis=1)):
         high[row] = vector_sum(terms[row])

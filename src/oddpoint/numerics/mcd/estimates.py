@@ -10,6 +10,7 @@ import math
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.special.libm import log
 
 
 def smallest_pivot(p: int) -> float:
@@ -20,24 +21,12 @@ def smallest_pivot(p: int) -> float:
 @kernel
 def cross_products(columns: Floats, count: int, sums: Floats) -> None:
     """Set ``sums[i, j]`` to the sum of column i times column j over the first ``count`` rows."""
-    last = len(sums) - 1
-    for i in range(last + 1):
-        # Each sum runs in row order, so four go side by side to hide the adder's latency.
-        for a in range(i, last + 1, 4):
-            b = a + 1 if a < last else last
-            c = b + 1 if b < last else last
-            d = c + 1 if c < last else last
-            sum_a = sum_b = sum_c = sum_d = 0.0
+    for i in range(len(sums)):
+        for j in range(i + 1):
+            total = 0.0
             for row in range(count):
-                value = columns[i, row]
-                sum_a += value * columns[a, row]
-                sum_b += value * columns[b, row]
-                sum_c += value * columns[c, row]
-                sum_d += value * columns[d, row]
-            sums[i, a] = sums[a, i] = sum_a
-            sums[i, b] = sums[b, i] = sum_b
-            sums[i, c] = sums[c, i] = sum_c
-            sums[i, d] = sums[d, i] = sum_d
+                total += columns[i, row] * columns[j, row]
+            sums[i, j] = sums[j, i] = total
 
 
 @kernel
@@ -79,10 +68,10 @@ def sweep(estimate: Floats, smallest: float, swept: Floats) -> float:
             # R takes an eigenvector: of several constant columns, nearly always the first.
             is_constant = estimate[k + 1, k] == 0.0
             if not (is_constant and has_constant):
-                swept[0, k] = math.log(k + 2.0)  # Unrelated weights, so that none cancel.
+                swept[0, k] = log(k + 2.0)  # Unrelated weights, so that none cancel.
             has_constant |= is_constant
             continue
-        log_determinant += math.log(pivot)
+        log_determinant += log(pivot)
         for j in range(p):
             swept[k + 1, j] /= pivot
         for i in range(p):

@@ -1,8 +1,8 @@
 """Arithmetic with a 64-bit significand, as in x87's long double, in double-double form.
 
-A pair ``(high, low)`` stands for its exact sum. Nothing here branches, so each function serves
-single numbers and arrays alike. The exponent range is a double's: an overflow gives NaN, and
-factors must be 0 or above ``SMALLEST_FACTOR``. ``extended`` lifts both limits.
+A double-double ``(high, low)`` stands for its exact sum. Nothing here branches, so each function
+serves single numbers and arrays alike. The exponent range is a double's: an overflow gives NaN,
+and factors must be 0 or above ``SMALLEST_FACTOR``. ``extended`` lifts both limits.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ def two_sum(a: Doubles, b: Doubles) -> DoubleDouble:
 
 
 @inline_kernel
-def round_pair(high: Doubles, low: Doubles, rest: Doubles) -> DoubleDouble:
+def round_to_64_bits(high: Doubles, low: Doubles, rest: Doubles) -> DoubleDouble:
     """``high + low + rest`` rounded to 64 bits, as the nearest double and what remains.
 
     ``rest`` must be no more than a few units in the 104th bit of ``high + low``.
@@ -51,16 +51,16 @@ def round_pair(high: Doubles, low: Doubles, rest: Doubles) -> DoubleDouble:
 
 
 @inline_kernel
-def add_pairs(a_high: Doubles, a_low: Doubles, b_high: Doubles, b_low: Doubles) -> DoubleDouble:
+def add_rounded(a_high: Doubles, a_low: Doubles, b_high: Doubles, b_low: Doubles) -> DoubleDouble:
     """The sum, rounded to 64 bits. Each low part must be within a few ulp of its high part."""
     high, carry = two_sum(a_high, b_high)
     low, low_error = two_sum(a_low, b_low)
     low, carry_error = two_sum(low, carry)
-    return round_pair(high, low, low_error + carry_error)
+    return round_to_64_bits(high, low, low_error + carry_error)
 
 
 @inline_kernel
-def multiply_pairs(
+def multiply_rounded(
     a_high: Doubles, a_low: Doubles, b_high: Doubles, b_low: Doubles
 ) -> DoubleDouble:
     """The product, rounded to 64 bits."""
@@ -69,4 +69,4 @@ def multiply_pairs(
     low, low_error = two_sum(cross, product_error(a_high, b_high, high))
     # These all lie in the last 26 of the product's 128 bits, so their sum is exact.
     rest = product_error(a_high, b_low, left) + product_error(a_low, b_high, right)
-    return round_pair(high, low, rest + a_low * b_low + cross_error + low_error)
+    return round_to_64_bits(high, low, rest + a_low * b_low + cross_error + low_error)

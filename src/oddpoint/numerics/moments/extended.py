@@ -15,9 +15,9 @@ from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.jit.simd import product_error
 from oddpoint.numerics.moments.double_double import (
     SMALLEST_FACTOR,
-    add_pairs,
-    multiply_pairs,
-    round_pair,
+    add_rounded,
+    multiply_rounded,
+    round_to_64_bits,
 )
 
 Extended: TypeAlias = tuple[float, float, int]
@@ -25,7 +25,7 @@ Extended: TypeAlias = tuple[float, float, int]
 ZERO: Extended = (0.0, 0.0, 0)
 
 _LARGEST_FACTOR = 1 / SMALLEST_FACTOR
-_PLAIN_EXPONENT = int(math.log2(_LARGEST_FACTOR))
+_PLAIN_EXPONENT = math.frexp(_LARGEST_FACTOR)[1] - 1
 #: Exponents as ``frexp`` counts them: of the largest double, and of half the smallest.
 _MAX_EXPONENT = 1024
 _VANISHING_EXPONENT = -1074
@@ -80,7 +80,7 @@ def add(a: Extended, b: Extended) -> Extended:
     b_high, b_low, b_exponent = b
     if b_exponent < a[2]:
         b_high, b_low = math.ldexp(b_high, b_exponent - a[2]), math.ldexp(b_low, b_exponent - a[2])
-    high, low = add_pairs(a[0], a[1], b_high, b_low)
+    high, low = add_rounded(a[0], a[1], b_high, b_low)
     return from_parts(high, low, a[2])
 
 
@@ -95,7 +95,7 @@ def multiply(a: Extended, b: Extended) -> Extended:
     """``a * b``."""
     if not math.isfinite(a[0] * b[0]):
         return a[0] * b[0], 0.0, 0
-    high, low = multiply_pairs(a[0], a[1], b[0], b[1])
+    high, low = multiply_rounded(a[0], a[1], b[0], b[1])
     return from_parts(high, low, a[2] + b[2])
 
 
@@ -111,7 +111,7 @@ def divide_by_count(a: Extended, count: int) -> Extended:
     quotient = a[0] / divisor
     product = quotient * divisor
     remainder = ((a[0] - product) - product_error(quotient, divisor, product)) + a[1]
-    high, low = round_pair(quotient, remainder / divisor, 0.0)
+    high, low = round_to_64_bits(quotient, remainder / divisor, 0.0)
     return from_parts(high, low, a[2])
 
 

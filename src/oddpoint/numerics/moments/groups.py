@@ -88,9 +88,6 @@ class Moments:
         return symmetric(self.found[2][0], self.center.shape[1])
 
 
-GroupMoments = Moments
-
-
 def one_block(x: Floats) -> Blocks:
     """A matrix as the only block of the only group."""
     return lambda: [(x, None)]

@@ -2,7 +2,8 @@
 
 The queries come in groups, the leaves of a tree of their own. A group walks the tree together and
 shares what it loads. A row is skipped only on a bound that allows for rounding, so the search finds
-exactly what a full scan would.
+exactly what the full scan in ``nearest``, which is the definition, would: in time near n log n
+rather than n².
 
 Indices are cast to unsigned in the hottest loops, which spares the test for a negative index.
 """
@@ -16,19 +17,14 @@ from numpy.typing import NDArray
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import inline_kernel, kernel
-from oddpoint.numerics.neighbours.kdbounds import bound_by_box, bound_by_sketch, sketch
-from oddpoint.numerics.neighbours.kdtree import LEAF, STRIDE, Tree, halve
+from oddpoint.numerics.neighbours.kdtree import LEAF, Tree, halve
+from oddpoint.numerics.order.hoare import weighted_order_statistic
 
 Members: TypeAlias = NDArray[np.int32]
 Squared = TypeVar("Squared", float, Floats)
 
 _DEEPEST = 64
-#: A sketch of a leaf pays for itself from this many queries and columns.
-_SKETCH_QUERIES, _SKETCH_COLUMNS = 16, 12
 _EPSILON = 2.0**-52
-#: Each 5-bit window of a de Bruijn sequence is unique, so it tells how far that was shifted.
-_DE_BRUIJN = 0x077CB531
-_BIT_POSITION = np.argsort([_DE_BRUIJN << i >> 27 & 31 for i in range(LEAF)]).astype(np.uint8)
 
 
 @inline_kernel
@@ -38,55 +34,56 @@ def tie_limit(squared: Squared) -> Squared:
 
 
 @inline_kernel
+def _bound_by_box(
+    low: Floats, high: Floats, node: int, queries: Floats, group: int, bounds: Floats
+) -> None:
+    """Squared distances to the node's box: never above those to its rows, even when rounded."""
+    for q in range(LEAF):
+        bounds[q] = 0.0
+    for j in range(low.shape[1]):
+        lowest, highest = low[node, j], high[node, j]
+        for q in range(LEAF):
+            value = queries[group, j, q]
+            nearest = lowest if value < lowest else value
+            nearest = highest if nearest > highest else nearest
+            bounds[q] += (value - nearest) * (value - nearest)
+
+
+@inline_kernel
 def _measure_leaf(
     leaves: Floats, leaf: int, queries: Floats, group: int, q: int, squared: Floats
 ) -> None:
     """Squared distances from one query to the rows of a leaf."""
     for i in range(LEAF):
         squared[i] = 0.0
-    for step in range(leaves.shape[1] // STRIDE):
-        j = STRIDE * step
-        q0, q1 = queries[group, j, q], queries[group, j + 1, q]
-        q2, q3 = queries[group, j + 2, q], queries[group, j + 3, q]
+    for j in range(leaves.shape[1]):
+        value = queries[group, j, q]
         for i in range(LEAF):
-            d0, d1 = q0 - leaves[leaf, j, i], q1 - leaves[leaf, j + 1, i]
-            d2, d3 = q2 - leaves[leaf, j + 2, i], q3 - leaves[leaf, j + 3, i]
-            squared[i] = squared[i] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+            squared[i] += (value - leaves[leaf, j, i]) * (value - leaves[leaf, j, i])
 
 
 @inline_kernel
 def _tighten(
-    found: Floats, members: Members, sizes: Ints, q: int, copies: Ints, count: int, work: Floats
+    found: Floats,
+    members: Members,
+    sizes: Ints,
+    q: int,
+    copies: Ints,
+    count: int,
+    work: tuple[Floats, Ints],
 ) -> float:
     """A query's ``count``-th smallest squared distance so far. Candidates past it are dropped."""
-    size = sizes[q]
-    for i in range(size):
-        work[0, i], work[1, i] = found[q, i], copies[np.uint64(members[q, i])]
-    wanted = float(count)
-    while True:
-        a, b, c = work[0, 0], work[0, size // 2], work[0, size - 1]
-        pivot = max(min(a, b), min(max(a, b), c))
-        below = within = 0
-        for i in range(size):
-            below += int(work[1, i]) * (work[0, i] < pivot)
-            within += int(work[1, i]) * (work[0, i] <= pivot)
-        if below < wanted <= within:
-            break
-        side = -1.0 if wanted <= below else 1.0
-        wanted -= within * (side > 0)
-        kept = 0
-        for i in range(size):
-            value = work[0, i]
-            work[0, np.uint64(kept)], work[1, np.uint64(kept)] = value, work[1, i]
-            kept += side * value > side * pivot
-        size = kept
-    limit, kept = tie_limit(pivot), 0
+    values, weights = work[0][: sizes[q]], work[1][: sizes[q]]
+    for i in range(sizes[q]):
+        values[i], weights[i] = found[q, i], copies[np.uint64(members[q, i])]
+    kth = weighted_order_statistic(values, weights, count - 1)
+    limit, kept = tie_limit(kth), 0
     for i in range(sizes[q]):
         value = found[q, i]
         found[q, np.uint64(kept)], members[q, np.uint64(kept)] = value, members[q, i]
         kept += value <= limit
     sizes[q] = kept
-    return float(pivot)
+    return kth
 
 
 @inline_kernel
@@ -94,15 +91,10 @@ def _collect(
     found: Floats, members: Members, sizes: Ints, q: int, squared: Floats, leaf: int, limit: float
 ) -> None:
     """Add the rows of a measured leaf that lie within ``limit`` to a query's candidates."""
-    inside = 0  # one bit per row
-    for i in range(LEAF):
-        inside |= int(squared[i] <= limit) << i
     size = sizes[q]
-    while inside:
-        i = _BIT_POSITION[(inside & -inside) * _DE_BRUIJN >> 27 & 31]
+    for i in range(LEAF):
         found[q, np.uint64(size)], members[q, np.uint64(size)] = squared[i], leaf * LEAF + i
-        size += 1
-        inside &= inside - 1
+        size += squared[i] <= limit
     sizes[q] = size
 
 
@@ -148,10 +140,7 @@ def search(
     found, members = np.empty((LEAF, width)), np.empty((LEAF, width), np.int32)
     sizes, due = np.empty(LEAF, np.int64), np.empty(LEAF, np.int64)
     limits, bounds, squared = np.empty(LEAF), np.empty(LEAF), np.empty(LEAF)
-    work, stack = np.empty((2, width)), np.empty((_DEEPEST, 3), np.int64)
-    row_sketch = np.empty((leaves.shape[1], LEAF), np.float32)
-    query_sketch, dots = np.empty_like(row_sketch), np.empty((LEAF, LEAF), np.float32)
-    row_norms, query_norms = np.empty(LEAF), np.empty(LEAF)
+    work, stack = (np.empty(width), np.empty(width, np.int64)), np.empty((_DEEPEST, 3), np.int64)
     done = filled = 0
     for group in range(start // LEAF, -(-stop // LEAF)):
         present = min(LEAF, stop - group * LEAF)
@@ -166,13 +155,12 @@ def search(
             sizes[q], due[q] = 0, 2 * count
 
         # Every leaf within a query's limit, nearest side first; the limits shrink on the way.
-        sketch(queries, group, queries, group, query_sketch, query_norms)
         stack[0, 0], stack[0, 1], stack[0, 2] = 0, 0, len(leaves)
         depth, crowded = 1, False
         while depth and not crowded:
             depth -= 1
             node, first, last = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-            bound_by_box(low, high, node, queries, group, bounds)
+            _bound_by_box(low, high, node, queries, group, bounds)
             reached = 0
             for q in range(present):
                 reached += bounds[q] <= limits[q]
@@ -185,9 +173,6 @@ def search(
                 stack[at, 0], stack[at, 1], stack[at, 2] = right, middle, last
                 depth += 2
             elif reached:
-                if reached >= _SKETCH_QUERIES and leaves.shape[1] >= _SKETCH_COLUMNS:
-                    sketch(leaves, first, queries, group, row_sketch, row_norms)
-                    bound_by_sketch(row_sketch, row_norms, query_sketch, query_norms, dots, bounds)
                 for q in range(present):
                     if bounds[q] <= limits[q]:
                         _measure_leaf(leaves, first, queries, group, q, squared)

@@ -8,13 +8,10 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import inline_kernel, kernel
+from oddpoint.numerics.order.hoare import find
 
 #: Rows in a leaf. Only the last leaf may have fewer.
 LEAF = 32
-#: Columns are measured this many at a time. Padding with zeros changes no sum.
-STRIDE = 4
-#: Knuth's multiplicative hash, which scatters pivots so that sorted input is no worst case.
-_SCATTER = 2654435761
 
 
 class Tree(NamedTuple):
@@ -35,38 +32,12 @@ def halve(node: int, first: int, last: int) -> tuple[int, int]:
 
 
 @kernel
-def _partition(keys: Floats, order: Ints, start: int, stop: int, rank: int) -> None:
-    """Rearrange a stretch of both arrays so that no key before ``rank`` exceeds one after it."""
-    while start < rank < stop:
-        pivot = keys[start + (order[rank] * _SCATTER) % (stop - start)]
-        below = _move_to_front(keys, order, start, stop, pivot)
-        if below > start and rank <= below:
-            stop = below
-        elif below > start:
-            start = below
-        else:
-            start = _move_to_front(keys, order, start, stop, np.nextafter(pivot, np.inf))
-
-
-@inline_kernel
-def _move_to_front(keys: Floats, order: Ints, start: int, stop: int, limit: float) -> int:
-    """Put the keys below ``limit`` first, without a branch to mispredict; return their end."""
-    front = start
-    for i in range(start, stop):
-        key, row = keys[i], order[i]
-        keys[i], order[i] = keys[front], order[front]
-        keys[front], order[front] = key, row
-        front += key < limit
-    return front
-
-
-@kernel
 def build(x: Floats) -> Tree:
     """The tree over the rows of ``x``, each node split at the median of its widest column."""
     n, p = x.shape
-    leaf_count, width = -(-n // LEAF), -(-p // STRIDE) * STRIDE
-    leaves = np.zeros((leaf_count, width, LEAF))
-    low, high = np.zeros((2 * leaf_count, width)), np.zeros((2 * leaf_count, width))
+    leaf_count = -(-n // LEAF)
+    leaves = np.zeros((leaf_count, p, LEAF))
+    low, high = np.zeros((2 * leaf_count, p)), np.zeros((2 * leaf_count, p))
     split_column = np.zeros(2 * leaf_count, np.int64)
     order, keys = np.arange(n), np.empty(n)
     firsts, lasts = np.zeros(2 * leaf_count, np.int64), np.zeros(2 * leaf_count, np.int64)
@@ -93,7 +64,7 @@ def build(x: Floats) -> Tree:
         for i in range(start, stop):
             keys[i] = x[order[i], widest]
         middle, right = halve(node, first, last)
-        _partition(keys, order, start, stop, middle * LEAF)
+        find(keys[:stop], start, middle * LEAF, order)
         split_column[node] = widest
         firsts[node + 1], lasts[node + 1] = first, middle
         firsts[right], lasts[right] = middle, last

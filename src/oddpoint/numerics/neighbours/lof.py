@@ -17,8 +17,8 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.neighbours.kdtree import LEAF
 from oddpoint.numerics.neighbours.nearest import (
+    DistinctRows,
     Neighbourhoods,
-    Rows,
     arrange,
     nearest,
     neighbourhoods,
@@ -173,7 +173,7 @@ def _in_batches(
 
 
 def _density(
-    rows: Rows, near: Neighbourhoods, k_distance: Floats, own: Floats | None = None
+    rows: DistinctRows, near: Neighbourhoods, k_distance: Floats, own: Floats | None = None
 ) -> Floats:
     reachability = np.maximum(k_distance.take(near.members), near.distances)
     return 1 / _mean(rows, near, reachability, own)
@@ -184,7 +184,9 @@ def _ratio(around: Floats, own: Floats) -> Floats:
     return np.where(np.isinf(own), 1.0, around / own)
 
 
-def _mean(rows: Rows, near: Neighbourhoods, values: Floats, own: Floats | None = None) -> Floats:
+def _mean(
+    rows: DistinctRows, near: Neighbourhoods, values: Floats, own: Floats | None = None
+) -> Floats:
     """Each neighbourhood's mean of ``values``, less one copy of the query's ``own`` if it is in it.
 
     The sum is exact until its one rounding, so no order of rows can change it. R's 80-bit sum is

@@ -28,7 +28,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Rows:
+class DistinctRows:
     """The distinct rows of a table, in an order that does not depend on the table's."""
 
     values: Floats
@@ -51,7 +51,7 @@ class Neighbourhoods:
     distances: Floats
 
 
-def arrange(x: Floats, queries: Floats | None = None) -> tuple[Rows, Rows]:
+def arrange(x: Floats, queries: Floats | None = None) -> tuple[DistinctRows, DistinctRows]:
     """``x`` and the queries (by default its own rows), ready for :func:`neighbourhoods`."""
     tables = [_distinct(table) for table in (x, queries) if table is not None]
     scan_seconds = len(tables[0]) * len(tables[-1]) * (x.shape[1] + 4) * 2e-9
@@ -61,7 +61,7 @@ def arrange(x: Floats, queries: Floats | None = None) -> tuple[Rows, Rows]:
 
 
 def neighbourhoods(
-    rows: Rows, queries: Rows, count: int, start: int, stop: int
+    rows: DistinctRows, queries: DistinctRows, count: int, start: int, stop: int
 ) -> Iterator[Neighbourhoods]:
     """The ``count`` nearest rows, with ties, of the queries from ``start`` to ``stop``.
 
@@ -95,7 +95,7 @@ def nearest(x: Floats, point: Floats, count: int) -> Ints:
     return inside[np.argsort(squared[inside], kind="stable")]
 
 
-def _distinct(x: Floats) -> Rows:
+def _distinct(x: Floats) -> DistinctRows:
     """Sort by a hash and merge equal neighbours. A collision costs a merge, never a result."""
     if not np.isfinite(x).all():
         raise OddpointError("Neighbours need finite values; leave out the rows that have others.")
@@ -112,15 +112,15 @@ def _distinct(x: Floats) -> Rows:
     is_new[alike + 1] = (x.take(alike, axis=0) != x.take(alike + 1, axis=0)).any(axis=1)
     place = np.empty(len(x), np.int64)
     place[order] = np.cumsum(is_new) - 1
-    return Rows(x.compress(is_new, axis=0), np.bincount(place), place)
+    return DistinctRows(x.compress(is_new, axis=0), np.bincount(place), place)
 
 
-def _in_tree(rows: Rows) -> Rows:
+def _in_tree(rows: DistinctRows) -> DistinctRows:
     tree = select(build, math.inf)(rows.values)
     moved_to = np.empty_like(tree.order)
     moved_to[tree.order] = np.arange(len(rows))
     values = rows.values.take(tree.order, axis=0)
-    return Rows(values, rows.copies[tree.order], moved_to[rows.place], tree)
+    return DistinctRows(values, rows.copies[tree.order], moved_to[rows.place], tree)
 
 
 def _squared_distances(x: Floats, queries: Floats) -> Floats:
@@ -132,7 +132,7 @@ def _squared_distances(x: Floats, queries: Floats) -> Floats:
     return squared
 
 
-def _scan(rows: Rows, queries: Floats, count: int) -> tuple[Floats, Ints, Members, Floats]:
+def _scan(rows: DistinctRows, queries: Floats, count: int) -> tuple[Floats, Ints, Members, Floats]:
     """What ``kdsearch.search`` returns, from every pair's distance."""
     squared = _squared_distances(rows.values, queries)
     if len(rows) == len(rows.place):

@@ -10,19 +10,19 @@ import numpy as np
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
 from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.order.grouping import Groups
+from oddpoint.numerics.order.grouping import GroupOrderStatistics
 from oddpoint.numerics.order.huber import huberize, is_beyond_clipping, steps_rule_out_clipping
 from oddpoint.numerics.order.medcouple_search import listed_medcouples, lower_medcouple
-from oddpoint.numerics.order.selection import Sample
-from oddpoint.numerics.special.libm import exp
+from oddpoint.numerics.order.selection import OrderStatistics
+from oddpoint.numerics.special import libm_arrays
 
 #: robustbase's defaults.
 C_HUBERIZE, EPS1, EPS2, MAXIT = 1e11, 1e-14, 1e-15, 100
 #: By default a sample up to this size is averaged with its mirror image.
 _REFLECTED_SIZE = 100
-#: Until the search is compiled, samples up to this size have all their couples listed, in batches.
+#: Until the search is compiled, samples up to this size have all their ratios listed, in batches.
 _LISTED_SIZE = 1500
-_BATCH_COUPLES = 1 << 16
+_BATCH_RATIOS = 1 << 16
 _SECONDS_PER_LISTED_VALUE, _SECONDS_PER_VALUE = 1e-6, 5e-5
 _THREAD_VALUES = 4096
 
@@ -33,10 +33,10 @@ def group_medcouple(x: Floats, codes: Ints | None, groups: int) -> Floats:
     ``codes`` is None for one group. Rows with a negative code or a NaN are left out.
     """
     if codes is None:
-        values = Sample(x).sorted()
+        values = OrderStatistics(x).sorted()
         starts, n = np.zeros(1, np.int64), np.array([len(values)])
     else:
-        ranked = Groups(x, codes, groups)
+        ranked = GroupOrderStatistics(x, codes, groups)
         (values, starts), n = ranked.sorted(), ranked.n
     return np.where(n > 0, medcouples(values, starts, n), np.nan)
 
@@ -102,7 +102,7 @@ def _list_short_runs(
             plain = steps_rule_out_clipping(samples[:, -1] - samples[:, 0], step, size, clip)
             plain &= step > eps1 * (4 * np.abs(samples).max(axis=1))
         members, samples = members[plain], samples[plain]
-        rows = 4 * _BATCH_COUPLES // size**2 + 1
+        rows = 4 * _BATCH_RATIOS // size**2 + 1
         for first in range(0, len(members), rows):
             batch = slice(first, first + rows)
             result[members[batch]] = listed_medcouples(samples[batch], reflected[members[0]], eps1)
@@ -140,6 +140,6 @@ def adjusted_fences(
     """The fences of Hubert and Vandervieren (2008), stretched towards the longer tail."""
     with np.errstate(all="ignore"):
         powers = np.where(mc >= 0, [a * mc, b * mc], [-b * mc, -a * mc])
-        stretch = np.reshape([*map(exp, powers.ravel().tolist())], powers.shape)
+        stretch = libm_arrays.exp(powers)
         below, above = coef * stretch * (upper - lower)
         return lower - below, upper + above

@@ -6,7 +6,8 @@ takes the weighted median of the rows' middle candidates and discards a quarter 
 
 R counts kernel values within ``eps1`` of a trial as equal to it, and stops at the first trial that
 holds the median rank. On rounded data its last bits therefore depend on the trials, so these are
-the published ones, although sampling would need fewer.
+the published ones, although sampling would need fewer. The search and its tolerances follow
+robustbase's ``mc`` (Verbeke, Koller and Maechler).
 """
 
 from __future__ import annotations
@@ -18,34 +19,36 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import inline_kernel, kernel
+from oddpoint.numerics.order.hoare import weighted_order_statistic
 
 #: Stands in for infinity and bounds the rest, so that sums and differences stay finite.
 _HUGE = sys.float_info.max / 4
 
 
 def listed_medcouples(samples: Floats, reflect: bool, eps1: float) -> Floats:
-    """The medcouple of each row of sorted, distinct, finite values, from a list of all couples.
+    """The medcouple of each row of sorted, distinct, finite values, by its definition.
 
-    It is NaN where the search could end on another value. For short rows this takes NumPy far
-    less time than interpreting the search.
+    That is the median of (a + b) / (a − b) over the deviations a ≥ 0 ≥ b from the median. The
+    search ends within its slack of the median, so on the same value unless another is that near:
+    such a row gets NaN. This spares the simulation behind a small table's report the compiler.
     """
     count, n = samples.shape
     z = samples - (samples[:, (n - 1) // 2, None] + samples[:, n // 2, None]) / 2
     above, below = z[:, None, n // 2 :], z[:, : (n + 1) // 2, None]
-    couples = above + below
+    ratios = above + below
     with np.errstate(invalid="ignore"):
-        couples /= above - below
+        ratios /= above - below
     if n % 2:
-        couples[:, -1, 0] = 0
-    couples = couples.reshape(count, -1)
-    size = couples.shape[1]
+        ratios[:, -1, 0] = 0
+    ratios = ratios.reshape(count, -1)
+    size = ratios.shape[1]
     first, last = (size - 1) // 2, size // 2
-    couples.partition(first)
-    lower = couples[:, first]
-    upper = couples[:, last:].min(axis=1)
+    ratios.partition(first)
+    lower = ratios[:, first]
+    upper = ratios[:, last:].min(axis=1)
     result = (lower + upper) / 2 if reflect else lower
     slack = 4 * eps1 * (eps1 + 1) + 2.0**-50
-    near = (couples >= lower[:, None] - slack) & (couples <= upper[:, None] + slack)
+    near = (ratios >= lower[:, None] - slack) & (ratios <= upper[:, None] + slack)
     return np.where(np.count_nonzero(near, axis=1) > 1 + last - first, np.nan, result)
 
 
@@ -88,7 +91,7 @@ def _is_tied(deviation: float, tolerance: float) -> bool:
 
 
 @inline_kernel
-def _couple(above: Floats, below: Floats, row: int, column: int, closest: float) -> float:
+def _ratio(above: Floats, below: Floats, row: int, column: int, closest: float) -> float:
     """The kernel. Among values tied at the median it is 1, 0 or −1, by the side of the diagonal."""
     a, b = above[np.uint64(column)], below[np.uint64(row)]
     if a - b <= closest:
@@ -113,10 +116,10 @@ def _search(above: Floats, below: Floats, n: int, eps1: float, closest: float, m
         for row in range(rows):
             width = right[row] - left[row]
             if width > 0:
-                values[count] = _couple(above, below, row, left[row] + width // 2, closest)
+                values[count] = _ratio(above, below, row, left[row] + width // 2, closest)
                 weights[count] = width
                 count += 1
-        trial = _weighted_select(values[:count], weights[:count], candidates // 2)
+        trial = weighted_order_statistic(values[:count], weights[:count], candidates // 2)
         slack = eps1 * (eps1 + abs(trial))
         if _count_greater(above, below, closest, trial, slack, ends) > rank:
             right = ends.copy()
@@ -134,8 +137,8 @@ def _search(above: Floats, below: Floats, n: int, eps1: float, closest: float, m
     for row in range(rows):
         for column in range(left[row], right[row]):
             candidates -= 1
-            values[candidates] = -_couple(above, below, row, column, closest)
-    return 0.0 - _weighted_select(values, weights, rank - passed)
+            values[candidates] = -_ratio(above, below, row, column, closest)
+    return 0.0 - weighted_order_statistic(values, weights, rank - passed)
 
 
 @kernel
@@ -145,7 +148,7 @@ def _count_greater(
     """How many values exceed the trial by more than ``slack``: by row in ``ends``, and in all."""
     column = total = 0
     for row in range(len(below) - 1, -1, -1):
-        while column < len(above) and _couple(above, below, row, column, closest) - trial > slack:
+        while column < len(above) and _ratio(above, below, row, column, closest) - trial > slack:
             column += 1
         ends[row] = column
         total += column
@@ -159,34 +162,8 @@ def _count_not_less(
     """The same for the values that fall short of the trial by no more than ``slack``."""
     column, total = len(above), 0
     for row in range(len(below)):
-        while column > 0 and trial - _couple(above, below, row, column - 1, closest) > slack:
+        while column > 0 and trial - _ratio(above, below, row, column - 1, closest) > slack:
             column -= 1
         ends[row] = column
         total += column
     return total
-
-
-@kernel
-def _weighted_select(values: Floats, weights: Ints, rank: int) -> float:
-    """The value at ``rank``, from 0, when each counts ``weights`` times. Overwrites both."""
-    count, draw = len(values), 1
-    while True:
-        draw = draw * 48271 % 2147483647
-        pivot = values[draw % count]
-        less = not_greater = 0
-        for i in range(count):
-            less += weights[i] * (values[i] < pivot)
-            not_greater += weights[i] * (not values[i] > pivot)
-        if less <= rank < not_greater:
-            return float(pivot)
-        keep_less = rank < less
-        kept = 0
-        for i in range(count):
-            value = values[i]
-            values[np.uint64(kept)], weights[np.uint64(kept)] = value, weights[i]
-            kept += int(value < pivot if keep_less else value > pivot)
-        if kept == 0:
-            return float(pivot)
-        count = kept
-        if not keep_less:
-            rank -= not_greater

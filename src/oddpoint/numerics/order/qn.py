@@ -3,6 +3,7 @@
 In sorted data, the distances from row i to the later rows rise. Each row keeps a range of
 candidates; a sample of them gives two pivots close to the answer, and counting the distances
 below each pivot shrinks the ranges by a factor near √n. So a few sweeps of O(n) follow the sort.
+The constant and the small-sample corrections are those of robustbase's ``Qn``.
 """
 
 from __future__ import annotations
@@ -26,6 +27,11 @@ _SMALL_SAMPLE = (
 _LISTED_SIZE = 48
 _GOLDEN_FRACTION = (math.sqrt(5) - 1) / 2
 _SECONDS_PER_ROW = 6e-7
+
+
+def qn_scale(x: Floats) -> float:
+    """robustbase's ``Qn`` of two or more values, with its defaults."""
+    return corrected(QN_CONSTANT * pairwise_distance(np.sort(x), default_rank(len(x))), len(x))
 
 
 def default_rank(n: int) -> int:

@@ -1,21 +1,26 @@
 """The factors that make an MCD covariance consistent, and unbiased in small samples.
 
-The small-sample factors follow Pison, Van Aelst and Willems (2002), with robustbase's digits.
+The small-sample factors follow Pison, Van Aelst and Willems (2002). The digits of their curves,
+and the simulated factors for the smallest samples, are those of robustbase (Maechler and others).
 """
 
 from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
-from oddpoint.r._distributions import pchisq, qchisq
-from oddpoint.r._mahalanobis import solve
+import numpy as np
+
+from oddpoint.numerics.linalg.lu import solve_each
+from oddpoint.numerics.special.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
+from oddpoint.numerics.special.libm import exp, log, pow
 
 #: Rows beyond this quantile of the chi-square distribution get weight 0.
 LEVEL = 0.975
 
-_Pair = tuple[float, float]
+_Constants = tuple[float, float]
 
 
 class _Curves(NamedTuple):
@@ -25,10 +30,10 @@ class _Curves(NamedTuple):
     1 − φ = A/pᴮ, at n = 2p² and at n = 3p².
     """
 
-    p1: _Pair
-    p2: _Pair
-    at_2p2: _Pair
-    at_3p2: _Pair
+    p1: _Constants
+    p2: _Constants
+    at_2p2: _Constants
+    at_3p2: _Constants
 
 
 #: The curves at alpha = 0.5 and 0.875: for the raw estimate, then for the reweighted one.
@@ -98,13 +103,21 @@ def subset_size(n: int, p: int, alpha: float) -> int:
 @functools.lru_cache(maxsize=256)
 def cutoff(p: int) -> float:
     """The squared distance from which a row gets weight 0."""
-    return float(qchisq(LEVEL, p))
+    return _chi_square(fill_chi_square_quantiles, LEVEL, p)
 
 
 @functools.lru_cache(maxsize=4096)
 def consistency_factor(p: int, share: float) -> float:
     """Makes up for using only the central ``share`` of normal rows, as ``.MCDcons(p, share)``."""
-    return 1 / (float(pchisq(qchisq(share, p), p + 2)) / share)
+    quantile = _chi_square(fill_chi_square_quantiles, share, p)
+    return 1 / (_chi_square(fill_chi_square_tails, quantile, p + 2) / share)
+
+
+def _chi_square(fill: Callable[..., None], value: float, df: float) -> float:
+    out = np.empty(1)
+    with np.errstate(all="ignore"):
+        fill(np.array([value]), np.array([df], dtype=float), True, False, out)
+    return out.item()
 
 
 @functools.lru_cache(maxsize=4096)
@@ -121,13 +134,14 @@ def small_sample_factor(p: int, n: int, alpha: float, *, reweighted: bool) -> fl
 
 def _phi(curves: _Curves, p: int, n: int) -> float:
     a, b = _exponents(curves, p)
-    return 1 - math.exp(a) / math.pow(n, b)
+    return 1 - exp(a) / pow(float(n), b)
 
 
 @functools.lru_cache(maxsize=1024)
-def _exponents(curves: _Curves, p: int) -> _Pair:
+def _exponents(curves: _Curves, p: int) -> _Constants:
     if p <= 2:
         return curves.p1 if p == 1 else curves.p2
-    logs = [math.log(size / math.pow(p, power)) for size, power in (curves.at_2p2, curves.at_3p2)]
-    a, b = solve([[1, -math.log(2 * p * p)], [1, -math.log(3 * p * p)]], logs)
+    logs = [[log(size / pow(float(p), power))] for size, power in (curves.at_2p2, curves.at_3p2)]
+    sizes = [[1, -log(2.0 * p * p)], [1, -log(3.0 * p * p)]]
+    a, b = solve_each(np.array([sizes]), np.array(logs))[0].ravel()
     return float(a), float(b)

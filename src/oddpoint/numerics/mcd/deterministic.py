@@ -10,11 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.kernels import select
+from oddpoint.numerics.mcd.exact import RawFit, exact_fit
 from oddpoint.numerics.mcd.planes import plane_through
 from oddpoint.numerics.mcd.scaling import standardise
-from oddpoint.r._distributions import pnorm, qnorm
-from oddpoint.r._mcd_exact import RawFit, exact_fit
-from oddpoint.r._qn import qn
+from oddpoint.numerics.moments.ranks import average_ranks
+from oddpoint.numerics.order.qn import qn_scale
+from oddpoint.numerics.special import libm_arrays
+from oddpoint.numerics.special.libm import log
+from oddpoint.numerics.special.normal import (
+    fill_normal_quantiles,
+    normal_density,
+    normal_quantile,
+    normal_tail,
+)
 
 #: By ``scalefn``, the number of rows from which the tau scale replaces Qn.
 TAU_FROM = {"hrv2012": 1000, "v2014": 5000}
@@ -40,7 +49,7 @@ def deterministic_mcd(
 ) -> RawFit:
     """The best of the six subsets that the starts converge to."""
     scaling = standardise(columns, h)
-    scale_of: _Scale = qn if columns.shape[1] < TAU_FROM[scalefn] else _tau_scale
+    scale_of: _Scale = qn_scale if columns.shape[1] < TAU_FROM[scalefn] else _tau_scale
     center, scale = np.median(columns, axis=1), _positive_scales(columns, scale_of)
     z = (columns - center[:, None]) / scale[:, None]
     ends, steps = [], []
@@ -56,14 +65,14 @@ def deterministic_mcd(
                 chosen = np.isin(np.arange(z.shape[1]), rows)
                 if plane := plane_through(chosen, scaling.columns):
                     return exact_fit(columns, scaling, plane)
-        ends.append((2 * math.fsum(map(math.log, ellipsoid.radii)), rows, ellipsoid))
+        ends.append((2 * math.fsum(map(log, ellipsoid.radii)), rows, ellipsoid))
         steps.append(min(step, most_steps))
         progress(done, _STARTS)
     crit, best, (mean, axes, radii) = min(ends, key=lambda end: end[0])
     return RawFit(
         mean * scale + center,
         (axes * radii) @ (axes * radii).T * np.outer(scale, scale),
-        crit + 2 * math.fsum(map(math.log, scale)),
+        crit + 2 * math.fsum(map(log, scale)),
         best,
         i_best=np.flatnonzero([np.array_equal(rows, best) for _, rows, _ in ends]),
         n_csteps=np.array(steps),
@@ -72,18 +81,19 @@ def deterministic_mcd(
 
 def _starting_shapes(z: Floats, scale_of: _Scale) -> Iterator[Floats]:
     p, n = z.shape
-    yield np.corrcoef(np.tanh(z))
-    ranks = np.array([_average_ranks(column) for column in z])
+    decay = libm_arrays.exp(-2 * np.abs(z))
+    yield np.corrcoef(np.sign(z) * (1 - decay) / (1 + decay))  # tanh(z)
+    ranks = average_ranks(z.T).T
     yield np.asarray(np.corrcoef(ranks))
-    yield np.corrcoef(qnorm((ranks - 1 / 3) / (n + 1 / 3)))
+    yield np.corrcoef(_qnorm((ranks - 1 / 3) / (n + 1 / 3)))
     lengths = np.sqrt((z * z).sum(axis=0))
     signs = z / np.where(lengths > np.finfo(float).eps, lengths, 1)
     yield signs @ signs.T
     yield np.cov(z[:, np.argsort(lengths, kind="stable")[: math.ceil(n / 2)]])
     pairwise = np.eye(p)
     for i, j in zip(*np.tril_indices(p, -1), strict=True):
-        difference = scale_of(z[i] + z[j]) ** 2 - scale_of(z[i] - z[j]) ** 2
-        pairwise[i, j] = pairwise[j, i] = difference / 4
+        plus, minus = scale_of(z[i] + z[j]), scale_of(z[i] - z[j])
+        pairwise[i, j] = pairwise[j, i] = (plus * plus - minus * minus) / 4
     yield pairwise
 
 
@@ -121,9 +131,10 @@ def _project(z: Floats, directions: Floats) -> Floats:
     return scores
 
 
-def _average_ranks(column: Floats) -> Floats:
-    _, position, counts = np.unique(column, return_inverse=True, return_counts=True)
-    return np.asarray((counts.cumsum() - (counts - 1) / 2)[position])
+def _qnorm(p: Floats) -> Floats:
+    quantiles, fill = np.empty(p.shape), select(fill_normal_quantiles, 5e-6 * p.size)
+    fill(p.flatten(), np.zeros(1), np.ones(1), True, False, quantiles.ravel())
+    return quantiles
 
 
 def _positive_scales(columns: Floats, scale_of: _Scale) -> Floats:
@@ -132,7 +143,7 @@ def _positive_scales(columns: Floats, scale_of: _Scale) -> Floats:
 
 
 def _higher_scale(centred: Floats) -> float:
-    scales = np.quantile(np.abs(centred), _HIGHER_QUANTILES) / qnorm((_HIGHER_QUANTILES + 1) / 2)
+    scales = np.quantile(np.abs(centred), _HIGHER_QUANTILES) / _qnorm((_HIGHER_QUANTILES + 1) / 2)
     return float(next((scale for scale in scales if scale), 1.0))
 
 
@@ -150,6 +161,5 @@ def _tau_scale(x: Floats) -> float:
 @functools.cache
 def _tau_at_normal() -> float:
     """E min(N², b²) for a standard normal N, where b is three times its MAD."""
-    b = 3 * float(qnorm(0.75))
-    density = math.exp(-b * b / 2) / math.sqrt(2 * math.pi)
-    return 2 * ((1 - b * b) * float(pnorm(b)) - b * density + b * b) - 1
+    b = 3 * normal_quantile(0.75, True, False)
+    return 2 * ((1 - b * b) * normal_tail(b, True, False) - b * normal_density(b) + b * b) - 1

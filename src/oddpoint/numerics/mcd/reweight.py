@@ -14,21 +14,20 @@ from oddpoint.numerics.jit.kernels import select
 from oddpoint.numerics.linalg.distances import squared_distances
 from oddpoint.numerics.linalg.lu import invert_each, solve_each
 from oddpoint.numerics.mcd.estimates import cross_products
-from oddpoint.numerics.mcd.planes import plane_through
-from oddpoint.numerics.mcd.scaling import standardise
-from oddpoint.numerics.moments.groups import column_means, covariance
-from oddpoint.numerics.moments.sums import Sums
-from oddpoint.numerics.special import libm
-from oddpoint.r._mcd_exact import RawFit, exact_fit, singularity
-from oddpoint.r._mcd_factors import (
+from oddpoint.numerics.mcd.exact import RawFit, exact_fit, singularity
+from oddpoint.numerics.mcd.factors import (
     LEVEL,
     consistency_factor,
     cutoff,
     small_sample_factor,
     subset_size,
 )
-from oddpoint.r._mcd_raw import too_wild
-from oddpoint.r._mcd_result import CovMcd
+from oddpoint.numerics.mcd.planes import plane_through
+from oddpoint.numerics.mcd.raw import singular_by_rounding
+from oddpoint.numerics.mcd.scaling import standardise
+from oddpoint.numerics.moments.groups import column_means, covariance
+from oddpoint.numerics.moments.sums import Sums
+from oddpoint.numerics.special import libm
 
 #: R's ``tolSolve``. It is applied to correlations here, so that units do not matter.
 _LEAST_RECIPROCAL_CONDITION = 1e-14
@@ -53,8 +52,8 @@ class Reweighting:
             crit += libm.log(abs(pivot))
         return RawFit(column_means(self.columns.T), cov, crit, np.arange(self.h))
 
-    def finish(self, raw: RawFit) -> CovMcd:
-        """The result, without labels and with ``mcd_wt`` for the complete rows only."""
+    def finish(self, raw: RawFit) -> dict[str, Any]:
+        """The fields of R's result, with ``mcd_wt`` for the complete rows only."""
         p, n = self.columns.shape
         raw_cnp2 = self._factors(self.h / n, reweighted=False) if self.h < n else _UNCORRECTED
         raw_cov = raw.cov * math.prod(raw_cnp2)
@@ -68,11 +67,11 @@ class Reweighting:
             **{"quan": self.h, "alpha": self.alpha, "n_obs": n, "singularity": raw.singularity},
         }
         if raw.on_plane is not None:
-            return CovMcd(**fields, mcd_wt=raw.on_plane.astype(float))
+            return fields | {"mcd_wt": raw.on_plane.astype(float)}
         raw_mah = self._distances(raw.center, raw_cov)
         if raw_mah is None:
             return self.finish(self._overlooked_exact_fit(raw))
-        return CovMcd(**fields | self._reweighted(raw_mah))
+        return fields | self._reweighted(raw_mah)
 
     def _reweighted(self, raw_mah: Floats) -> dict[str, Any]:
         p, n = self.columns.shape
@@ -129,14 +128,14 @@ class Reweighting:
         scaling = standardise(self.columns, self.h)
         if plane := plane_through(subset, scaling.columns):
             return exact_fit(self.columns, scaling, plane)
-        raise too_wild()
+        raise singular_by_rounding()
 
     def _singularity(self, kind: str, rows: Bools) -> tuple[Any, Bools]:
         p, n = self.columns.shape
         scaling = standardise(self.columns, subset_size(n, p, 0.5))
         if plane := plane_through(rows, scaling.columns):
             return singularity(kind, plane, scaling), plane.holds
-        raise too_wild()
+        raise singular_by_rounding()
 
 
 def _weighted_moments(chosen: Floats) -> tuple[Floats, Floats]:

@@ -10,11 +10,11 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.mcd.exact import RawFit, Singularity, exact_fit
 from oddpoint.numerics.mcd.scaling import standardise, tie_tolerance
 from oddpoint.numerics.mcd.search import ExactFit, Search, draw_groups
 from oddpoint.numerics.mcd.univariate import tightest_run
-from oddpoint.r._mcd_exact import RawFit, exact_fit
-from oddpoint.r._mcd_result import Singularity
+from oddpoint.numerics.special.libm import log
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ def fast_mcd(
             state[:] = before  # R sees this one without a search.
         return fit
     if subset is None:
-        raise too_wild()
+        raise singular_by_rounding()
     crit, estimate = subset.winner
     for scale in scaling.scale:
-        crit += 2 * math.log(scale)
+        crit += 2 * log(scale)
     center = estimate[0] * scaling.scale + scaling.center
     return RawFit(center, estimate[1:] * scaling.scale * scaling.scale[:, None], crit, subset.rows)
 
@@ -70,7 +70,7 @@ def univariate_mcd(column: Floats, h: int) -> RawFit:
     run = tightest_run(ordered, h)
     squares = math.fsum(np.partition((column - run.mean) ** 2, h - 1)[:h].tolist())
     best = _rows_of_run(column, ordered, run.start, run.start + h)
-    crit = math.log(squares / (h - 1))
+    crit = log(squares / (h - 1))
     return RawFit(np.array([run.mean]), np.array([[run.squares / h]]), crit, best)
 
 
@@ -83,7 +83,7 @@ def _rows_of_run(column: Floats, ordered: Floats, start: int, stop: int) -> Ints
     return np.flatnonzero(inside)
 
 
-def too_wild() -> SingularError:
+def singular_by_rounding() -> SingularError:
     """The error for a covariance that rounding has made singular."""
     return SingularError(
         "Some rows of `x` are so far from the rest that no covariance with them can be inverted. "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,10 +13,36 @@ from oddpoint.numerics.mcd.estimates import smallest_pivot, sweep
 from oddpoint.numerics.mcd.planes import Plane, plane_through
 from oddpoint.numerics.mcd.scaling import Scaling
 from oddpoint.numerics.mcd.steps import estimate_rows
-from oddpoint.r._mcd_result import Singularity
 
 #: R sums about zero, which loses half the digits of a column this many scales from it.
 _FAR_FROM_ZERO = 1e4
+
+
+@dataclass(frozen=True)
+class Singularity:
+    """A hyperplane, ``coeff · (x − center) = 0``, that makes the covariance singular.
+
+    Attributes
+    ----------
+    kind : str
+        R's name for the case. "on.hyperplane" and, for one column, "identicalObs" are exact fits:
+        at least h rows lie on the plane. "classical" is the same with h = n. "reweighted.MCD"
+        is no exact fit: fewer rows lie on the plane, but they include all that the reweighting
+        kept. Only ``cov`` is singular then, and ``mah`` and ``mcd_wt`` repeat the raw ones.
+    count : int
+        The rows on the plane. In an exact fit, ``mcd_wt`` is 1 for these and 0 for the others.
+    coeff : ndarray or Series, shape (p,)
+        The unit normal in the data's own units. Its first non-zero entry is positive, and it is
+        exactly 0 for columns that take no part.
+    exact_code : int or None
+        For "on.hyperplane": 1 if all rows were seen to lie on it before the search, 2 if the
+        search met it, 3 if a column has h equal values.
+    """
+
+    kind: Literal["on.hyperplane", "identicalObs", "classical", "reweighted.MCD"]
+    count: int
+    coeff: Any
+    exact_code: int | None = None
 
 
 @dataclass(frozen=True)
