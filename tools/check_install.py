@@ -8,6 +8,7 @@ The wheel is built from the sdist. The git URL installs the last commit, not the
 import csv
 import shutil
 import sys
+import zipfile
 
 from scratch_environment import ROOT, scratch_environment
 
@@ -37,6 +38,8 @@ def main(kinds):
         run("pip", "install", "--quiet", "build")
         run("python", "-m", "build", "--outdir", folder / "dist", ROOT)
         (wheel,), (sdist,) = folder.glob("dist/*.whl"), folder.glob("dist/*.tar.gz")
+        if not any(name.endswith("/NOTICE") for name in zipfile.ZipFile(wheel).namelist()):
+            sys.exit("The wheel lacks NOTICE.")
         for kind in kinds:
             check({"wheel": wheel, "sdist": sdist, "git": f"git+{ROOT.as_uri()}"}[kind])
     print(f"Installed, screened and validated from: {', '.join(kinds)}.")
