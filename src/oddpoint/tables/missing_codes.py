@@ -16,7 +16,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.wording import counted, listed, option
 
-_NINES = [10**digits - 1 for digits in range(2, 10)]
+_NINES = [int("9" * digits) for digits in range(2, 10)]
 _EITHER_SIGN = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 6999, 7999, 7777, 8888]
 #: Loggers, well logs, 16-bit integers and netCDF have their own.
 _FILLS = [-999.25, -32768, -32767, 32767, 65535, 9.96921e36, 9.969209968386869e36]

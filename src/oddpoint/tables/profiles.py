@@ -88,6 +88,7 @@ def _profile(column: pd.Series[Any], decimal: str | None, na: Sequence[str]) -> 
         return Profile(len(column), **_of_numbers(as_numbers(column, na=na)))
     codes, texts = pd.factorize(without_codes(column, na).astype("string"))
     codes = codes[codes >= 0]
+    decimal = decimal or ("." if _are_choices(texts) else None)
     read, counts = parse_numbers(pd.Series(texts), decimal), np.bincount(codes)
     faulty, spellings, choices = np.flatnonzero(read.faulty), None, 0
     if len(faulty) <= FEW:
@@ -105,6 +106,17 @@ def _profile(column: pd.Series[Any], decimal: str | None, na: Sequence[str]) -> 
         words=int(counts[faulty].sum()),
         spellings=spellings,
     )
+
+
+def _are_choices(texts: pd.Index[str]) -> bool:
+    """Whether commas list answers, as in "1", "1,3" and "2,4", and so mark no decimals."""
+    if len(texts) > HEAD:
+        return False
+    lists = [text for text in texts.tolist() if "," in text]
+    if not 0 < len(lists) < len(texts) or not all(map(_CHOICES.fullmatch, lists)):
+        return False
+    answers = [list(map(int, re.split("[,;]", text))) for text in lists]
+    return all(answer == sorted(set(answer)) for answer in answers)
 
 
 def _of_numbers(x: Floats) -> dict[str, Any]:

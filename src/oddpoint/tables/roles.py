@@ -208,7 +208,7 @@ def _labels(x: Floats) -> bool:
     values, counts = np.unique(x, return_counts=True)
     in_blocks = len(_block_sizes(x)) <= min(len(x) / 2, 2 * len(counts))
     are_dense = values[0] in (0, 1) and values[-1] <= len(values)
-    are_even = 1 < counts.min() and counts.max() <= (2 if are_dense else 1) * counts.min()
+    are_even = counts.min() > 1 and counts.max() <= (2 if are_dense else 1) * counts.min()
     return bool(np.mean(x[1:] >= x[:-1]) >= 0.9 or in_blocks or are_even)
 
 
