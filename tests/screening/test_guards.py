@@ -28,14 +28,20 @@ def verdicts(request, tmp_path):
         if request.param == "dask":
             return op.screen(dd.from_pandas(frame, 3), **options).table.compute()
         frame.to_csv("d.csv", index=False)
-        arguments = ["screen", "d.csv", "-o", "o.csv", *["--stream"] * (request.param == "stream")]
+        arguments = [
+            "screen",
+            "d.csv",
+            "-o",
+            "o.parquet",
+            *["--stream"] * (request.param == "stream"),
+        ]
         for name, value in options.items():
             arguments += [f"--{name.replace('_', '-')}", *[str(value)] * (value is not True)]
         done = CliRunner().invoke(main, arguments, catch_exceptions=False)
         if done.exit_code:
-            assert not (tmp_path / "o.csv").exists()
+            assert not (tmp_path / "o.parquet").exists()
             raise op.OddpointError(done.output)
-        return pd.read_csv("o.csv", encoding="utf-8-sig", float_precision="round_trip")
+        return pd.read_parquet("o.parquet").reset_index(drop=True)
 
     return screen
 

@@ -97,6 +97,12 @@ def test_columns_that_together_cost_most_rows_lose_the_emptiest():
     assert op.screen(frame, missing="pairwise").left_out == {}
 
 
+def test_a_table_wider_than_long_is_judged_alike():
+    genes = np.random.default_rng(3).poisson(300, size=(12, 30))
+    frame = pd.DataFrame(genes).add_prefix("gene").assign(k=range(12), who="x", mass=COUNT[:12] / 7)
+    assert op.screen(frame, method="tukey").left_out == {"k": "counter", "who": "text"}
+
+
 def test_arrays_and_references_keep_all_their_columns():
     frame = table(id=COUNT)
     assert op.screen(frame.to_numpy()).columns == [0, 1, 2]

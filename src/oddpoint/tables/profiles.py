@@ -58,9 +58,17 @@ class Profile:
 
 def profiles(part: pd.DataFrame, na: Sequence[str]) -> Any:
     """Each column's profile, in an array, so that those of several parts add up."""
-    decimal = part.attrs.get("decimal")
-    found = (_profile(column, decimal, na) for _, column in _bare(part).items())
-    return np.fromiter(found, dtype=object, count=part.shape[1])
+    decimal, bare = part.attrs.get("decimal"), _bare(part)
+    found = np.full(part.shape[1], None, dtype=object)
+    # In a wide table, taking columns one by one from pandas would cost more than all else.
+    if part.shape[1] > len(part) and not na:
+        kinds = part.dtypes.tolist()
+        plain = [j for j, d in enumerate(kinds) if isinstance(d, np.dtype) and d.kind in "iuf"]
+        for j, x in zip(plain, bare.iloc[:, plain].to_numpy(np.float64).T, strict=True):
+            found[j] = Profile(len(part), **_of_numbers(x))
+    for j in np.flatnonzero(pd.isna(found)).tolist():
+        found[j] = _profile(bare.iloc[:, j], decimal, na)
+    return found
 
 
 def complete_rows(part: pd.DataFrame, positions: Sequence[int], na: Sequence[str]) -> Ints:
@@ -128,7 +136,7 @@ def _of_numbers(x: Floats) -> dict[str, Any]:
         values, counts = np.unique(x, return_counts=True)
         if len(values) <= FEW:
             levels = Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
-    is_whole = all((np.floor(some) == some).all() for some in (head, x))
+    is_whole = not len(x) or bool(np.floor(x[0]) == x[0] and (np.floor(x) == x).all())
     return {"numbers": len(x), "head": head, "is_whole": is_whole, "levels": levels}
 
 

@@ -40,6 +40,7 @@ _MAYBE_UNITS = _words(
     "tube plate pot pen field farm device sensor probe channel unit area zone ring band tag event "
     "set sub pp ind loc obs observation no nr num number nummer numero"
 )
+_NOUNS = _UNITS | _MAYBE_UNITS
 _IDS = _words(
     "id ids uid uuid pid sid identifier key idx seq seqno serial barcode phone telephone zip "
     "zipcode postcode fips ssn mrn rownames rowname enum code"
@@ -143,29 +144,27 @@ def _is_two_valued_code(column: Profile, *, is_quantity: bool) -> bool:
 
 def _is_date(words: list[str], core: list[str], column: Profile) -> bool:
     x = column.head
-    middle = np.median(x) if words else 0
     has_year = any(word in _YEARS or word.endswith(("yr", "year")) for word in words)
     if has_year and np.mean((x >= 1700) & (x <= 2100)) >= 0.9:
         return True
     if core and (core[-1] in _STAMPS or core[0] in ("date", "timestamp")):
-        return bool(middle > 1000 or _ticks(x))
+        return bool(np.median(x) > 1000 or _ticks(x))
     if core and _CLOCK.issuperset(core):
         return _ticks(x)
     if core and column.is_whole and all(word in _DATE_PARTS for word in core):
-        return bool(x.min() >= 0 and middle <= max(_DATE_PARTS[word] for word in core))
+        return bool(x.min() >= 0 and np.median(x) <= max(_DATE_PARTS[word] for word in core))
     return False
 
 
 def _is_id(words: list[str], core: list[str], x: Floats) -> bool:
-    nouns = _UNITS | _MAYBE_UNITS
     # The name may be run together, as in "subjid" or "plotno".
     if len(core) == 1 and (joined := re.fullmatch(r"(.+?)(id|no|nr|num|number)", core[0])):
-        core = list(joined.groups()) if joined[1] in nouns else core
+        core = list(joined.groups()) if joined[1] in _NOUNS else core
     if core[-1] in _IDS or core[0] == "id" or core == ["index"] or _UNITS.issuperset(core):
         return True
     if core[-1] in _NUMBER and (nouns_before := core[:-1] or words[:-1]):
         return nouns_before[-1] in _UNITS | _IDS | {"sample"} or _labels(x)
-    return nouns.issuperset(word for word in core if word != "index") and _labels(x)
+    return _NOUNS.issuperset(word for word in core if word != "index") and _labels(x)
 
 
 def _is_code(words: list[str], core: list[str], distinct: int) -> bool:
@@ -214,7 +213,9 @@ def _labels(x: Floats) -> bool:
 
 def _counts(x: Floats) -> bool:
     """Whether values number the rows, or blocks of rows, perhaps starting again in each group."""
-    if len(x) < _FEWEST_FOR_PATTERN or not np.isfinite(x).all():
+    if len(x) < _FEWEST_FOR_PATTERN or not (x[0] in (0, 1) or x[1] == x[0] + 1):
+        return False
+    if not np.isfinite(x).all():
         return False
     steps = np.diff(x)
     if (steps == 1).all():
