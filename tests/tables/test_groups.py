@@ -68,3 +68,11 @@ def test_polars_integers_with_a_null_stay_integers():
     groups = [2**60, 2**60 + 1] * 9 + [None, None]
     result = op.screen(pl.DataFrame({"g": groups, "x": X}), by="g")
     assert result.counts["rows"].to_dict() == {str(2**60): 9, str(2**60 + 1): 9}
+
+
+def test_a_verdict_logged_with_value_labels_still_finds_its_row(tmp_path):
+    op.screen(grouped("placebo", "drug")).review(tmp_path / "log.jsonl").record(3, "valid", "Seen.")
+    coded = grouped(1, 2)
+    coded.attrs["labels"] = {"g": {1.0: "placebo", 2.0: "drug"}}
+    verdicts = op.screen(coded).review(tmp_path / "log.jsonl").verdicts
+    assert verdicts.status.to_dict() == {3: "unchanged"}

@@ -15,6 +15,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Ints
 from oddpoint.screening.result import Screening
+from oddpoint.tables.groups import labelled
 from oddpoint.tables.values import as_numbers
 
 Cell: TypeAlias = str | int | float | None
@@ -53,7 +54,10 @@ def digest(values: Mapping[str, Cell]) -> str:
 class _Column:
     """A column as numbers that can be compared and sorted: its own, or codes for its texts."""
 
-    def __init__(self, cells: pd.Series[Any]) -> None:
+    def __init__(self, cells: pd.Series[Any], labels: Mapping[Any, str]) -> None:
+        # A log may hold an SPSS or Stata file's value label in place of its code.
+        used = pd.Index(cells.dropna().unique() if labels else [])
+        self._meant = dict(zip(labelled(used, labels), map(as_cell, used), strict=True))
         self._codes: dict[str | None, int] | None = None
         is_number = cells.dtype.kind in "biuf"
         if is_number:
@@ -70,6 +74,7 @@ class _Column:
 
     def _span(self, value: Cell) -> tuple[float, float]:
         """The least and greatest number that stand for ``value``; an empty span if none does."""
+        value = self._meant.get(value, value)
         if self._codes is not None:
             code = self._codes.get(spelled(value), -1)
             return code, code
@@ -110,6 +115,7 @@ class Rows:
             is_spelled = name in screened and cells.dtype.kind not in "biuf"
             self.cells[text] = pd.Series(result.numbers(name)) if is_spelled else cells
         self._arrays = {name: cells.array for name, cells in self.cells.items()}
+        self._labels = data.attrs.get("labels", {})
         self._columns: dict[str, _Column] = {}
 
     def values(self, position: int) -> dict[str, Cell]:
@@ -143,5 +149,5 @@ class Rows:
 
     def _column(self, name: str) -> _Column:
         if name not in self._columns:
-            self._columns[name] = _Column(self.cells[name])
+            self._columns[name] = _Column(self.cells[name], self._labels.get(name, {}))
         return self._columns[name]
