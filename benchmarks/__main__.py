@@ -15,7 +15,16 @@ from benchmarks.measure import rscript
 from oddpoint.bridge import environments
 
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
-_PACKAGES = ("numba", "numpy", "pandas", "polars", "scipy", "scikit-learn", "matplotlib")
+_PACKAGES = (
+    "numba",
+    "numpy",
+    "pandas",
+    "polars",
+    "scipy",
+    "scikit-learn",
+    "statsmodels",
+    "matplotlib",
+)
 
 
 def hardware() -> str:
@@ -43,26 +52,26 @@ def run_set(name: str, only: str) -> str:
     show(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     for case in SETS[name]():
         if only.lower() in case.title.lower():
-            for row in (tables.scaling_rows if scaling else tables.comparison_rows)(case):
-                show(f"| {' | '.join(row)} |")
-    show(f"\n`python -m benchmarks {name}` on {hardware()}\n")
+            row = (tables.scaling_row if scaling else tables.comparison_row)(case)
+            show(f"| {' | '.join(row)} |")
+    show(f"\nMeasured on {hardware()}\n")
     return "\n".join(lines)
 
 
-def with_table(page: str, name: str, table: str) -> str:
-    """The page with the text between a set's two markers replaced."""
-    start, end = f"<!-- {name} -->\n", f"<!-- /{name} -->"
+def with_table(page: str, table: str) -> str:
+    """The page with the text between its two markers replaced."""
+    start, end = "<!-- main -->\n", "<!-- /main -->"
     return page[: page.index(start) + len(start)] + table + page[page.index(end) :]
 
 
 @click.command(epilog="\n\n".join(f"{name}: {cases.__doc__}" for name, cases in SETS.items()))
 @click.argument("names", nargs=-1, type=click.Choice([*SETS, "all"]))
 @click.option("--only", default="", metavar="TEXT", help="Run the rows whose title holds TEXT.")
-@click.option("--write", is_flag=True, help="Put the tables into docs/speed.md.")
+@click.option("--write", is_flag=True, help="Put the main table into docs/speed.md.")
 def main(names: tuple[str, ...], only: str, write: bool) -> None:
     """Time oddpoint beside its peers, and check their answers. The default set is main."""
-    if only and write:
-        raise click.UsageError("--write needs whole tables; leave --only out.")
+    if write and (only or set(names) - {"main"}):
+        raise click.UsageError("--write is for the whole main table; give it on its own.")
     if not environments.is_installed("openblas"):
         raise click.ClickException("R is not installed; run `oddpoint install-r openblas`.")
     for name in SETS if "all" in names else names or ["main"]:
@@ -70,7 +79,7 @@ def main(names: tuple[str, ...], only: str, write: bool) -> None:
         if tables.WRONG in table:
             raise click.ClickException("A peer's answer differs by more than rounding.")
         if write:
-            PAGE.write_text(with_table(PAGE.read_text("utf-8"), name, table), "utf-8")
+            PAGE.write_text(with_table(PAGE.read_text("utf-8"), table), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,26 +1,23 @@
-"""What is measured, set by set, with its targets."""
+"""What is measured, set by set."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 
 import oddpoint as op
 from benchmarks import ours, peers
 from benchmarks.data import Data
 from benchmarks.measure import Call, Contestant, Process, RCall
 
-FASTEST = "the fastest"
-
 
 @dataclass(frozen=True)
 class Case:
-    """``targets`` says how many times as fast as a peer, or as ``FASTEST``, oddpoint should be."""
+    """One row of a table: a job, its input, and who does it."""
 
     title: str
     data: Data
-    ours: list[Contestant]
+    ours: Contestant
     peers: list[Contestant] = field(default_factory=list)
-    targets: dict[str, float] = field(default_factory=lambda: {FASTEST: 2})
-    most_bytes: float | None = None
 
 
 def size(data: Data) -> str:
@@ -29,7 +26,7 @@ def size(data: Data) -> str:
     return rows if data.columns == 1 else f"{rows} × {data.columns}"
 
 
-def _distances(data: Data, remark: str = "", **more) -> Case:
+def _distances(data: Data, remark: str = "") -> Case:
     others = [
         RCall("R", peers.R_DISTANCES),
         Call("NumPy", peers.numpy_distances, 1e-9 if data.dtype == "float64" else None),
@@ -37,26 +34,30 @@ def _distances(data: Data, remark: str = "", **more) -> Case:
         Call("scikit-learn", peers.sklearn_distances, 1e-9 if data.dtype == "float64" else None),
     ]
     title = f"Mean, covariance and distances, {size(data)}{remark}"
-    return Case(title, data, [Call("", ours.distances)], others, **more)
+    return Case(title, data, Call("", ours.distances), others)
 
 
 def _boxplot(data: Data) -> Case:
     # Matplotlib's quartiles are not the hinges, so a short column may get other whiskers.
     others = [RCall("R", peers.R_BOXPLOT, 0), Call("Matplotlib", peers.matplotlib_boxplot, None)]
-    return Case(f"Boxplot statistics, {size(data)}", data, [Call("", ours.boxplot)], others)
+    return Case(f"Boxplot statistics, {size(data)}", data, Call("", ours.boxplot), others)
 
 
 def _mcd(data: Data) -> Case:
     others = [RCall("R", peers.R_MCD), Call("scikit-learn", peers.sklearn_mcd, None)]
-    return Case(f"MCD, {size(data)}", data, [Call("", ours.mcd)], others)
+    return Case(f"MCD, {size(data)}", data, Call("", ours.mcd), others)
 
 
 def _lof(data: Data) -> Case:
     others = [RCall("R", peers.R_LOF), Call("scikit-learn", peers.sklearn_lof, 1e-6)]
-    return Case(f"LOF, {size(data)}, 20 neighbours", data, [Call("", ours.lof)], others)
+    return Case(f"LOF, {size(data)}, 20 neighbours", data, Call("", ours.lof), others)
 
 
-_SCREEN = [Call("to its flags", ours.flags), Call("to `.table`", ours.table)]
+_SCREEN = Call("", ours.flags)
+
+
+def _flags(method: str) -> Call:
+    return Call("", partial(ours.flags, method=method))
 
 
 def _grouped_tukey(data: Data) -> Case:
@@ -66,24 +67,22 @@ def _grouped_tukey(data: Data) -> Case:
         Call("Polars", peers.polars_tukey, 0),
     ]
     title = f"Tukey through `screen`, {size(data)} in {size(Data(data.groups))} groups"
-    return Case(title, data, _SCREEN, others, {"pandas": 2, "Polars": 1})
+    return Case(title, data, _SCREEN, others)
 
 
-def _command(name: str, *arguments: str, source: str | None = None, cache: str) -> Process:
+def _command(*arguments: str, name: str = "", source: str | None = None, cache: str) -> Process:
     return Process(name, ["-m", "oddpoint", "screen", *arguments], source=source, cache=cache)
 
 
 def main() -> list[Case]:
-    """The headline targets."""
+    """The table of docs/speed.md."""
     penguins = str(op.sample_path("penguins")), "--by", "species"
     return [
-        _distances(Data(10**6, 2)),
-        _distances(Data(10**6, 10)),
-        _distances(Data(10**5, 50), targets={"R": 5, "NumPy": 1, "tuned NumPy": 1}),
+        *map(_distances, [Data(10**6, 2), Data(10**6, 10), Data(10**5, 50)]),
         Case(
             "Distances to a given reference, 1e6 × 10",
             Data(10**6, 10),
-            [Call("", ours.given_distances)],
+            Call("", ours.given_distances),
             [RCall("R", peers.R_GIVEN_DISTANCES), Call("NumPy", peers.numpy_given_distances)],
         ),
         _boxplot(Data(10**7)),
@@ -93,34 +92,38 @@ def main() -> list[Case]:
             Data(10**6, 4, groups=10**4),
             _SCREEN,
             [RCall("data.table", peers.R_GROUPED_DISTANCES, 0)],
-            {"data.table": 10},
         ),
-        *map(_mcd, [Data(500, 5), Data(10**4, 10), Data(10**5, 10)]),
+        *map(_mcd, [Data(500, 5), Data(10**4, 10)]),
         _lof(Data(10**5, 4)),
+        Case(
+            "Cook's distances of a linear model, 1e5 × 10",
+            Data(10**5, 10),
+            Call("", ours.cooks),
+            [RCall("R", peers.R_COOKS, 1e-6), Call("statsmodels", peers.statsmodels_cooks, 1e-6)],
+        ),
         Case(
             "`qchisq`, 1e5 values",
             Data(10**5, uniform=True),
-            [Call("", ours.qchisq)],
+            Call("", ours.qchisq),
             [RCall("R", peers.R_QCHISQ, 0), Call("SciPy", peers.scipy_qchisq)],
-            {"R": 2, "SciPy": 1},
         ),
         Case(
-            "`oddpoint screen` on the penguins, whole process",
+            "`oddpoint screen` on the penguins, whole process, empty cache",
             Data(0),
-            [_command("empty kernel cache", *penguins, cache="cold")],
+            _command(*penguins, cache="cold"),
             [Process("`import pandas`", ["-c", "import pandas"])],
-            {"`import pandas`": 1 / 1.5},
         ),
     ]
 
 
 def sizes() -> list[Case]:
-    """Smaller inputs, once the kernels are loaded."""
+    """Other sizes, once the kernels are loaded."""
     counts = (10**3, 10**4, 10**5)
     return [
         *(_distances(Data(rows, 4)) for rows in counts),
         *(_boxplot(Data(rows)) for rows in counts),
         *(_lof(Data(rows, 4)) for rows in counts[:2]),
+        _mcd(Data(10**5, 10)),
     ]
 
 
@@ -140,12 +143,9 @@ def fresh() -> list[Case]:
     cases = []
     for method, peer in scripts.items():
         code = f"{start}import oddpoint as op\nprint(len(op.screen(x, method={method!r}).flagged))"
-        both = [
-            Process(f"{cache} cache", ["-c", code], source="in.parquet", cache=cache)
-            for cache in ("cold", "warm")
-        ]
-        for data in (Data(10**power, 4) for power in (3, 4, 5)):
-            cases.append(Case(f"`{method}`, {size(data)}", data, both, [peer], {}))
+        for data, cache in product([Data(10**k, 4) for k in (3, 4, 5)], ["cold", "warm"]):
+            own = Process("", ["-c", code], source="in.parquet", cache=cache)
+            cases.append(Case(f"`{method}`, {size(data)}, {cache} cache", data, own, [peer]))
     return cases
 
 
@@ -160,18 +160,22 @@ def layouts() -> list[Case]:
         _distances(replace(base, layout="F"), ", column order"),
         _distances(replace(base, layout="strided"), ", every other column"),
         _distances(replace(base, dtype="float32"), ", float32"),
-        _distances(Data(10**4, 200), targets={}),
+        _distances(Data(10**4, 200)),
         *(
             Case(
                 f"Distances through `screen`, 1e6 × 10, {share:.0%} of rows incomplete",
                 replace(base, missing=share),
-                [Call("", ours.scores)],
+                Call("", ours.scores),
                 complete,
             )
             for share in (0, 0.1)
         ),
         _grouped_tukey(Data(10**6, groups=10)),
         _grouped_tukey(Data(10**6, groups=10**5)),
+        *(
+            Case(f"`{method}` in groups of 100, {size(data)}", data, _flags(method))
+            for method, data in [("mad", Data(10**6, 1, 10**4)), ("adjbox", Data(10**5, 1, 10**3))]
+        ),
     ]
 
 
@@ -184,10 +188,10 @@ def files() -> list[Case]:
             f"import numpy as np, pandas as pd\nx = pd.read_{kind}({source!r})\n"
             f"{peers.NUMPY_SCRIPT}x.assign(flagged=flagged, score=score).to_{kind}({out!r})"
         )
-        command = _command("", source, "-o", out, source=source, cache="warm")
+        command = _command(source, "-o", out, source=source, cache="warm")
         for data in (Data(10**power, 4) for power in (4, 5, 6)):
             peer = Process("pandas", ["-c", script])
-            cases.append(Case(f"{kind} to {kind}, {size(data)}", data, [command], [peer], {}))
+            cases.append(Case(f"{kind} to {kind}, {size(data)}", data, command, [peer]))
     return cases
 
 
@@ -196,8 +200,8 @@ def plots() -> list[Case]:
     scatter = Call("a Matplotlib scatter", peers.matplotlib_scatter)
     inputs = [Data(10**3, 2), Data(10**6, 2)]
     return [
-        *(Case(f"Plot, {size(d)}", d, [Call("", ours.plot)], [scatter], {}) for d in inputs),
-        *(Case(f"Report, {size(d)}", d, [Call("", ours.report)], [], {}) for d in inputs),
+        *(Case(f"Plot, {size(d)}", d, Call("", ours.plot), [scatter]) for d in inputs),
+        *(Case(f"Report, {size(d)}", d, Call("", ours.report)) for d in inputs),
     ]
 
 
@@ -205,8 +209,7 @@ def scaling() -> list[Case]:
     """Each method through `screen`, on ten times the rows."""
     most = {"mahalanobis": 7, "tukey": 7, "zscore": 7, "mad": 7, "adjbox": 6, "mcd": 6, "lof": 6}
     return [
-        Case(f"`{method}`", Data(10**power, 4), [Call("", partial(ours.flags, method=method))])
-        for method, power in most.items()
+        Case(f"`{method}`", Data(10**power, 4), _flags(method)) for method, power in most.items()
     ]
 
 
@@ -216,9 +219,9 @@ def streaming() -> list[Case]:
     def case(kind: str, rows: int, *, compared: bool = False) -> Case:
         source, data = f"in.{kind}", Data(rows, 4)
         arguments = source, "-o", f"out.{kind}"
-        streamed = _command("", *arguments, "--stream", source=source, cache="warm")
-        whole = [_command("in memory", *arguments, "--no-stream", cache="warm")] * compared
-        return Case(f"{kind} to {kind}, {size(data)}", data, [streamed], whole, {}, 1e9)
+        streamed = _command(*arguments, "--stream", source=source, cache="warm")
+        whole = [_command(*arguments, "--no-stream", name="in memory", cache="warm")] * compared
+        return Case(f"{kind} to {kind}, {size(data)}", data, streamed, whole)
 
     return [
         case("parquet", 10**7, compared=True),

@@ -50,14 +50,14 @@ def qchisq(x, _):
     return lambda: r.qchisq(x[:, 0], 4)
 
 
+def cooks(x, _):
+    data = frame(x, _)
+    return lambda: r.cooks_distance(r.lm("x0 ~ .", data))
+
+
 def flags(x, codes, **options):
     table, by = frame(x, codes), "g" if len(codes) else None
     return lambda: op.screen(table, by=by, **options).assessment.flagged
-
-
-def table(x, codes):
-    data, by = frame(x, codes), "g" if len(codes) else None
-    return lambda: op.screen(data, by=by).table["flagged"].to_numpy(bool, na_value=False)
 
 
 def scores(x, codes):

@@ -29,6 +29,7 @@ function() table[, flag := {
 }, by = g]$flag"""
 R_MCD = "library(robustbase); function() { set.seed(1); covMcd(x)$mah }"
 R_LOF = "invisible(loadNamespace('dbscan')); function() dbscan::lof(x, minPts = 21)"
+R_COOKS = "d <- as.data.frame(x); function() cooks.distance(lm(V1 ~ ., d))"
 R_QCHISQ = "p <- x[, 1]; function() qchisq(p, 4)"
 
 #: A whole script that screens ``x``, a DataFrame, and prints how many rows it flags.
@@ -129,6 +130,14 @@ def sklearn_lof(x, _):
     from sklearn.neighbors import LocalOutlierFactor
 
     return lambda: -LocalOutlierFactor(20, n_jobs=-1).fit(x).negative_outlier_factor_
+
+
+def statsmodels_cooks(x, _):
+    import statsmodels.api as sm
+
+    return lambda: (
+        sm.OLS(x[:, 0], sm.add_constant(x[:, 1:])).fit().get_influence().cooks_distance[0]
+    )
 
 
 def scipy_qchisq(x, _):

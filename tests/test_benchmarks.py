@@ -1,4 +1,4 @@
-"""The benchmark command runs its contestants, and notices a wrong answer and a missed target."""
+"""The benchmark command runs its contestants, and notices a wrong answer."""
 
 import subprocess
 import sys
@@ -15,12 +15,10 @@ from benchmarks.data import Data
 from benchmarks.measure import Call, RCall
 
 others = [RCall("R", peers.R_DISTANCES), Call("unfitted", peers.numpy_given_distances)]
-case = Case("Small", Data(200, 2), [Call("", ours.distances)], others, {"R": 1e9})
-print(*next(tables.comparison_rows(case)), sep="|")
-page = command.PAGE.read_text("utf-8")
-for name, cases in SETS.items():
-    assert cases()
-    assert command.with_table(page, name, "@\\n").count("@") == 1
+case = Case("Small", Data(200, 2), Call("", ours.distances), others)
+print(*tables.comparison_row(case), sep="|")
+assert all(cases() for cases in SETS.values())
+assert command.with_table(command.PAGE.read_text("utf-8"), "@\\n").count("@") == 1
 """
 
 
@@ -28,8 +26,6 @@ def test_a_small_case(pinned_r):
     pinned_r("openblas")
     root = Path(__file__).parents[1]
     row = subprocess.check_output([sys.executable, "-c", SMALL_RUN], cwd=root, text=True)
-    *_, met, answers = row.split("|")
-    from_r, unfitted = answers.split("; ")
-    assert met == "**no**"
-    assert "WRONG" not in from_r
-    assert "WRONG" in unfitted
+    answers = dict(answer.split(" ", 1) for answer in row.split("|")[-1].split(", "))
+    assert "WRONG" not in answers["R"]
+    assert "WRONG" in answers["unfitted"]
