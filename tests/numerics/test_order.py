@@ -93,7 +93,8 @@ def test_the_shortcut_of_listing_all_ratios_finds_what_the_search_does(monkeypat
     monkeypatch.setenv("ODDPOINT_KERNELS", "interpret")
     for x, c in awkward_samples(600):
         # With fewer rounds than the default, only the search is used.
-        assert r.mc(x, c_huberize=c) == r.mc(x, c_huberize=c, maxit=99)
+        options = {"c_huberize": c, "do_scale": len(x) % 3 == 0}
+        assert r.mc(x, **options) == r.mc(x, **options, maxit=99)
 
 
 def test_the_shortcut_past_clipping_is_taken_only_where_nothing_is_clipped():

@@ -9,9 +9,14 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics.order.qn import QN_CONSTANT, corrected, default_rank, pairwise_distance
+from oddpoint.numerics.order.qn import (
+    QN_CONSTANT,
+    consistency_factor,
+    corrected,
+    default_rank,
+    pairwise_distance,
+)
 from oddpoint.numerics.order.selection import OrderStatistics
-from oddpoint.numerics.special.normal import normal_quantile
 from oddpoint.r._inputs import as_series, as_vector
 
 
@@ -75,7 +80,7 @@ def qn(
     def scale(rank: int) -> float:
         factor = constant
         if factor is None:
-            factor = QN_CONSTANT if usual else _consistency(rank, n)
+            factor = QN_CONSTANT if usual else consistency_factor(rank, n)
         raw = float(factor) * pairwise_distance(ordered, rank)
         return corrected(raw, n) if finite_corr else raw
 
@@ -88,9 +93,3 @@ def _checked_ranks(k: Any, n: int) -> list[int]:
         if not (1 <= rank <= pairs and rank.is_integer()):
             raise OddpointError(f"`k` holds {rank:g}; use whole numbers from 1 to {pairs}.")
     return [int(rank) for rank in ranks]
-
-
-def _consistency(rank: int, n: int) -> float:
-    """One over the quantile of the distance between two standard normal values."""
-    share = (rank - 0.5) / math.comb(n, 2)
-    return 1 / (math.sqrt(2) * normal_quantile((share + 1) / 2, True, False))

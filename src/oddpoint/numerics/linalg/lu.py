@@ -12,13 +12,11 @@ import sys
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
-from oddpoint.numerics.jit.threads import split_range
+from oddpoint.numerics.jit.kernels import kernel, select
 
 _SMALLEST_NORMAL = sys.float_info.min
-#: Seconds to interpret one multiplication and subtraction, and how many are worth a thread.
+#: Seconds to interpret one multiplication and subtraction.
 _STEP_SECONDS = 2.5e-7
-_STEPS_PER_THREAD = 500_000
 
 
 def solve_each(a: Floats, b: Floats) -> tuple[Floats, Floats, Ints]:
@@ -33,12 +31,7 @@ def solve_each(a: Floats, b: Floats) -> tuple[Floats, Floats, Ints]:
     solutions[:] = b
     zero_pivots = np.empty(systems, dtype=np.int64)
     steps = p * p * (p // 3 + k + 4)
-    run = select(_solve_each, systems * steps * _STEP_SECONDS)
-
-    def task(start: int, stop: int) -> None:
-        run(factors[start:stop], solutions[start:stop], zero_pivots[start:stop])
-
-    split_range(task, systems, _STEPS_PER_THREAD // (steps + 1) if is_compiled(run) else systems)
+    select(_solve_each, systems * steps * _STEP_SECONDS)(factors, solutions, zero_pivots)
     return solutions, factors, zero_pivots
 
 

@@ -8,14 +8,23 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.kernels import kernel, select
 from oddpoint.numerics.special.libm import log
 
 
 def smallest_pivot(p: int) -> float:
     """The conditional variance below which standardised data count as singular."""
     return 1e-12 if p <= 4 else 1e-14 if p <= 8 else 1e-16
+
+
+def estimate_rows(columns: Floats, rows: Ints) -> Floats:
+    """The estimate from one subset."""
+    estimate = np.empty((len(columns) + 1, len(columns)))
+    select(estimate_subset, 0.3e-6 * len(rows) * estimate.size)(columns, rows, len(rows), estimate)
+    return estimate
 
 
 @kernel
@@ -30,14 +39,13 @@ def cross_products(columns: Floats, count: int, sums: Floats) -> None:
 
 
 @kernel
-def estimate_subset(
-    columns: Floats, rows: Ints, count: int, gathered: Floats, sums: Floats, estimate: Floats
-) -> None:
-    """Estimate from the first ``count`` of ``rows``. The last of ``gathered`` must be all ones."""
+def estimate_subset(columns: Floats, rows: Ints, count: int, estimate: Floats) -> None:
+    """The mean m = Σx / n, and the covariance (Σxy − n·m·m) / (n − 1), of the first of ``rows``."""
     p = len(columns)
-    for j in range(p):
+    gathered, sums = np.empty((p + 1, count)), np.empty((p + 1, p + 1))
+    for j in range(p + 1):
         for position in range(count):
-            gathered[j, position] = columns[j, rows[position]]
+            gathered[j, position] = columns[j, rows[position]] if j < p else 1.0
     cross_products(gathered, count, sums)
     for j in range(p):
         estimate[0, j] = sums[p, j] / count

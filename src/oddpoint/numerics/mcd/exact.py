@@ -9,10 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.mcd.estimates import smallest_pivot, sweep
+from oddpoint.numerics.mcd.estimates import estimate_rows, smallest_pivot, sweep
 from oddpoint.numerics.mcd.planes import Plane, plane_through
 from oddpoint.numerics.mcd.scaling import Scaling
-from oddpoint.numerics.mcd.steps import estimate_rows
 
 #: R sums about zero, which loses half the digits of a column this many scales from it.
 _FAR_FROM_ZERO = 1e4

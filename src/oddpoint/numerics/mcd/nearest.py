@@ -8,8 +8,6 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.order.hoare import find
 
-#: Rows whose deviations stay in the first-level cache together.
-BLOCK = 256
 #: Guesses at a threshold before the k-th distance is taken to be tied.
 _GUESSES = 40
 
@@ -20,20 +18,16 @@ def measure(
 ) -> None:
     """Squared distances, Σᵢ Σⱼ (dᵢ·dⱼ)·S⁻¹[i, j] with d = x − m, in that order."""
     p, n = columns.shape
-    for block in range((n + BLOCK - 1) // BLOCK):
-        first = block * BLOCK
-        count = BLOCK if first + BLOCK < n else n - first
+    for j in range(p):
+        for row in range(n):
+            deviations[j, row] = columns[j, row] - estimate[0, j]
+    for row in range(n):
+        distances[row] = 0.0
+    for i in range(p):
         for j in range(p):
-            mean = estimate[0, j]
-            for row in range(count):
-                deviations[j, row] = columns[j, first + row] - mean
-        for row in range(count):
-            distances[first + row] = 0.0
-        for i in range(p):
-            for j in range(p):
-                weight = swept[i + 1, j]
-                for row in range(count):
-                    distances[first + row] += (deviations[i, row] * deviations[j, row]) * weight
+            weight = swept[i + 1, j]
+            for row in range(n):
+                distances[row] += (deviations[i, row] * deviations[j, row]) * weight
 
 
 @kernel

@@ -69,18 +69,9 @@ def univariate_mcd(column: Floats, h: int) -> RawFit:
         return RawFit(center, np.zeros((1, 1)), singularity=found, on_plane=tied)
     run = tightest_run(ordered, h)
     squares = math.fsum(np.partition((column - run.mean) ** 2, h - 1)[:h].tolist())
-    best = _rows_of_run(column, ordered, run.start, run.start + h)
+    best = np.sort(np.argsort(column, kind="stable")[run.start : run.start + h])
     crit = log(squares / (h - 1))
     return RawFit(np.array([run.mean]), np.array([[run.squares / h]]), crit, best)
-
-
-def _rows_of_run(column: Floats, ordered: Floats, start: int, stop: int) -> Ints:
-    """The rows that a stable sort puts from ``start`` to ``stop``."""
-    low, high = ordered[start], ordered[stop - 1]
-    inside = (column >= low) & (column <= high)
-    inside[np.flatnonzero(column == low)[: start - ordered.searchsorted(low)]] = False
-    inside[np.flatnonzero(column == high)[stop - ordered.searchsorted(high) :]] = False
-    return np.flatnonzero(inside)
 
 
 def singular_by_rounding() -> SingularError:

@@ -11,17 +11,17 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, select
 from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.mcd.estimates import smallest_pivot
+from oddpoint.numerics.mcd.estimates import estimate_rows, smallest_pivot
 from oddpoint.numerics.mcd.planes import Plane, plane_of
 from oddpoint.numerics.mcd.starts import draw_rows, draw_starts
-from oddpoint.numerics.mcd.steps import concentrate, estimate_rows, workspace
+from oddpoint.numerics.mcd.steps import concentrate
 
 _GROUP_ROWS = 300
 _MOST_GROUPS = 5
@@ -123,13 +123,12 @@ class Search:
         if not ends:
             return None
         winner = min(ends, key=lambda candidate: candidate.log_determinant)
-        room = workspace(self._columns)
         estimates = winner.estimate[None].copy()
-        self._concentrate(
-            self._columns, estimates, np.empty(1), self._h, 1, False, self._smallest, *room
+        rows = self._concentrate(
+            self._columns, estimates, np.empty(1), self._h, 1, False, self._smallest
         )
         self._progress(self._total, self._total)
-        return Subset(winner, room.rows[: self._h].copy())
+        return Subset(winner, rows.copy())
 
     def _from_groups(self, groups: list[Ints]) -> list[Candidate]:
         """The best candidates of each group, stepped on the union of the groups."""
@@ -162,12 +161,10 @@ class Search:
     def _from_starts(self, columns: Floats, k: int, combination: Ints) -> list[Candidate]:
         """The best candidates from this group's share of the starts."""
         batch = max(8, min(2048, _BATCH_WORK // _step_work(columns.shape[1], self._p)))
-        room = workspace(columns)
 
         def draw(estimates: Floats) -> int:
-            scratch = room.rows, room.gathered, room.sums, room.swept
             return self._draw_starts(
-                columns, estimates, self._state, combination, k, self._smallest, *scratch
+                columns, estimates, self._state, combination, k, self._smallest
             )
 
         kept: list[Candidate] = []
@@ -222,8 +219,7 @@ class Search:
 
         def task(start: int, stop: int) -> None:
             part = estimates[start:stop], log_determinants[start:stop]
-            scratch: tuple[Any, ...] = workspace(columns)
-            self._concentrate(columns, *part, k, steps, keep_lowest, self._smallest, *scratch)
+            self._concentrate(columns, *part, k, steps, keep_lowest, self._smallest)
 
         work = min(steps, 10) * _step_work(columns.shape[1], self._p)
         fewest = _THREAD_WORK // work if is_compiled(self._concentrate) else len(estimates)

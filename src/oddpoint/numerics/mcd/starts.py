@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import kernel
 from oddpoint.numerics.mcd.estimates import estimate_subset, sweep
@@ -40,10 +42,6 @@ def draw_starts(
     combination: Ints,
     k: int,
     smallest: float,
-    rows: Ints,
-    gathered: Floats,
-    sums: Floats,
-    swept: Floats,
 ) -> int:
     """Fill ``estimates`` from subsets of p + 1 rows, each enlarged at random until it is regular.
 
@@ -51,6 +49,7 @@ def draw_starts(
     start whose hyperplane holds k rows, and returns the number of starts before it.
     """
     p, n = columns.shape
+    rows, swept = np.empty(n + 1, np.int64), np.empty((p + 1, p))
     for start in range(len(estimates)):
         estimate = estimates[start]
         count = p + 1
@@ -59,7 +58,7 @@ def draw_starts(
         else:
             _draw_subset(state, n, rows, count)
         while True:
-            estimate_subset(columns, rows, count, gathered, sums, estimate)
+            estimate_subset(columns, rows, count, estimate)
             if sweep(estimate, smallest, swept) > -math.inf:
                 break
             if count == n or _count_on_plane(columns, estimate, swept) >= k:

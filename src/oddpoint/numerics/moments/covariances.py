@@ -9,7 +9,6 @@ from __future__ import annotations
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.moments.extended import (
     Extended,
     divide,
@@ -20,10 +19,7 @@ from oddpoint.numerics.moments.extended import (
 )
 from oddpoint.numerics.moments.groups import Moments, one_block
 from oddpoint.numerics.moments.sum_kernels import PRODUCTS
-from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs
-
-#: With fewer rows than this, a pair's time goes on Python, which threads cannot share.
-_ROWS_FOR_THREADS = 20_000
+from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs, widen
 
 
 def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
@@ -65,24 +61,17 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
 
     Here R leaves the plain means, and every later step, in 80 bits.
     """
-    x, n = np.asfortranarray(x), len(x)
+    x = np.asfortranarray(x)
     wanted = column_pairs(2) if correlate else cross_pairs(1, 1)
-    doubles = np.empty((len(left), len(wanted[0])))
-    unrounded = np.empty((3, *doubles.shape))
-
-    def fit(start: int, stop: int) -> None:
-        for pair in range(start, stop):
-            both = x[:, [left[pair], right[pair]]]
-            values = Sums.of_values(1, 2).add(both)
-            products = Sums.about(values.divided(values.n)[1], PRODUCTS, wanted).add(both)
-            doubles[pair], unrounded[:, pair, None] = products.divided(values.n - 1)
-
-    split_range(fit, len(left), 1 if n >= _ROWS_FOR_THREADS else len(left))
-    has_inf = np.asarray(np.isinf(x).any(axis=0))
-    for pair in np.flatnonzero(has_inf[left] | has_inf[right]):
-        columns = x[:, [left[pair], right[pair]]]
-        if np.isinf(columns[~np.isnan(columns).any(axis=1)]).any():
-            doubles[pair] = unrounded[0, pair] = np.nan
+    doubles = np.full((len(left), len(wanted[0])), np.nan)
+    unrounded = widen(doubles)
+    for pair, (i, j) in enumerate(zip(left, right, strict=True)):
+        both = x[:, [i, j]]
+        if np.isinf(both).any() and np.isinf(both[~np.isnan(both).any(axis=1)]).any():
+            continue
+        values = Sums.of_values(1, 2).add(both)
+        products = Sums.about(values.divided(values.n)[1], PRODUCTS, wanted).add(both)
+        doubles[pair], unrounded[:, pair, None] = products.divided(values.n - 1)
     if not correlate:
         return doubles[:, 0], False
     ratios = np.full(len(left), np.nan)

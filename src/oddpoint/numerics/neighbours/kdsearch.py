@@ -86,42 +86,6 @@ def _tighten(
     return kth
 
 
-@inline_kernel
-def _collect(
-    found: Floats, members: Members, sizes: Ints, q: int, squared: Floats, leaf: int, limit: float
-) -> None:
-    """Add the rows of a measured leaf that lie within ``limit`` to a query's candidates."""
-    size = sizes[q]
-    for i in range(LEAF):
-        found[q, np.uint64(size)], members[q, np.uint64(size)] = squared[i], leaf * LEAF + i
-        size += squared[i] <= limit
-    sizes[q] = size
-
-
-@inline_kernel
-def _goes_left(tree: Tree, node: int, queries: Floats, group: int, q: int) -> bool:
-    j = tree.split_column[node]
-    return bool(queries[group, j, q] <= tree.high[node + 1, j])
-
-
-@inline_kernel
-def _home(tree: Tree, queries: Floats, group: int, q: int, count: int) -> tuple[int, int]:
-    """A few leaves around a query that hold ``count`` rows, or else all the leaves."""
-    node, first, last = 0, 0, len(tree.leaves)
-    while last - first > 1:
-        middle, right = halve(node, first, last)
-        if (
-            min(middle * LEAF - first * LEAF, min(last * LEAF, len(tree.order)) - middle * LEAF)
-            < count
-        ):
-            break
-        if _goes_left(tree, node, queries, group, q):
-            node, last = node + 1, middle
-        else:
-            node, first = right, middle
-    return first, last
-
-
 @kernel
 def search(
     tree: Tree, copies: Ints, queries: Floats, start: int, stop: int, count: int, room: int
@@ -144,15 +108,8 @@ def search(
     done = filled = 0
     for group in range(start // LEAF, -(-stop // LEAF)):
         present = min(LEAF, stop - group * LEAF)
-        # A first limit for each query, from the rows around it.
         for q in range(present):
-            first, last = _home(tree, queries, group, q, count)
-            sizes[q] = 0
-            for leaf in range(first, last):
-                _measure_leaf(leaves, leaf, queries, group, q, squared)
-                _collect(found, members, sizes, q, squared, leaf, np.inf)
-            limits[q] = tie_limit(_tighten(found, members, sizes, q, copies, count, work))
-            sizes[q], due[q] = 0, 2 * count
+            sizes[q], due[q], limits[q] = 0, count, np.inf
 
         # Every leaf within a query's limit, nearest side first; the limits shrink on the way.
         stack[0, 0], stack[0, 1], stack[0, 2] = 0, 0, len(leaves)
@@ -166,7 +123,8 @@ def search(
                 reached += bounds[q] <= limits[q]
             if reached and last - first > 1:
                 middle, right = halve(node, first, last)
-                left_next = int(_goes_left(tree, node, queries, group, present // 2))
+                j = tree.split_column[node]
+                left_next = int(queries[group, j, present // 2] <= high[node + 1, j])
                 at = depth + left_next
                 stack[at, 0], stack[at, 1], stack[at, 2] = node + 1, first, middle
                 at = depth + 1 - left_next
@@ -176,7 +134,12 @@ def search(
                 for q in range(present):
                     if bounds[q] <= limits[q]:
                         _measure_leaf(leaves, first, queries, group, q, squared)
-                        _collect(found, members, sizes, q, squared, first, limits[q])
+                        size = sizes[q]
+                        for i in range(LEAF):
+                            found[q, np.uint64(size)] = squared[i]
+                            members[q, np.uint64(size)] = first * LEAF + i
+                            size += squared[i] <= limits[q]
+                        sizes[q] = size
                         if sizes[q] >= due[q]:
                             kth = _tighten(found, members, sizes, q, copies, count, work)
                             limits[q], due[q] = tie_limit(kth), max(2 * count, 2 * sizes[q])

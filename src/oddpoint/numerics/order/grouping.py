@@ -14,7 +14,7 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.order.counting_sort import CountingSort
+from oddpoint.numerics.order.counting_sort import group_sizes, move_to_groups
 
 #: A thread is worth starting for this many values.
 _THREAD_VALUES = 1 << 17
@@ -24,8 +24,7 @@ class GroupOrderStatistics:
     """The values of each group that are not NaN. Rows with a negative code are left out."""
 
     def __init__(self, x: Floats, codes: Ints, groups: int) -> None:
-        counting = CountingSort(codes, groups)
-        self.n = counting.counts
+        self.n = group_sizes(codes, groups)
         widths = _padded(self.n)
         self._shelved = np.argsort(
             widths.astype(np.min_scalar_type(widths.max(initial=0))), kind="stable"
@@ -35,7 +34,7 @@ class GroupOrderStatistics:
         self._starts = np.empty(groups, np.int64)
         self._starts[self._shelved] = self._offsets
         self._values = np.full(widths.sum(), np.inf)
-        counting.move(x, self._starts, self._values)
+        move_to_groups(x, codes, self._starts, self._values)
         self._each_shelf(self._sort_and_discount_missing)
 
     def at(self, ranks: Ints) -> Floats:

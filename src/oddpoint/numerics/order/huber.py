@@ -57,7 +57,7 @@ def is_beyond_clipping(x: Floats, c: float) -> bool:
         while x[i] - x[first] > needed:
             first += 1
         close_pairs += i - first
-    return close_pairs < (n // 2 + 1) * (n // 2) // 2 and needed < math.inf
+    return close_pairs < (n // 2 + 1) * (n // 2) // 2
 
 
 def huberize(x: Floats, c: float) -> None:

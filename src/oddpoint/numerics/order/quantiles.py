@@ -14,7 +14,7 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments.extended import mean_of_two
-from oddpoint.numerics.order.counting_sort import CountingSort
+from oddpoint.numerics.order.counting_sort import group_sizes, move_to_groups
 from oddpoint.numerics.order.grouping import GroupOrderStatistics
 from oddpoint.numerics.order.selection import OrderStatistics
 
@@ -29,10 +29,9 @@ _PLOTTING = {4: (0, 1), 5: (0.5, 0.5), 6: (0, 0), 7: (1, 1), 8: (1 / 3, 1 / 3), 
 
 def group_order(codes: Ints, groups: int) -> tuple[Ints, Ints]:
     """The rows with a code, stably sorted by it: group g is ``order[starts[g]:starts[g + 1]]``."""
-    counting = CountingSort(codes, groups)
-    starts = np.concatenate([[0], np.cumsum(counting.counts)])
+    starts = np.concatenate([[0], np.cumsum(group_sizes(codes, groups))])
     order = np.empty(starts[-1], np.int64)
-    counting.move(np.arange(len(codes)), starts[:-1], order)
+    move_to_groups(np.arange(len(codes)), codes, starts[:-1], order)
     return order, starts
 
 
