@@ -88,6 +88,12 @@ def test_mean_of_two(live_r, a, b):
     np.testing.assert_equal(extended.mean_of_two(a, b), live_r("mean(c(a, b))", a=a, b=b).item())
 
 
+@given(st.lists(st.floats(-1e300, 1e300) | st.sampled_from([math.inf, -0.0, 0.1])))
+def test_the_sum_of_a_vector(live_r, values):
+    x = np.array(values, dtype=float)
+    np.testing.assert_equal(vector_sum(x), live_r("sum(x)", x=x).item())
+
+
 def test_the_fast_forms_agree_with_the_definition_or_say_that_they_may_not():
     g, count, doubts = np.random.default_rng(0), 6000, 0
     first = each(x87.numbers(g, count, np.zeros(count)))

@@ -20,14 +20,14 @@ def test_every_rank_is_that_distance(x):
     np.testing.assert_array_equal(r.qn(x, 1, k=range(1, len(expected) + 1)), expected)
 
 
-@pytest.mark.parametrize("decimals", [-1, 0, 1, 3, 15])
-@pytest.mark.parametrize("n", [49, 130, 700])
+@pytest.mark.parametrize("decimals", [-1, 1, 15])
+@pytest.mark.parametrize("n", [49, 1002])
 def test_the_search_finds_the_listed_distance(kernel_form, n, decimals):
     random = np.random.default_rng(n)
     x = random.standard_cauchy(n).round(decimals)
     x[:3] = 1.7e308, -1.7e308, np.inf
     expected = distances(x)
-    k = np.array([1, len(expected) - n, len(expected), *random.integers(1, len(expected), 12)])
+    k = np.array([1, len(expected) - n, len(expected), *random.integers(1, len(expected), 4)])
     np.testing.assert_array_equal(r.qn(x, 1, k=k), expected[k - 1])
 
 

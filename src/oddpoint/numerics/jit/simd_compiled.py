@@ -17,7 +17,7 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 
-class _Register(types.Type):
+class _Register(types.Type):  # type: ignore[misc]
     pass
 
 

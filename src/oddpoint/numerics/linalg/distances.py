@@ -67,8 +67,7 @@ def squared_distances(
 
         split_range(score, rows, _STEPS_PER_THREAD // (steps + 1))
     left = np.flatnonzero(np.isnan(distances))
-    is_usable = np.isfinite(center).all(axis=1) & ~np.isnan(inverse).any(axis=(1, 2))
-    is_usable |= not finite_only
+    is_usable = np.asarray(~np.isnan(inverse).any(axis=(1, 2)))
     for start in range(0, len(left), size := _PLAIN_CELLS // (p + 1) + 1):
         part = left[start : start + size]
         part = part[(codes[part] >= 0) & (codes[part] < groups)]

@@ -82,10 +82,10 @@ def deterministic_mcd(
 def _starting_shapes(z: Floats, scale_of: _Scale) -> Iterator[Floats]:
     p, n = z.shape
     decay = libm_arrays.exp(-2 * np.abs(z))
-    yield np.corrcoef(np.sign(z) * (1 - decay) / (1 + decay))  # tanh(z)
+    yield np.asarray(np.corrcoef(np.sign(z) * (1 - decay) / (1 + decay)))  # tanh(z)
     ranks = average_ranks(z.T).T
     yield np.asarray(np.corrcoef(ranks))
-    yield np.corrcoef(_qnorm((ranks - 1 / 3) / (n + 1 / 3)))
+    yield np.asarray(np.corrcoef(_qnorm((ranks - 1 / 3) / (n + 1 / 3))))
     lengths = np.sqrt((z * z).sum(axis=0))
     signs = z / np.where(lengths > np.finfo(float).eps, lengths, 1)
     yield signs @ signs.T

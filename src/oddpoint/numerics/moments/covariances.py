@@ -75,7 +75,7 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
     if not correlate:
         return doubles[:, 0], False
     ratios = np.full(len(left), np.nan)
-    for pair in np.flatnonzero((unrounded[0, :, ::2] > 0).all(axis=1)):
+    for pair in np.flatnonzero((unrounded[0, :, ::2] > 0).all(axis=1)).tolist():
         xx, xy, yy = _each(unrounded[:, pair])
         ratios[pair] = to_double(divide(xy, multiply(square_root(xx), square_root(yy))))
     return np.clip(ratios, -1, 1), bool((unrounded[0, :, ::2] == 0).any())
