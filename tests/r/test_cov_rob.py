@@ -7,6 +7,8 @@ from numpy.testing import assert_array_equal
 
 from oddpoint import r
 from oddpoint.errors import OddpointError, OddpointWarning, SingularError
+from oddpoint.numerics.mcd.resampling import fit_sets, nearest_rows, random_starts, search
+from oddpoint.numerics.mcd.shortlist import Shortlist, can_shortlist
 
 
 @st.composite
@@ -54,6 +56,72 @@ def test_the_fit_and_the_stream_are_rs(live_r, x, seed, method, share):
 def test_starts_in_several_batches_and_threads_give_rs_fit(live_r, shape, nsamp):
     x = np.random.default_rng(4).normal(size=shape).round(1)
     check(live_r, x, 5, "mcd", nsamp, 0.75 * len(x))
+
+
+def awkward(kind, seed=0):
+    """A table that is large enough for a shortlist, and strains one of its guards."""
+    x = np.random.default_rng(seed).normal(size=(340, 3))
+    if kind == "ratings":
+        x = x.round()
+    elif kind == "mirrored":
+        x = np.vstack([x[:170], -x[:170]]).round(1)
+    elif kind == "copies":
+        x = x[np.arange(340) % 23]
+    elif kind == "offset":
+        x += 1e7
+    elif kind == "nearly collinear":
+        x[:, 0] = x[:, 1] + 1e-4 * x[:, 0]
+    elif kind == "plane":
+        x[:200, 0] = x[:200, 1] + 1e-9 * x[:200, 0]
+    elif kind == "tiny":
+        x[:150, 0] *= 1e-160
+    elif kind in ("wild", "huge"):
+        x[:30, 0] *= 1e30 if kind == "wild" else 1e130
+    return x
+
+
+KINDS = ["plain", "ratings", "mirrored", "copies", "offset", "nearly collinear", "plane", "tiny"]
+
+
+@pytest.mark.parametrize("method", ["mve", "mcd"])
+@pytest.mark.parametrize("kind", [*KINDS, "wild", "huge"])
+def test_a_shortlist_keeps_rs_fit(live_r, kind, method):
+    check(live_r, awkward(kind), 2, method, 150, 172)
+
+
+@pytest.mark.parametrize("method", ["mve", "mcd"])
+@pytest.mark.parametrize("kind", [*KINDS, "wild"])
+def test_each_starts_score_is_within_its_bounds(kind, method):
+    x = awkward(kind)
+    starts = next(random_starts(r.Rng(1).state, len(x), 4, 60))
+    for start, low, high in zip(starts, *Shortlist(x, 172, method).bounds(starts), strict=True):
+        found = search(x, 172, method, iter([start[None]]))
+        assert low <= found.score <= high
+        assert low == -np.inf or not found.singular
+
+
+def test_a_concentration_that_barely_counts_is_left_to_rs_arithmetic():
+    x = awkward("plain")
+    start = np.argsort((x * x).sum(axis=1))[None, :4]
+    log_dets, rows = [], start
+    for _ in range(3):
+        log_det, distances, _ = fit_sets(x.T, rows)
+        log_dets.append(log_det[0])
+        rows = np.nonzero(nearest_rows(distances, 172)[0])[1][None]
+    # In these units, the second refit's log determinant is 0.999 of the first's.
+    x *= np.exp((0.999 * log_dets[1] - log_dets[2]) / (0.001 * 6))
+    assert Shortlist(x, 172, "mcd").bounds(start)[1] == np.inf
+
+
+@pytest.mark.parametrize("method", ["mve", "mcd"])
+def test_a_shortlist_is_short(method):
+    starts = next(random_starts(r.Rng(1).state, 340, 4, 300))
+    assert len(Shortlist(awkward("plain"), 172, method)(starts)) < 15
+
+
+def test_no_shortlist_is_made_of_small_huge_or_too_many_values():
+    assert can_shortlist(awkward("plain"))
+    assert not any(map(can_shortlist, [np.ones((9, 2)), awkward("huge"), np.ones((2000, 250))]))
 
 
 def test_labels_are_kept_and_surplus_starts_warn():

@@ -22,9 +22,9 @@ from oddpoint.numerics.special import libm_arrays
 
 #: A set is singular if the other columns leave less than this share of a column's length.
 _RANK_TOLERANCE = 1e-7
-_CONCENTRATIONS = 4
+CONCENTRATIONS = 4
 #: A concentration counts only if it takes the log determinant below this multiple of the last.
-_IMPROVEMENT = 0.999
+IMPROVEMENT = 0.999
 #: Starts that are held at once, and values that are worked on at once.
 _BATCH, _BLOCK_SIZE = 3000, 200_000
 
@@ -79,7 +79,7 @@ def _lowest(found: list[Found]) -> Found:
 
 
 def _try_starts(columns: Floats, h: int, method: str, starts: Ints) -> Found:
-    log_det, distances, is_regular = _fit(columns, starts)
+    log_det, distances, is_regular = fit_sets(columns, starts)
     log_det, distances = log_det[is_regular], distances[is_regular]
     singular = len(starts) - len(log_det)
     if not len(log_det):
@@ -105,28 +105,33 @@ def _concentrate(
     """
     scores, limits = np.full((2, len(log_det)), np.inf)
     going = np.arange(len(log_det))
-    for _ in range(_CONCENTRATIONS):
-        current = distances[going]
-        limits[going] = _smallest(current, h)
-        is_near = current <= limits[going, None]
-        if np.count_nonzero(is_near) > h * len(going):
-            is_near &= is_near.cumsum(axis=1) <= h
+    for _ in range(CONCENTRATIONS):
+        is_near, limits[going] = nearest_rows(distances[going], h)
         sets = (np.flatnonzero(is_near) % is_near.shape[1]).reshape(-1, h)
-        new_log_det, new_distances, is_regular = _fit(columns, sets)
+        new_log_det, new_distances, is_regular = fit_sets(columns, sets)
         refitted = going[is_regular]
         log_det[refitted], distances[refitted] = new_log_det[is_regular], new_distances[is_regular]
-        going = going[log_det[going] < _IMPROVEMENT * scores[going]]
+        going = going[log_det[going] < IMPROVEMENT * scores[going]]
         scores[going] = log_det[going]
         if not going.size:
             break
     return scores, limits
 
 
+def nearest_rows(distances: Floats, h: int) -> tuple[Bools, Floats]:
+    """For each set, the first h rows within the h-th smallest distance; and that distance."""
+    limits = _smallest(distances, h)
+    is_near = distances <= limits[:, None]
+    if np.count_nonzero(is_near) > h * len(distances):
+        is_near &= is_near.cumsum(axis=1) <= h
+    return is_near, limits
+
+
 def _smallest(distances: Floats, h: int) -> Floats:
     return np.partition(distances, h - 1, axis=1)[:, h - 1]
 
 
-def _fit(columns: Floats, sets: Ints) -> tuple[Floats, Floats, Bools]:
+def fit_sets(columns: Floats, sets: Ints) -> tuple[Floats, Floats, Bools]:
     """Each set's log determinant, every row's squared distance from it, and whether it has any.
 
     With the centred set as QR, these are 2 Σ log|Rⱼⱼ|, and (m − 1)‖w‖² where Rᵀw = row − mean.

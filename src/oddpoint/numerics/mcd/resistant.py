@@ -18,6 +18,7 @@ from oddpoint.numerics.linalg.condition import one_norm, reciprocal_condition
 from oddpoint.numerics.linalg.distances import squared_distances
 from oddpoint.numerics.linalg.lu import solve_each
 from oddpoint.numerics.mcd.resampling import all_starts, random_starts, search
+from oddpoint.numerics.mcd.shortlist import Shortlist, can_shortlist
 from oddpoint.numerics.moments.groups import column_means, covariance
 from oddpoint.numerics.moments.vectors import vector_sum
 from oddpoint.numerics.order.quantiles import quantiles, rank
@@ -69,6 +70,8 @@ def resistant_fit(
     batches: Iterator[Ints] = (
         all_starts(n, p + 1) if starts is None else random_starts(state, n, p + 1, starts)
     )
+    if can_shortlist(scaled):
+        batches = map(Shortlist(scaled, int(coverage), method), batches)
     found = search(scaled, int(coverage), method, batches)
     kept = scaled[_reweighted(scaled, found.best, coverage / n)]
     criterion = found.score + 2 * vector_sum(libm_arrays.log(iqrs))
