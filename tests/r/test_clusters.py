@@ -66,6 +66,28 @@ def test_prcomp_centres_data_far_from_zero_as_r_does(live_r):
     assert_allclose(r.prcomp(x).sdev, live_r("prcomp(x)$sdev", x=x), 1e-12)
 
 
+@pytest.mark.parametrize("shape", [(40, 5), (6, 30)])
+def test_prcomp_leaves_no_rounding_of_the_decomposition(shape):
+    """Another order of the rows and columns changes that rounding, as another BLAS would."""
+    x = np.random.default_rng(2).normal(size=shape) * np.geomspace(1, 1e3, shape[1])
+    fit, turned = (r.prcomp(table, center=False) for table in (x, x[::-1, ::-1]))
+    assert_allclose(abs(turned.x[::-1]), abs(fit.x), rtol=3e-15)
+    assert_allclose(abs(turned.rotation[::-1]), abs(fit.rotation), rtol=3e-15)
+
+
+@pytest.mark.parametrize("x", [np.eye(4), np.zeros((3, 2)), np.outer(range(5), [1, 2, 3]) * 1e200])
+def test_prcomp_keeps_tied_and_empty_components_orthogonal(x):
+    fit = r.prcomp(x)
+    assert_allclose(fit.rotation.T @ fit.rotation, np.eye(x.shape[1]), atol=1e-14)
+    assert_allclose(fit.x @ fit.rotation.T + fit.center, x, atol=1e-14 * x.max())
+
+
+def test_prcomp_names_the_loadings_of_a_polars_table():
+    polars = pytest.importorskip("polars")
+    fit = r.prcomp(polars.DataFrame({"u": [0, 3, 30], "v": [0, 4, 1]}))
+    assert (list(fit.rotation.index), list(fit.rotation)) == (["u", "v"], ["PC1", "PC2"])
+
+
 def test_prcomp_matches_given_centres_and_scales_by_name():
     x = pd.DataFrame({"u": [1, 3], "v": [10, 10]})
     fit = r.prcomp(x, center=pd.Series({"v": 10, "u": 0}), scale=pd.Series({"v": 1, "u": 2}))
@@ -108,6 +130,8 @@ def test_hclust_takes_a_plain_vector_and_leaves_it_alone():
         (lambda: r.prcomp(pd.DataFrame({"u": [1, 2], "v": [3, np.nan]})), "row 1 .* 'v'"),
         (lambda: r.prcomp(pd.DataFrame({"u": [1, 2], "v": 0.1}), scale=True), "'v'"),
         (lambda: r.prcomp(np.eye(2), rank=0), "`rank`"),
+        (lambda: r.prcomp([[1.7e308, 1], [-1.7e308, 2]]), "column 0 .* units"),
+        (lambda: r.hclust([]), "no distance"),
         (lambda: r.prcomp([]), "at least one row"),
     ],
 )

@@ -125,7 +125,7 @@ def hclust(d: Any, method: str = "complete") -> Hclust:
     method = match_arg(method, trees.METHODS, "method")
     d = d if isinstance(d, Dist) else _from_vector(as_floats(d, "d"))
     if d.size < 2:
-        raise OddpointError(f"`d` is for {d.size} rows; clustering needs at least 2.")
+        raise OddpointError("`d` holds no distance; clustering needs at least 2 rows.")
     if not (is_usable := np.abs(d.values) <= _LARGEST_DISTANCE).all():
         place, offsets = int(is_usable.argmin()), dissimilarities.pair_offsets(d.size)
         i = int(np.searchsorted(offsets + d.size, place, side="right"))

@@ -183,7 +183,7 @@ def _sample(given: Floats, is_used: Bools) -> tuple[Floats, Ints]:
     if abs(values[largest := np.abs(values).argmax()]) > _LARGEST_VALUE:
         raise OddpointError(
             f"`x` is {values[largest]} at position {places[largest]} (from 0), which is too "
-            "large to square; leave it out, or change the units."
+            "large to square; leave it out."
         )
     if (spread := np.ptp(values)) == 0:
         raise OddpointError(f"Every value of `x` is {values[0]}, so there is none to test.")

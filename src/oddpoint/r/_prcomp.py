@@ -9,10 +9,13 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.linalg.components import column_centers, column_scales, principal_components
+from oddpoint.numerics.linalg.components import principal_components
 from oddpoint.r import _means
 from oddpoint.r._inputs import as_matrix, column_labels, labelled, row_labels
 from oddpoint.r._options import column_name, require_finite, whole_number
+
+#: Beyond this, a score could leave the range of a double.
+_LARGEST_VALUE = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,29 +69,22 @@ def prcomp(x: Any, *, center: Any = True, scale: Any = False, rank: int | None =
     values, rows, columns = as_matrix(x), row_labels(x), column_labels(x)
     require_finite(values, columns)
     table = pd.DataFrame(values, columns=columns, copy=False)
-    with np.errstate(all="ignore"):
-        shift = column_centers(values) if _is_true(center) else center
-        centred = _means.scale(table, center=shift, scale=False)
-        used, centred.attrs = centred.attrs, {}
-        spread = column_scales(centred.to_numpy()) if _is_true(scale) else scale
-    scaled = _means.scale(centred, center=False, scale=spread)
-    used, y = {**used, **scaled.attrs}, as_matrix(scaled.values)
-    is_usable = np.isfinite(y).all(axis=0) & np.isfinite(used.get("scaled:scale", 1.0))
+    scaled = _means.scale(table, center=center, scale=scale)
+    used, y = scaled.attrs, as_matrix(scaled.values)
+    is_usable = (np.abs(y) < _LARGEST_VALUE).all(axis=0) & np.isfinite(
+        used.get("scaled:scale", 1.0)
+    )
     if not is_usable.all():
         raise OddpointError(
             f"`x` cannot be centred and scaled in {column_name(int(is_usable.argmin()), columns)}; "
-            "leave the column out if it is constant, or else check `center` and `scale`."
+            "leave it out if it is constant, or else check its units, `center` and `scale`."
         )
     sdev, loadings, scores = principal_components(y, most)
-    if rows is not None:
-        names = [f"PC{number + 1}" for number in range(scores.shape[1])]
-        loadings, scores = labelled(loadings, columns, names), labelled(scores, rows, names)
+    names = [f"PC{number + 1}" for number in range(scores.shape[1])]
+    loadings = loadings if columns is None else labelled(loadings, columns, names)
+    scores = scores if rows is None else labelled(scores, rows, names)
     shift, spread = (
         labelled(np.array(used[key]), columns) if key in used else False
         for key in ("scaled:center", "scaled:scale")
     )
     return Prcomp(sdev, loadings, shift, spread, scores)
-
-
-def _is_true(option: Any) -> bool:
-    return option is True or option is np.True_

@@ -77,7 +77,7 @@ def runmed(x: Any, k: int, endrule: str = "median", *, na_action: str = "+Big_al
 
 
 def hampel(x: Any, k: int, t0: float = 3) -> Hampel:
-    """The Hampel filter, as ``pracma::hampel(x, k, t0)``; see Pearson (2002).
+    """The Hampel filter, as ``pracma::hampel(x, k, t0)``; see Pearson (1999).
 
     A value is an outlier if it is more than ``t0`` MADs from the median of its window. So where
     the MAD is zero, any departure is one. The ``k`` values at each end are never tested.
