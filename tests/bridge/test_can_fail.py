@@ -139,6 +139,17 @@ def test_what_each_tier_lets_through(ours, theirs, tiers):
     assert found.meets(Tier.SAME_DECISIONS) == ("decisions" in tiers)
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_met"),
+    [
+        *[(0.0019, 0.0, True), (0.0021, 0.0, False), (100.19, 100.0, True), (100.21, 100.0, False)],
+        *[(np.nan, 1.0, False), (1.0, np.inf, False), (1001, 1000, False)],
+    ],
+)
+def test_what_the_same_optimum_lets_through(ours, theirs, is_met):
+    assert compare(np.array([ours]), np.array([theirs])).meets(Tier.SAME_OPTIMUM) == is_met
+
+
 def refuse():
     raise OddpointError("No.")
 

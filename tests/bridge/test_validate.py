@@ -98,6 +98,10 @@ def test_another_c_library_is_named_and_is_noise_but_cannot_record(live_r, recor
     assert not run.failed + run.larger
 
 
+def test_an_older_r_is_not_taken_for_another_c_library(live_r, pinned_r):
+    assert set(c_library.differences(pinned_r("robustbase095"))) <= {*c_library.differences(live_r)}
+
+
 def test_a_fault_of_ours_still_fails_beside_another_r(pinned_r, monkeypatch):
     pinned_r("openblas")
     spoil_hinges(monkeypatch)

@@ -26,7 +26,10 @@ PROBES = {
 @functools.lru_cache(maxsize=1)
 def differences(r: LiveR) -> tuple[str, ...]:
     """The calls for which this R has other bits than the reference, as its C library differs."""
-    return tuple(call for call in PROBES if digest(r(f"{_ARGUMENTS}; {call}")) != PROBES[call])
+    # Before 4.4, R had another Stirling's error term, so `pchisq` says nothing of the C library.
+    is_recent = r('getRversion() >= "4.4"')[0]
+    calls = [call for call in PROBES if is_recent or not call.startswith("pchisq")]
+    return tuple(call for call in calls if digest(r(f"{_ARGUMENTS}; {call}")) != PROBES[call])
 
 
 def digest(values: Floats) -> str:

@@ -14,6 +14,7 @@ class Tier(Enum):
     IDENTICAL = "identical"
     SAME_LIBM = IDENTICAL
     SAME_DECISIONS = "same decisions"
+    SAME_OPTIMUM = "same optimum"
     DEPARTURE = "departure"
 
 

@@ -15,6 +15,8 @@ from oddpoint.numerics.arrays import Floats
 
 #: The bound of the "same decisions" tier, relative to each of R's values.
 SAME_DECISIONS_BOUND = 1e-12
+#: The bound of the "same optimum" tier: absolute for values up to 1, and relative above.
+SAME_OPTIMUM_BOUND = 2e-3
 
 
 @dataclass
@@ -23,12 +25,14 @@ class Comparison:
 
     ``decisions_differ`` counts flags, positions and labels, which must match in every tier.
     ``fault`` describes a difference in shape or kind, which no tier allows either.
+    ``worst_scaled`` is the largest difference over max(1, |R's value|).
     """
 
     values: int = 0
     identical: int = 0
     decisions_differ: int = 0
     worst_relative: float = 0.0
+    worst_scaled: float = 0.0
     worst_ulps: float = 0.0
     where: str = ""
     fault: str = ""
@@ -39,6 +43,8 @@ class Comparison:
             return False
         if tier is Tier.SAME_DECISIONS:
             return self.worst_relative <= SAME_DECISIONS_BOUND
+        if tier is Tier.SAME_OPTIMUM:
+            return self.worst_scaled <= SAME_OPTIMUM_BOUND
         return self.identical == self.values
 
     def __str__(self) -> str:
@@ -126,6 +132,8 @@ def _add(comparison: Comparison, path: str, ours: Any, theirs: Any, is_decision:
         with np.errstate(all="ignore"):
             ulps = _error(ours, theirs, np.spacing(np.abs(theirs)), same)
         comparison.worst_ulps = max(comparison.worst_ulps, float(ulps.max()))
+        scaled = _error(ours, theirs, np.maximum(np.abs(theirs), 1), same)
+        comparison.worst_scaled = max(comparison.worst_scaled, float(scaled.max()))
         if relative.max() <= comparison.worst_relative:
             return
         comparison.worst_relative = float(relative.max())

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from oddpoint.bridge import registry
 from oddpoint.bridge.case import Case, Tier
-from oddpoint.bridge.compare import SAME_DECISIONS_BOUND
+from oddpoint.bridge.compare import SAME_DECISIONS_BOUND, SAME_OPTIMUM_BOUND
 from oddpoint.bridge.judge import Outcome
 from oddpoint.bridge.validation import NOISE_BOUND, Run
 
@@ -25,6 +25,11 @@ _TIERS = {
         "same decisions",
         "Subsets, weights and flags identical; each estimate within "
         f"{SAME_DECISIONS_BOUND:g} of R's, relative.",
+    ),
+    Tier.SAME_OPTIMUM: (
+        "same optimum",
+        "Where the fit is steady, the same flags, and each score within "
+        f"{SAME_OPTIMUM_BOUND:g} of R's. This bound and the worst error are relative above 1.",
     ),
     Tier.DEPARTURE: (
         "departure",
@@ -113,7 +118,12 @@ def _counts(outcomes: list[Outcome]) -> list[str]:
         return [f"{len(found):,}", "0", "-", "-", "-"]
     # Rounded down, so that only all of them is 100%.
     share = 1000 * sum(c.identical for c in found) // values / 10
-    worst = max(c.worst_relative for c in found)
+    worst = max(
+        o.comparison.worst_scaled
+        if o.case.tier is Tier.SAME_OPTIMUM
+        else o.comparison.worst_relative
+        for o in outcomes
+    )
     differ = sum(c.decisions_differ for c in found)
     return [f"{len(found):,}", f"{values:,}", f"{share:g}%", f"{worst:.2g}", f"{differ:,}"]
 
