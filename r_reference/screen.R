@@ -1,21 +1,23 @@
 # The R side of `screen`, shared by the parity cases, `verify` and the exported script, which
 # each take the definitions that they need from here and from rules/<method>.R. By hand:
 #   source("r_reference/screen.R"); source("r_reference/rules/zscore.R")
-#   screen_rows(data.matrix(iris[1:4]), iris$Species, zscore_rule(threshold = 3))$rows
+#   screen_rows(data.matrix(iris[1:4]), iris$Species, zscore_rule("both", threshold = 3))$rows
 #
 # A rule is a list of functions. `fit` gives a group's reference, or NULL if it can have none;
 # `judge` gives columns for the group's rows; `decide`, if there is one, then sees all rows.
 # An option whose value has a definition of its own, such as cutoff_chisq, is passed as that.
 
-# A verdict on each row of the matrix x: `flagged` is NA for a row that cannot be assessed.
+# A verdict on each row of x, a matrix or a data frame: `flagged` is NA if it cannot be assessed.
 # A group without a `given` reference is fitted if the rows are judged by their `own` estimates.
 screen_rows <- function(x, group, rule, given = NULL, own = TRUE) {
-  members <- split(seq_len(nrow(x)), as.integer(group))
+  group <- as.integer(group)
+  members <- split(seq_len(nrow(x)), factor(group, seq_len(max(group, na.rm = TRUE))))
   references <- if (is.null(given)) vector("list", length(members)) else given
   nothing <- rep(NA, nrow(x))
   rows <- list(score = nothing + 0, cutoff = nothing + 0, flagged = nothing)
   for (g in seq_along(members)) {
     part <- x[members[[g]], , drop = FALSE]
+    if (!nrow(part)) next
     if (own && is.null(references[[g]])) references[g] <- list(rule$fit(part))
     if (is.null(references[[g]])) next
     found <- rule$judge(part, references[[g]], own)
@@ -33,13 +35,41 @@ screen_rows <- function(x, group, rule, given = NULL, own = TRUE) {
 # Each column under the function named for it, if any. A value outside its domain is missing.
 transformed <- function(x, functions) {
   for (j in which(!is.na(functions))) {
-    outside <- if (functions[j] == "sqrt") x[, j] < 0 else x[, j] <= 0
+    outside <- switch(functions[j], sqrt = x[, j] < 0, log1p = x[, j] <= -1, x[, j] <= 0)
     x[, j] <- match.fun(functions[j])(replace(x[, j], which(outside), NA))
   }
   x
 }
 
-is_complete <- function(x) rowSums(!is.finite(x)) == 0
+# The matrix x as a data frame. Each of `types` makes a further column from its numbers.
+as_table <- function(x, columns, types) {
+  x <- setNames(as.data.frame(x), columns)
+  last <- ncol(x) - length(types)
+  for (j in seq_along(types)) x[[last + j]] <- types[[j]](x[[last + j]])
+  x
+}
+
+with_levels <- function(levels, ordered) {
+  function(codes) factor(levels[codes], levels, ordered = ordered)
+}
+
+# An option's value for a column, or NA if it has none.
+for_column <- function(value, column) if (length(value) > 1) value[column] else c(value, NA)[1]
+
+is_complete <- function(x) {
+  if (is.matrix(x)) return(rowSums(!is.finite(x)) == 0)
+  Reduce(`&`, lapply(x, function(values) !is.na(values) & !is.infinite(values)))
+}
+
+# Which finite values lie `beyond` so many spreads from the median, as fill values do.
+wild_cells <- function(x, beyond = 1e4) {
+  wild <- vapply(seq_len(ncol(x)), function(j) {
+    finite <- is.finite(x[, j])
+    gaps <- abs(x[, j] - median(x[finite, j]))
+    (finite & gaps / beyond > median(gaps[finite & gaps > 0])) %in% TRUE
+  }, logical(nrow(x)))
+  matrix(wild, nrow(x))
+}
 
 complete_rows <- function(x) x[is_complete(x), , drop = FALSE]
 
@@ -55,24 +85,43 @@ is_constant <- function(center, sd) sd <= 2 * 2^(floor(log2(abs(center))) - 52)
 # Whether a column is constant, or the squares of its deviations overflow or underflow.
 cannot_scale <- function(center, sd) !is.finite(sd) | sd <= 1e-145 | is_constant(center, sd)
 
-# A rule that judges each column alone. `judge_column` gives each value's `score`, and whether
-# it is `out` (NA if that cannot be told). A row is fine only if all its values are in.
-each_column <- function(fit_column, judge_column, limit) {
+# A rule that judges each column alone, on one `side` or both. A row is fine only if all its values
+# are in. `judge_column` gives each value's `score` and whether it is `out` (NA if that cannot be
+# told). It may give which are `high`, if not those above the `center`, and a `cutoff`, if not
+# `limit`. Both functions are also passed the number of the `column`, and the group's rows `x`,
+# whose last columns are the `further` ones.
+each_column <- function(fit_column, judge_column, limit, side, further = NULL) {
+  screened <- function(x) seq_len(ncol(x) - length(further))
   list(
     fit = function(x) {
-      estimates <- lapply(seq_len(ncol(x)), function(j) fit_column(x[!is.na(x[, j]), j]))
-      do.call(Map, c(list(f = c), estimates))
+      one <- function(j) fit_column(x[!is.na(x[, j]), j], column = j, x = x)
+      do.call(Map, c(list(f = c), lapply(screened(x), one)))
     },
     judge = function(x, reference, own) {
-      cells <- lapply(seq_len(ncol(x)), function(j) {
-        judge_column(x[, j], lapply(reference, `[`, j), own)
+      cells <- lapply(screened(x), function(j) {
+        fit <- lapply(reference, `[`, j)
+        cell <- judge_column(x[, j], fit, own, column = j, x = x)
+        if (is.null(cell$cutoff)) cell$cutoff <- limit
+        if (side == "both") return(cell)
+        high <- if (is.null(cell$high)) x[, j] > fit$center else cell$high
+        other <- which(high != (side == "high") & !is.na(cell$score))
+        cell$score[other] <- 0
+        cell$out[other] <- ifelse(is.na(cell$out[other]), NA, FALSE)
+        if (!is.null(cell$extreme)) cell$extreme[other] <- FALSE
+        cell
       })
       any_cell <- function(name) Reduce(`|`, lapply(cells, `[[`, name))
       flagged <- any_cell("out")
-      # A flagged row has the score of its worst value that is out.
-      counted <- function(cell) replace(cell$score, flagged %in% TRUE & !cell$out %in% TRUE, NA)
-      score <- do.call(pmax, c(lapply(cells, counted), na.rm = TRUE))
-      found <- list(score = score, cutoff = limit, flagged = flagged)
+      # A flagged row has the score of its worst value that is out, and that value's cutoff.
+      scores <- lapply(cells, function(cell) {
+        replace(cell$score, flagged %in% TRUE & !cell$out %in% TRUE, NA)
+      })
+      score <- do.call(pmax, c(scores, na.rm = TRUE))
+      cutoff <- cells[[1]]$cutoff
+      for (j in rev(seq_along(cells))) {
+        cutoff <- ifelse((scores[[j]] == score) %in% TRUE, cells[[j]]$cutoff, cutoff)
+      }
+      found <- list(score = score, cutoff = cutoff, flagged = flagged)
       if (!is.null(cells[[1]]$extreme)) found$extreme <- any_cell("extreme")
       found
     }

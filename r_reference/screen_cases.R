@@ -3,10 +3,12 @@
 measured <- function(d) data.matrix(d[names(d) != "g"]) + 0
 
 # The rows' verdicts and each group's reference. With `new`, those rows are scored against `d`.
-screened <- function(d, rule, transforms = NA, new = NULL, given = NULL) {
+# With `frame`, the rule gets those columns as a data frame.
+screened <- function(d, rule, transforms = NA, new = NULL, given = NULL, frame = NULL) {
   run <- function(table, ...) {
     group <- if (is.null(table$g)) rep(1, nrow(table)) else factor(table$g)
-    screen_rows(transformed(unname(measured(table)), transforms), group, rule, ...)
+    x <- if (is.null(frame)) unname(measured(table)) else table[frame]
+    screen_rows(transformed(x, transforms), group, rule, ...)
   }
   found <- run(d, given, own = is.null(given))
   if (!is.null(new)) found <- run(new, found$references, own = FALSE)

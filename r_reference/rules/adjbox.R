@@ -19,25 +19,28 @@ adjusted_box <- function(values, q, coef) {
     adjusted_fences(q[1], q[3], medcouple, coef)
   }
   plain <- if (all(is.finite(values))) try(robustbase::mc(values), silent = TRUE) else medcouple
-  departure <- if (identical(plain, medcouple)) NA_character_ else "near_ties"
+  departure <- if (identical(plain, medcouple)) NA_character_ else paste(
+    "robustbase's medcouple computes with the rounding noise of values that it counts as tied,",
+    "so R was given them as equal."
+  )
   list(lower = fences[1], upper = fences[2], medcouple = medcouple, departure = departure)
 }
 
 # The boxplot adjusted for skew.
-adjbox_rule <- function(coef, extreme) {
+adjbox_rule <- function(side, coef, extreme) {
   each_column(
-    function(values) {
+    function(values, ...) {
       q <- as.double(quartiles_hinges(values))
       fences <- list(lower = NaN, upper = NaN, medcouple = NaN, departure = NA_character_)
       if (all(is.finite(q))) fences <- adjusted_box(values, q, coef)
       c(list(count = length(values), q1 = q[1], center = q[2], q3 = q[3]), fences)
     },
-    function(values, box, own) {
+    function(values, box, own, ...) {
       below <- (box$q1 - values) / (box$q1 - box$lower)
       above <- (values - box$q3) / (box$upper - box$q3)
       far <- adjusted_fences(box$q1, box$q3, box$medcouple, extreme)
       judge_by_box(values, box, own, coef * pmax(below, above), coef, far, quartiles_hinges)
     },
-    limit = coef
+    limit = coef, side = side
   )
 }

@@ -25,7 +25,16 @@ missing_pairwise <- list(
 # Classical squared distances. `precision` is that of the numbers in which x was stored.
 mahalanobis_rule <- function(level, cutoff, adjust, missing, precision = .Machine$double.eps) {
   list(
-    fit = function(x) if_sound(missing$estimate(x), precision),
+    fit = function(x) {
+      fit <- if_sound(missing$estimate(x), precision)
+      wild <- if (is.null(fit)) rowSums(wild_cells(x)) > 0
+      if (!any(wild)) return(fit)
+      fit <- if_sound(missing$estimate(x[!wild, , drop = FALSE]), precision)
+      if (!is.null(fit)) c(fit, departure = paste(
+        "Wild values make the covariance singular, where mahalanobis() fails, so R fitted the",
+        "other rows."
+      ))
+    },
     judge = function(x, reference, own) {
       x <- missing$fill(x, reference$center)
       list(score = squared_distances_to(x, reference), n = reference$n + 0)
@@ -35,7 +44,8 @@ mahalanobis_rule <- function(level, cutoff, adjust, missing, precision = .Machin
       # Among n complete rows no distance exceeds (n - 1)^2 / n, and with p + 1 all are equal.
       blind <- own & (rows$cutoff >= (rows$n - 1)^2 / rows$n | rows$n == p + 1)
       if (!missing$bounded) blind <- blind & !group %in% group[which(rows$flagged)]
-      rows$flagged[which(blind)] <- NA
+      wild <- rows$flagged & rows$score > 2 * (rows$n - 1)^2 / rows$n
+      rows$flagged[which(blind & !wild %in% TRUE)] <- NA
       rows
     }
   )

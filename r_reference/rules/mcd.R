@@ -17,7 +17,10 @@ mcd_in_any_units <- function(x, ...) {
   if (is.null(fit)) return(NULL)
   fit$center <- fit$center * unit + origin
   fit$cov <- fit$cov * outer(unit, unit)
-  fit$departure <- "units"
+  fit$departure <- paste(
+    "covMcd takes these data for singular because of their units or their distance from zero,",
+    "so R fitted them in other units."
+  )
   fit
 }
 
@@ -31,8 +34,31 @@ mcd_of_one_column <- function(x, seed, alpha, nsamp, ...) {
   fit <- mcd_in_any_units(safe, seed, alpha = alpha, ...)
   if (is.null(fit)) return(NULL)
   fit$center <- fit$center + shift
-  if (far || nsamp == "deterministic") fit$departure <- "one_column"
+  if (far || nsamp == "deterministic") fit$departure <- paste(
+    "covMcd goes wrong on one column with deterministic starts or with values far from zero,",
+    "so R ran its exact search on centred values."
+  )
   fit
+}
+
+# A row `beyond` so many spreads in several columns makes covMcd() report an exact fit, or crash.
+# It is moved along its direction to 10,000 spreads, which is as far outside any subset.
+with_wild_rows_pulled_in <- function(estimator, beyond) {
+  function(x, ...) {
+    wild <- which(rowSums(wild_cells(x, beyond)) > 1)
+    middle <- apply(x, 2, median)
+    spread <- apply(abs(t(x) - middle), 1, function(gaps) median(gaps[gaps > 0]))
+    for (i in wild) {
+      gap <- x[i, ] - middle
+      x[i, ] <- middle + gap / max(abs(gap) / spread, na.rm = TRUE) * 1e4
+    }
+    fit <- estimator(x, ...)
+    if (!is.null(fit) && length(wild)) fit$departure <- paste(
+      "covMcd fails where a row of wild values, such as 999999999, lies among ordinary ones,",
+      "so R fitted the data with that row pulled in."
+    )
+    fit
+  }
 }
 
 # Where the rows that the raw fit keeps have a singular covariance, the raw fit serves.
@@ -44,7 +70,10 @@ or_raw <- function(estimator) {
     kept <- x[squared_distances_to(x, raw) < qchisq(0.975, ncol(x)), , drop = FALSE]
     reweighted <- if_sound(list(center = colMeans(kept), cov = cov(kept)), .Machine$double.eps)
     if (!is.null(reweighted)) return(estimator(x, ...))
-    list(center = raw$center, cov = raw$cov, n.obs = nrow(x), cnp2 = 1, departure = "raw")
+    list(center = raw$center, cov = raw$cov, n.obs = nrow(x), cnp2 = 1, departure = paste(
+      "The reweighted covariance is singular, where covMcd usually stops, so R was asked for its",
+      "raw fit."
+    ))
   }
 }
 
@@ -60,9 +89,10 @@ reweighted_as <- function(fit, version) {
 
 # Robust squared distances. The seed is set anew in each group.
 mcd_rule <- function(level, cutoff, adjust, seed, alpha, nsamp, robustbase,
-                     estimator = mcd_in_any_units, precision = .Machine$double.eps) {
+                     estimator = mcd_in_any_units, precision = .Machine$double.eps,
+                     finish = identity) {
   estimate <- function(x) estimator(complete_rows(x), seed = seed, alpha = alpha, nsamp = nsamp)
-  list(
+  finish(list(
     estimate = estimate,
     fit = function(x) {
       fit <- if (sum(is_complete(x)) >= ncol(x) + 2) estimate(x)
@@ -75,7 +105,7 @@ mcd_rule <- function(level, cutoff, adjust, seed, alpha, nsamp, robustbase,
       list(score = squared_distances_to(x, reference), n = reference$n)
     },
     decide = function(rows, p, group, own) adjust(rows, p, level, cutoff)
-  )
+  ))
 }
 
 # Where most rows lie on one plane, those score 0 and the others Inf. covMcd() can stop there, or

@@ -9,5 +9,9 @@ class SingularError(OddpointError):
     """A matrix that has no usable inverse."""
 
 
+class NeedsAllRowsError(OddpointError):
+    """The screening cannot be done a part at a time, but could be in memory."""
+
+
 class OddpointWarning(UserWarning):
     """A result was computed, but needs a second look."""

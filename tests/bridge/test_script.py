@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import oddpoint as op
 from oddpoint.bridge import environments
-from oddpoint.bridge.r_code import literal
-from oddpoint.rules import METHODS
+from oddpoint.rules.r_code import literal
 
+METHODS = ["mahalanobis", "mcd", "lof", "tukey", "adjbox", "zscore", "mad"]
 COLUMNS = ["bill_length_mm", "bill_depth_mm"]
 
 

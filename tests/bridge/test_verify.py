@@ -13,9 +13,10 @@ import oddpoint as op
 from oddpoint.bridge.live import RUnavailableError
 from oddpoint.cli import main
 from oddpoint.locations import FIXTURES, R_REFERENCE
-from oddpoint.rules import METHODS
-from oddpoint.rules.zscore import Zscore
+from oddpoint.rules.methods.zscore import Zscore
+from oddpoint.screening.screen import judge
 
+METHODS = ["mahalanobis", "mcd", "lof", "tukey", "adjbox", "zscore", "mad"]
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 
 
@@ -37,6 +38,7 @@ def test_penguins_are_identical(method, live_r):
 
 
 _ADJUST = st.sampled_from(["none", "bonferroni", "holm", "BH"])
+_SIDE = st.sampled_from(["both", "low", "high"])
 OPTIONS = {
     "mahalanobis": st.fixed_dictionaries({"adjust": _ADJUST, "level": st.floats(0.5, 0.999)})
     | st.fixed_dictionaries({"adjust": _ADJUST, "cutoff": st.just("exact")})
@@ -54,9 +56,9 @@ OPTIONS = {
     "tukey": st.fixed_dictionaries(
         {"quartiles": st.sampled_from(["hinges", *range(1, 10)]), "coef": st.floats(0.3, 3)}
     ),
-    "adjbox": st.fixed_dictionaries({"coef": st.floats(0.3, 3)}),
-    "zscore": st.fixed_dictionaries({"threshold": st.floats(0.5, 4)}),
-    "mad": st.fixed_dictionaries({"threshold": st.floats(0.5, 4)}),
+    "adjbox": st.fixed_dictionaries({"coef": st.floats(0.3, 3), "side": _SIDE}),
+    "zscore": st.fixed_dictionaries({"threshold": st.floats(0.5, 4), "side": _SIDE}),
+    "mad": st.fixed_dictionaries({"threshold": st.floats(0.5, 4), "side": _SIDE}),
 }
 
 
@@ -77,7 +79,7 @@ def tables(draw, p):
 @given(data=st.data(), p=st.integers(1, 3), by=st.sampled_from([None, "g"]), new=st.booleans())
 def test_generated_screenings_agree(method, live_r, data, p, by, new):
     options = data.draw(OPTIONS[method])
-    transform = data.draw(st.sampled_from([None, "log", "sqrt", {"a": "log10"}]))
+    transform = data.draw(st.sampled_from([None, "log", "log1p", "sqrt", {"a": "log10"}]))
     try:
         result = op.screen(
             data.draw(tables(p)), method=method, by=by, transform=transform, **options
@@ -121,6 +123,9 @@ def test_what_is_given_is_said(live_r):
         ("mcd", "correlated(40, 3) + 1e9", "distance from zero"),
         ("mcd", "c(rnorm(30), -1e12)", "one column"),
         ("mcd", "cbind(runif(100), c(rep(0, 50), 10 + rnorm(50)))", "raw fit"),
+        ("mcd", "replace(correlated(50, 3), 7 + 50 * 0:2, 999999999)", "999999999"),
+        ("mcd", "replace(correlated(200, 4), 7 + 200 * 0:3, 9.97e36)", "pulled in"),
+        ("mahalanobis", "replace(correlated(50, 3), 7 + 50 * 0:2, 9.97e36)", "Wild values"),
         ("adjbox", "change_scores(85, 30, 0.2)", "tied"),
         ("lof", "pruned_tie()", "tree"),
     ],
@@ -179,9 +184,7 @@ def test_openblas_gives_noise_that_grows_with_the_conditioning(pinned_r):
 
 def test_a_flag_on_its_cutoff_is_noise_only_in_another_r(pinned_r):
     x = np.array([-3.0, -1, 0, 1, 3, 0, 0, 0, 0, 9])
-    result = op.screen(
-        x, method="zscore", threshold=op.screen(x, method="zscore").table.score.max()
-    )
+    result = op.screen(x, method="zscore", threshold=judge(x, method="zscore").table.score.max())
     last = np.arange(10) == 9
     score = np.where(last, np.nextafter(result.assessment.score, 9), result.assessment.score)
     tipped = altered(result, score=score, flagged=last)

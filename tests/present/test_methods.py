@@ -7,8 +7,8 @@ import pytest
 
 import oddpoint as op
 from oddpoint.bridge import environments
-from oddpoint.rules import METHODS
 
+METHODS = ["mahalanobis", "mcd", "lof", "tukey", "adjbox", "zscore", "mad"]
 MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 
 
@@ -37,11 +37,10 @@ def test_the_penguins():
     ("options", "claim"),
     [
         ({"method": "tukey"}, "identical to the last bit, apart"),
-        ({"method": "tukey", "transform": "log"}, "given the same C mathematics library"),
-        ({"method": "mahalanobis"}, "given the same C mathematics library"),
+        ({"method": "tukey", "transform": "log"}, "identical to the last bit, apart"),
+        ({"method": "mahalanobis"}, "identical to the last bit, apart"),
         ({"cutoff": "exact"}, "the same flags"),
         ({"method": "mcd", "seed": 7}, "seed 7.*the same flags"),
-        ({"method": "mcd", "robustbase": "0.95"}, "R 4.2 with robustbase 0.95"),
     ],
 )
 def test_only_the_tier_that_holds_is_claimed(options, claim):

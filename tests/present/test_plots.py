@@ -171,7 +171,7 @@ def test_single_columns_show_limits_and_flags_on_the_transformed_scale(kind):
 
 def test_dotplot_tells_a_flagged_cell_from_a_flagged_row():
     first, second = draw(
-        "dotplot", op.screen({"a": [*range(9), 99], "b": range(10)}, method="tukey")
+        "dotplot", op.screen({"a": [*range(9), 99], "b": range(10)}, ["a", "b"], method="tukey")
     ).axes
     assert points(first, "flagged").tolist() == [[99, 10]]
     assert (xs(second, "flagged"), xs(second, "flagged in another column")) == ([], [9])
@@ -217,7 +217,7 @@ def test_contributions_sum_to_the_score(method):
 def test_many_groups_are_capped_and_the_rest_counted():
     table = pd.DataFrame({"v": np.tile([*range(9), 99.0], 40), "g": np.repeat(range(40), 10)})
     table.loc[[9, 19], "v"] = 5
-    figure = draw("scores", op.screen(table, "v", by="g"))
+    figure = draw("scores", op.screen(table, "v", by="g", keep_codes=True))
     assert [ax.get_title("left") for ax in figure.axes] == [f"g {g}" for g in range(2, 14)]
     assert "12 of 40 groups" in notes(figure)
     assert "Not in this view: 26 flagged rows" in notes(figure)
@@ -226,7 +226,7 @@ def test_many_groups_are_capped_and_the_rest_counted():
 def test_a_flagged_row_without_a_coordinate_is_counted():
     table = {"a": [*range(9), 99], "b": [*range(9), np.nan]}
     assert "Not in this view: 1 flagged row" in notes(
-        draw("joint", op.screen(table, method="tukey"))
+        draw("joint", op.screen(table, ["a", "b"], method="tukey"))
     )
 
 

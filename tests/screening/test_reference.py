@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import oddpoint as op
-from oddpoint.rules import METHODS
 
+METHODS = ["mahalanobis", "mcd", "lof", "tukey", "adjbox", "zscore", "mad"]
 POINTS = pd.DataFrame({"a": [1, 2], "b": [-100, 200]}, index=["A", "B"])
 COV = pd.DataFrame([[1, 90], [90, 10000]], index=["a", "b"], columns=["a", "b"])
 STORED = Path(__file__).parent / "stored"
@@ -77,7 +77,7 @@ def test_a_group_that_the_reference_lacks_is_not_assessed(method, penguins):
     ).reference
     result = op.screen(penguins.dropna(), reference=reference)
     assert set(result.not_assessed.species) == {"Gentoo"}
-    assert set(result.table.reason.dropna()) == {"the reference has no such group"}
+    assert result.table.reason.dropna().str.startswith("the reference has no such group").all()
     assert result.chance.expected_by_group[2] == 0
 
 

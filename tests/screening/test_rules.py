@@ -1,5 +1,7 @@
 """What is particular to each method. The numbers themselves are parity cases."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,24 @@ class TestSingular:
         frame = clean(50, 2) + offset
         with pytest.raises(op.SingularError, match="'total' are linearly dependent"):
             op.screen(frame.assign(total=frame.a + frame.b).astype(dtype))
+
+    @pytest.mark.parametrize("fill", [9.97e36, 999999999, -1e12])
+    @pytest.mark.parametrize(("n", "options"), [(50, {}), (8, {}), (50, {"missing": "pairwise"})])
+    def test_a_row_of_fill_values_is_flagged(self, fill, n, options, clean):
+        frame = clean(n)
+        frame.loc[3] = fill
+        result = op.screen(frame, keep_codes=True, **options)
+        assert result.table.flagged[3]
+        others = op.r.mahalanobis(frame, op.r.col_means(frame.drop(3)), op.r.cov(frame.drop(3)))
+        assert result.table.score.tolist() == pytest.approx(others.tolist(), rel=1e-12)
+        assert "1 row with wild values" in result.notes[0]
+        assert "left out of the fit" in result.methods_text()
+
+    def test_methods_for_more_columns_than_rows_are_named_and_work(self, clean):
+        with pytest.raises(op.OddpointError, match=r"'lof', 'mad'.* take more columns") as error:
+            op.screen(clean(12, 20))
+        assert "'mcd'" not in str(error.value)
+        assert op.screen(clean(12, 20), method="lof").table.flagged.notna().all()
 
     def test_too_few_rows(self, clean):
         with pytest.raises(op.OddpointError, match="3 complete rows for 3 columns"):
@@ -100,6 +120,34 @@ class TestFences:
         assert "has no length" in result.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("draw", "said", "unsaid"),
+    [
+        (lambda g: 6 - g.binomial(5, 0.12, (900, 2)), "ratings", "adjbox|log"),
+        (lambda g: g.binomial(1, 0.2, (900, 2)), "two kinds", "adjbox|log|lof"),
+        (lambda g: g.negative_binomial(1, 0.25, (900, 2)), "log1p", "adjbox|a log "),
+        (lambda g: g.lognormal(size=(900, 2)), "a log or sqrt.*adjbox", "log1p"),
+        (lambda g: g.lognormal(size=(900, 2)) - 1, "adjbox", "log|sqrt"),
+    ],
+)
+def test_advice_suits_the_data(draw, said, unsaid):
+    x = draw(np.random.default_rng(0))
+    notes = " ".join(op.screen(x, method="tukey").notes + op.screen(x, method="mcd").notes)
+    assert re.search(said, notes)
+    assert not re.search(unsaid, notes)
+
+
+@pytest.mark.parametrize("method", ["tukey", "adjbox", "zscore", "mad"])
+def test_one_side_is_flagged_alone(method, clean):
+    frame = clean(200, 1)
+    frame.loc[[0, 1], "a"] = -30, 70
+    both, high = op.screen(frame, method=method), op.screen(frame, method=method, side="high")
+    assert high.table.flagged.tolist() == (both.table.side == "high").tolist()
+    assert high.explain(0).columns.side["a"] == ""
+    assert high.chance.expected == pytest.approx(both.chance.expected / 2, rel=0.25)
+    assert "on the high side only" in high.methods_text()
+
+
 class TestMcd:
     def test_the_seed_is_recorded_and_flags_are_rs(self, shipped):
         result = op.screen(shipped("mcd_clean"), method="mcd")
@@ -165,7 +213,7 @@ class TestExplanations:
         why = result.explain(121)
         assert why.only_jointly
         assert why.columns.expected["y"] == pytest.approx(
-            np.polyval(np.polyfit(frame.x, frame.y, 1), 7)
+            np.polyval(np.polyfit(frame.x[:120], frame.y[:120], 1), 7)
         )
         assert result.explain(1).only_jointly is False
 
@@ -177,6 +225,17 @@ class TestExplanations:
             assert why.columns.share.sum() == pytest.approx(why.score, rel=1e-11)
             assert why.axes is None or why.axes.share.sum() == pytest.approx(why.score, rel=1e-11)
             assert 2500 < why.columns.expected["body_mass_g"] < 6500
+
+    def test_an_outlier_does_not_bend_what_is_expected_of_it(self, clean):
+        frame = clean(60, 2)
+        frame.loc[0, "a"] = 5
+        why = op.screen(frame).explain(0)
+        expected = np.polyval(np.polyfit(frame.b[1:], frame.a[1:], 1), frame.b[0])
+        z = (frame.a.mean() - 5) / frame.a.std()
+        assert why.text.startswith(
+            f"a is 5, {z:.1f} SD below the mean, where the other columns suggest {expected:.4g} ("
+        )
+        assert "share" not in why.text
 
     def test_the_split_along_principal_axes(self):
         result = op.screen([[1, -1], [2, 2]], center=[0, 0], cov=[[1, 0.9], [0.9, 1]])

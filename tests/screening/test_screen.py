@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oddpoint as op
-from oddpoint.rules import METHODS
 
+METHODS = ["mahalanobis", "mcd", "lof", "tukey", "adjbox", "zscore", "mad"]
 every_method = pytest.mark.parametrize("method", METHODS)
 
 

@@ -62,6 +62,8 @@ def test_value_labels_name_groups_that_match_by_label_or_code(tmp_path):
     assert op.screen(labelled, by="g").counts.index.tolist() == ["placebo", "drug"]
     assert assessed(grouped("placebo", "drug"), labelled, tmp_path) == [True, True]
     assert assessed(grouped(1, 2), labelled, tmp_path) == [True, True]
+    labelled.attrs["labels"] = {"g": {1.0: "placebo"}}
+    assert assessed(grouped(1, 2), labelled, tmp_path) == [True, True]
 
 
 def test_polars_integers_with_a_null_stay_integers():

@@ -12,7 +12,6 @@ class Tier(Enum):
     """What a case promises."""
 
     IDENTICAL = "identical"
-    SAME_LIBM = IDENTICAL
     SAME_DECISIONS = "same decisions"
     SAME_OPTIMUM = "same optimum"
     DEPARTURE = "departure"

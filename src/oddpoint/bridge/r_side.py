@@ -2,121 +2,120 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from oddpoint.bridge.r_code import Code, call, definitions, literal
+from oddpoint.errors import OddpointError
+from oddpoint.locations import R_REFERENCE
 from oddpoint.numerics.arrays import Floats
-from oddpoint.rules import METHODS
-from oddpoint.rules.base import Origin, Rule
-from oddpoint.rules.mahalanobis import Mahalanobis
+from oddpoint.rules.base import Rule
+from oddpoint.rules.options import ByColumn, for_column
+from oddpoint.rules.r_code import Code, RCall, call, literal
+from oddpoint.rules.results import Origin
+from oddpoint.screening.result import Screening
 
-if TYPE_CHECKING:
-    from oddpoint.screening.result import Screening
-
-#: The files of ``r_reference`` that hold the R side.
-SCRIPTS = ["screen", "lof", "adjbox", *(f"rules/{method}" for method in METHODS)]
-
-_PLANE = ("normal", "slack")
-#: R works these out again from a saved reference's points.
-_RECOMPUTED = ("k_distance", "density", "factor")
+_DEFINITION = re.compile(r"^(?:#.*\n)*([\w.]+) <- .*\n(?:[ })].*\n)*", re.MULTILINE)
+#: A name that is used: not in a comment or a string, not a field, and not that of an argument.
+_USED = re.compile(r'#.*|"(?:[^"\\\n]|\\.)*"|(?<![\w.$])([A-Za-z][\w.]*+)(?! = )')
 
 
 @dataclass(frozen=True)
 class RSide:
     """R code that screens the matrix ``x`` within ``group``, leaving its answer in ``found``.
 
-    ``references`` assigns what the code takes from oddpoint, and ``given`` says it in words.
+    ``references`` assigns what the code takes from oddpoint.
     """
 
     code: str
     references: str
-    given: tuple[str, ...]
-    package: str | None
+    call: RCall
 
 
-def rule_call(rule: Rule, origin: Origin = Origin.OWN, **more: Any) -> Code:
-    """The R rule with the same options, or with those of ``more`` in their place."""
-    options = asdict(rule)
-    if isinstance(rule, Mahalanobis):
-        options["cutoff"] = rule.law_name(origin)
-    if rule.name == "lof" and origin is not Origin.OWN:
-        options["new_rows"] = Code("lof_new_rows")
-    known = definitions(["screen", f"rules/{rule.name}"])
-    for name, value in options.items():
-        if f"{name}_{value}" in known:
+def rule_scripts(rule: Rule | type[Rule]) -> list[str]:
+    """The files of ``r_reference`` that hold a rule's R side."""
+    own = f"rules/{rule.name}"
+    return ["screen", *rule.r_scripts, *[own] * (R_REFERENCE / f"{own}.R").exists()]
+
+
+def definitions(scripts: Iterable[str]) -> dict[str, str]:
+    """The top-level definitions of those files of ``r_reference``, each with its comment."""
+    texts = ((R_REFERENCE / f"{name}.R").read_text(encoding="utf-8") for name in scripts)
+    return {found[1]: found[0] for text in texts for found in _DEFINITION.finditer(text)}
+
+
+def needed(code: str, scripts: Iterable[str]) -> str:
+    """The definitions in those files that ``code`` uses, directly or not, in their order."""
+    known, unread = definitions(scripts), [code]
+    wanted: set[str] = set()
+    while unread:
+        new = set(_USED.findall(unread.pop())) & known.keys() - wanted
+        wanted |= new
+        unread += [known[name] for name in new]
+    return "\n".join(text for name, text in known.items() if name in wanted)
+
+
+def rule_call(rule: Rule, origin: Origin, names: Sequence[Hashable], /, **more: object) -> Code:
+    """The R rule for those columns with the same options, or those of ``more`` in their place."""
+    options, known = rule.r_options(origin), definitions(rule_scripts(rule))
+    if f"{rule.name}_rule" not in known:
+        raise OddpointError(f"Method {rule.name!r} has no R side, so R cannot repeat it.")
+    for name, declared in rule.options().items():
+        value = options.get(name)
+        if isinstance(value, ByColumn):
+            each = [for_column(value, column) for column in names]
+            options[name] = [Code("NA") if one is None else one for one in each]
+        elif value in declared.choices and f"{name}_{value}" in known:
             options[name] = Code(f"{name}_{value}")
     return call(f"{rule.name}_rule", **options | more)
 
 
-def transform_call(transforms: Iterable[str | None]) -> Code:
-    """``x`` with each column under its transform, if it has one."""
-    return call("transformed", Code("x"), [name or Code("NA") for name in transforms])
-
-
 def r_inputs(result: Screening) -> dict[str, Floats]:
-    """The values before any transform, and each row's group counted from 1, or NaN."""
+    """The values before any transform, then the further columns; and each row's group from 1."""
     rows = np.arange(len(result.sample))
     group = result.sample.group_of(rows)
-    return {"x": result.values(rows), "group": np.where(group < 0, np.nan, group + 1)}
+    further = [_coded(column)[0] for _, column in result.sample.further.items()]
+    x = np.column_stack([result.values(rows), *further])
+    return {"x": x, "group": np.where(group < 0, np.nan, group + 1)}
 
 
-def r_side(result: Screening, **overrides: Any) -> RSide:
+def column_names(result: Screening) -> list[str]:
+    """The names of the columns of ``x``."""
+    return [str(name) for name in (*result.columns, *result.sample.further)]
+
+
+def r_side(result: Screening, overrides: Mapping[str, object] | None = None) -> RSide:
     """The R code of a screening. ``overrides`` replace arguments of the R rule."""
-    own, exact = result.origin is Origin.OWN, _exact_fits(result)
-    more, given = _further_arguments(result), []
-    if "cutoff" in more:
-        given.append("the calibrated cutoffs, which oddpoint simulated")
-    rule = rule_call(result.rule, result.origin, **more | overrides)
-    lines = [f"rule <- {rule}"]
-    if exact.any():
-        lines.append("rule <- with_exact_fits(rule)")
+    found, further = result.rule.r_call(result), result.sample.further
+    more = {**found.arguments, **(overrides or {})}
+    lines = [f"rule <- {rule_call(result.rule, result.origin, result.columns, **more)}"]
     if transforms := result.reference.transforms:
-        lines.append(f"x <- {transform_call(map(transforms.get, result.columns))}")
-
+        functions = [transforms.get(name, Code("NA")) for name in result.columns]
+        lines.append(f"x <- {call('transformed', Code('x'), functions)}")
+    if len(further.columns):
+        kinds = {str(name): _coded(column)[1] for name, column in further.items()}
+        lines.append(f"x <- {call('as_table', Code('x'), column_names(result), kinds)}")
     references, arguments = "", ""
-    if not own or exact.any():
-        chosen = exact if own else result.fit.usable
-        each = [_reference(result, g, exact[g]) if chosen[g] else None for g in range(len(exact))]
-        references = "references <- list(\n  " + ",\n  ".join(map(literal, each)) + "\n)"
-        arguments = f", given = references, own = {literal(own)}"
-        given.append(
-            {
-                Origin.OWN: "the plane of an exact fit, used only if covMcd misreports it",
-                Origin.EARLIER: "the saved reference, which was estimated from other rows",
-                Origin.KNOWN: "the known centre and covariance",
-            }[result.origin]
-        )
+    if found.references or result.origin is not Origin.OWN:
+        each = (literal(found.references.get(g)) for g in range(result.sample.groups))
+        references = "references <- list(\n  " + ",\n  ".join(each) + "\n)"
+        arguments = f", given = references, own = {literal(result.origin is Origin.OWN)}"
     lines.append(f"found <- screen_rows(x, group, rule{arguments})")
-    packages = [name.split("::")[0] for name in result.rule.r_functions if "::" in name]
-    needs_package = packages and (own or result.method == "lof")
-    return RSide("\n".join(lines), references, tuple(given), packages[0] if needs_package else None)
+    return RSide("\n".join(lines), references, found)
 
 
-def _further_arguments(result: Screening) -> dict[str, Any]:
-    more: dict[str, Any] = {}
-    if result.options.get("cutoff") == "calibrated":
-        usable = result.fit.usable
-        sizes, first = np.unique(result.fit.n[usable], return_index=True)
-        more["cutoff"] = call("cutoff_given", sizes, result.assessment.cutoff[usable][first])
-    if result.method == "mcd" and result.sample.p == 1:
-        more["estimator"] = Code("mcd_of_one_column")
-    if result.origin is Origin.OWN and np.any(result.fit.estimates.get("reweighted") == 0):
-        more["estimator"] = call("or_raw", more.get("estimator", Code("mcd_in_any_units")))
-    if "level" in result.options and np.max(result.sample.precision) > np.finfo(float).eps:
-        more["precision"] = result.sample.precision
-    return more
-
-
-def _exact_fits(result: Screening) -> Any:
-    normal = result.fit.estimates.get("normal", np.full((len(result.groups), 1), np.nan))
-    return ~np.isnan(normal[:, 0])
-
-
-def _reference(result: Screening, group: int, is_exact: bool) -> dict[str, Any]:
-    unused = (*_RECOMPUTED, "reweighted", *(("cov",) if is_exact else _PLANE))
-    estimates = {n: v[group] for n, v in result.fit.estimates.items() if n not in unused}
-    return ({"n": result.fit.n[group]} if result.rule.is_joint else {}) | estimates
+def _coded(column: pd.Series[Any]) -> tuple[Floats, Code]:
+    """A column as numbers, with times in seconds, and the R function that restores its type."""
+    if column.dtype.kind in "mM":
+        start = pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else pd.Timedelta(0)
+        column = (column - start).dt.total_seconds()
+    if column.dtype.kind in "biuf":
+        kind = Code("as.logical" if column.dtype.kind == "b" else "as.double")
+        return column.to_numpy(dtype=float, na_value=np.nan), kind
+    factor = pd.Categorical(column)
+    levels = call("with_levels", [str(level) for level in factor.categories], bool(factor.ordered))
+    return np.where(factor.codes < 0, np.nan, factor.codes + 1.0), levels

@@ -7,20 +7,17 @@ import textwrap
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import numpy as np
 
 from oddpoint import __version__
 from oddpoint.atomic import FilePath, atomic_path, check_target
-from oddpoint.bridge.r_code import Code, call, definitions, exact_number, literal, needed
-from oddpoint.bridge.r_side import SCRIPTS, RSide, r_inputs, r_side
+from oddpoint.bridge.r_side import RSide, column_names, needed, r_inputs, r_side, rule_scripts
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-
-if TYPE_CHECKING:
-    from oddpoint.screening.result import Screening
+from oddpoint.rules.r_code import Code, call, exact_number, literal
+from oddpoint.screening.result import Screening
 
 #: The first line of each file beside a script. Only such a file is ever replaced.
 _MARK = "# Written by oddpoint for the R script beside this file.\n"
@@ -58,14 +55,14 @@ def write_script(result: Screening, path: FilePath) -> Path:
     with ExitStack() as drafts:
         for file, text in texts.items():
             draft = drafts.enter_context(atomic_path(file, inputs=inputs))
-            draft.write_text(text, encoding="ascii", newline="\n")
+            draft.write_text(text, encoding="ascii", errors="backslashreplace", newline="\n")
     return script
 
 
 def _script(result: Screening, side: RSide, data: Path, references: str) -> str:
-    p = result.sample.p
+    p, estimator = result.sample.p, result.reference.estimator
     steps = [
-        f"columns <- {literal([str(name) for name in result.columns])}",
+        f"columns <- {literal(column_names(result))}",
         f"stored <- {call('read_stored', _beside_script(data), Code('length(columns)'))}",
         "x <- unname(data.matrix(stored[3 + seq_along(columns)]))",
         "group <- stored$group",
@@ -73,24 +70,22 @@ def _script(result: Screening, side: RSide, data: Path, references: str) -> str:
         side.code,
         "report(found$rows, stored, columns)",
     ]
-    if side.package:
-        missing = f'Install a package first: install.packages("{side.package}")'
-        steps.insert(
-            0, f'if (!requireNamespace("{side.package}", quietly = TRUE)) stop({literal(missing)})'
-        )
+    for package in sorted(side.call.packages):
+        missing = literal(f'Install a package first: install.packages("{package}")')
+        steps.insert(0, f'if (!requireNamespace("{package}", quietly = TRUE)) stop({missing})')
     main = "\n".join(filter(None, steps))
     about = [
         f"An outlier screening by oddpoint {__version__}, repeated with R's own functions. Run it "
         "with Rscript from any folder, keeping its data file beside it. It prints the flagged "
         "rows, and fails if they are not oddpoint's. The screening itself is at the end.",
-        f"A row is flagged if {result.rule.criterion(p, result.origin)}. "
-        f"The reference is {result.reference.estimator}.",
-        f"Taken from oddpoint as given: {'; '.join(side.given) or 'nothing but the data'}.",
+        f"A row is flagged if {result.rule.flags_if(p, result.origin)}."
+        + (estimator and f" The reference is {estimator}."),
+        f"Taken from oddpoint as given: {'; '.join(side.call.given) or 'nothing but the data'}.",
     ]
     head = "\n#\n".join(
         textwrap.fill(text, 100, initial_indent="# ", subsequent_indent="# ") for text in about
     )
-    functions = needed(main, definitions([*SCRIPTS, "script"]))
+    functions = needed(main, [*rule_scripts(result.rule), "script"])
     return f"{head}\n\n{functions}\n# The screening ----\n\n{main}\n"
 
 
@@ -105,13 +100,13 @@ def _data(result: Screening) -> str:
     labels = [*_encoded(result.groups.labels if result.groups.by else [""]), ""]
     codes = result.sample.group_of(np.arange(len(result.sample)))
     columns = [
-        _encoded(result.data.index),
+        _encoded(result.labels),
         [labels[code] for code in codes.tolist()],
         *map(_numbers, [inputs["group"], *inputs["x"].T, done.score]),
         np.where(done.assessed, np.where(done.flagged, "TRUE", "FALSE"), "").tolist(),
     ]
     # The prefix keeps the user's names apart from the others.
-    names = [f"x_{name}" for name in _encoded(result.columns)]
+    names = [f"x_{name}" for name in _encoded(column_names(result))]
     header = ["row", "group_label", "group", *names, "oddpoint_score", "oddpoint_flagged"]
     return "".join(f"{','.join(row)}\n" for row in [header, *zip(*columns, strict=True)])
 

@@ -3,43 +3,28 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from oddpoint.bridge import environments
-from oddpoint.bridge.agreement import Agreement, Pair, agreement, clipped_groups
+from oddpoint.bridge import c_library, environments
+from oddpoint.bridge.agreement import Agreement, BothSides, agreement
+from oddpoint.bridge.case import Tier
+from oddpoint.bridge.claims import tier_of
 from oddpoint.bridge.find_r import start_r
 from oddpoint.bridge.live import LiveR, RCallError, RUnavailableError
-from oddpoint.bridge.r_code import definitions, needed
-from oddpoint.bridge.r_side import SCRIPTS, RSide, r_inputs, r_side
+from oddpoint.bridge.r_side import RSide, needed, r_inputs, r_side, rule_scripts
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools
-from oddpoint.rules.base import Origin
+from oddpoint.rules.r_code import Compared
+from oddpoint.screening.result import Screening
 from oddpoint.wording import counted, listed
 
-if TYPE_CHECKING:
-    from oddpoint.screening.result import Screening
-
 _MOST_SHOWN = 10
-#: R's search without a tree takes time that grows with the square of a group's size.
-_MOST_FOR_LINEAR_SEARCH = 50_000
-_DEPARTURES = {
-    "units": "covMcd takes these data for singular because of their units or their distance from "
-    "zero, so R fitted them in other units.",
-    "one_column": "covMcd goes wrong on one column with deterministic starts or with values far "
-    "from zero, so R ran its exact search on centred values.",
-    "near_ties": "robustbase's medcouple computes with the rounding noise of values that it counts "
-    "as tied, so R was given them as equal.",
-    "clipped": "robustbase pulls infinite values in to a bound that it rounds or miscounts, which "
-    "moves its medcouple by about 1e-11.",
-    "raw": "The reweighted covariance is singular, where covMcd usually stops, so R was asked for "
-    "its raw fit.",
-    "pruned_tie": "dbscan's tree skips a tied neighbour here, so R searched without the tree.",
-}
 
 
 class Verdict(StrEnum):
@@ -115,25 +100,46 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         with start_r(r) as started:
             return verify(result, r=started)
     side, versions = r_side(result), r.versions()
-    if side.package and side.package not in versions:
-        raise RUnavailableError(
-            f"Method {result.method!r} needs the package {side.package} in R {versions['R']}. "
-            f'Run install.packages("{side.package}") in that R, or use the reference R, which '
-            "`oddpoint install-r` installs."
-        )
+    packages = sorted(side.call.packages)
+    for package in packages:
+        if package not in versions:
+            raise RUnavailableError(
+                f"Method {result.method!r} needs the package {package} in R {versions['R']}. "
+                f'Run install.packages("{package}") in that R{environments.or_reference()}.'
+            )
     found = _ask(r, result, side)
     agreed, departures = agreement(result, found), _departures(found)
-    if _may_be_pruned(result, agreed):
-        linear = agreement(result, _ask(r, result, r_side(result, search="linear")))
-        if not linear.numbers["scores"].beyond_noise.any():
-            agreed, departures = linear, ["pruned_tie"]
-    if clipped_groups(result).any() and agreed.numbers["estimates"].differs.any():
-        departures.append("clipped")
-
-    is_reference = _is_reference(versions, side.package)
-    changes = _version_differences(r, result, versions, agreed)
+    other_bits = c_library.differences(r)
+    is_reference = environments.is_reference(versions, packages) and not other_bits
     # The reference R has no excuse for other bits, except where the tier promises less.
-    strict = _promised(result) if is_reference and not departures and not changes else ()
+    strict = _promised(result, agreed) if is_reference else []
+    for fault in result.rule.known_faults(result):
+        if any(
+            (p.differs if n in strict else p.beyond_noise).any() for n, p in agreed.numbers.items()
+        ):
+            again = _ask(r, result, r_side(result, fault.arguments)) if fault.arguments else found
+            steered = agreement(result, again, fault.slack)
+            if not any(pair.beyond_noise.any() for pair in steered.numbers.values()) and (
+                not fault.arguments or agreed.numbers["scores"].beyond_noise.any()
+            ):
+                agreed, departures = steered, [*departures, fault.note]
+
+    def is_before(name: str, version: str) -> bool:
+        have, limit = (list(map(int, re.split("[.-]", v))) for v in (versions[name], version))
+        return have < limit
+
+    def compare(**arguments: object) -> Compared:
+        other = (
+            agreement(result, _ask(r, result, r_side(result, arguments))) if arguments else agreed
+        )
+        return Compared(
+            any(pair.differs.any() for pair in other.numbers.values()),
+            bool(other.numbers["scores"].beyond_noise.any()),
+            int(other.flags.differs.sum()),
+        )
+
+    changes = result.rule.version_notes(result, is_before, compare)
+    strict = [] if departures or changes else strict
     wrong = {n: p.differs if n in strict else p.beyond_noise for n, p in agreed.numbers.items()}
     bad_rows = _bad_rows(agreed, wrong)
     if bad_rows.any() or any(where.any() for where in wrong.values()):
@@ -146,15 +152,17 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         same = is_reference and not agreed.flags.differs.any()
         verdict = Verdict.SAME_DECISIONS if same else Verdict.NOISE
 
-    notes = [*changes, *(_DEPARTURES[name] for name in departures)]
+    notes = [*changes, *departures]
     if verdict is not Verdict.MISMATCH and agreed.on_cutoff.any():
-        labels = listed(map(repr, result.data.index[agreed.on_cutoff].tolist()))
+        labels = listed(map(repr, result.labels[agreed.on_cutoff].tolist()))
         notes.append(
             f"The flag differs where the score is within rounding of the cutoff: {labels}."
         )
-    if side.given:
-        notes.append(f"Taken from oddpoint as given: {'; '.join(side.given)}.")
-    package = f" with {side.package} {versions[side.package]}" if side.package else ""
+    if other_bits and verdict is Verdict.NOISE:
+        notes.append(f"This R's C library rounds {listed(other_bits)} unlike the reference's.")
+    if side.call.given:
+        notes.append(f"Taken from oddpoint as given: {'; '.join(side.call.given)}.")
+    package = "".join(f" with {name} {versions[name]}" for name in packages)
     return Verification(
         verdict,
         f"R {versions['R']}{package} and {versions['BLAS'] or 'its own BLAS'}, "
@@ -167,7 +175,7 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
 
 
 def _ask(r: LiveR, result: Screening, side: RSide) -> Any:
-    functions = needed(side.code, definitions(SCRIPTS))
+    functions = needed(side.code, rule_scripts(result.rule))
     try:
         return r(f"{functions}\n{side.references}\n{side.code}\nfound", **r_inputs(result))
     except RCallError as error:
@@ -181,60 +189,10 @@ def _departures(found: dict[str, Any]) -> list[str]:
     return sorted({name for names in named if names is not None for name in names.dropna()})
 
 
-def _may_be_pruned(result: Screening, agreed: Agreement) -> bool:
-    return bool(
-        result.method == "lof"
-        and result.origin is Origin.OWN
-        and result.fit.n.max() <= _MOST_FOR_LINEAR_SEARCH
-        and agreed.numbers["scores"].beyond_noise.any()
-    )
-
-
-def _is_reference(versions: dict[str, str], package: str | None) -> bool:
-    pins = environments.specs("reference")
-    return (
-        f"r-base={versions['R']}" in pins
-        and versions["platform"].startswith("x86_64-conda-linux")
-        and versions["BLAS"].startswith("libblas.")
-        and (not package or f"r-{package}={versions[package].replace('-', '_')}" in pins)
-    )
-
-
-def _promised(result: Screening) -> tuple[str, ...]:
+def _promised(result: Screening, agreed: Agreement) -> list[str]:
     """The quantities that must have the reference R's very bits."""
-    if result.method in ("mcd", "lof"):
-        return ("cutoffs",)
-    if result.options.get("cutoff", "chisq") != "chisq" and result.origin is not Origin.KNOWN:
-        return ("scores", "estimates")
-    return ("scores", "estimates", "cutoffs", "p-values", "adjusted p-values")
-
-
-def _version_differences(
-    r: LiveR, result: Screening, versions: dict[str, str], agreed: Agreement
-) -> list[str]:
-    def is_before(name: str, version: tuple[int, int]) -> bool:
-        return tuple(map(int, versions[name].replace("-", ".").split("."))) < version
-
-    if result.method == "mcd" and result.origin is Origin.OWN:
-        installed = "0.95" if is_before("robustbase", (0, 99)) else "0.99"
-        if installed != result.options["robustbase"]:
-            plain = agreement(result, _ask(r, result, r_side(result, robustbase=installed)))
-            if plain.numbers["scores"].beyond_noise.any():
-                return [
-                    "robustbase changed its reweighting factor in 0.99. As it stands, version "
-                    f"{versions['robustbase']} gives other scores, and another flag in "
-                    f"{counted(int(plain.flags.differs.sum()), 'row')}; the comparison above is "
-                    f"after R put in the factor of {result.options['robustbase']}. To match that "
-                    f"R as it stands, screen with robustbase='{installed}'."
-                ]
-    has_fuzz = result.options.get("quartiles", "hinges") not in ("hinges", 7)
-    if (
-        has_fuzz
-        and is_before("R", (4, 5))
-        and any(p.differs.any() for p in agreed.numbers.values())
-    ):
-        return ["R 4.5 changed how quantile() rounds its positions, which moves the last bits."]
-    return []
+    is_identical = tier_of(result.rule, result.origin) is Tier.IDENTICAL
+    return list(agreed.numbers if is_identical else result.rule.always_identical)
 
 
 def _bad_rows(agreed: Agreement, wrong: dict[str, Bools]) -> Bools:
@@ -255,7 +213,7 @@ def _table(result: Screening, agreed: Agreement, bad_rows: Bools) -> pd.DataFram
 
 
 def _findings(agreed: Agreement) -> tuple[str, ...]:
-    def line(name: str, pair: Pair) -> str:
+    def line(name: str, pair: BothSides) -> str:
         count, differ = int(pair.present.sum()), int(pair.differs.sum())
         text = f"{name:<19}{count - differ:,} of {count:,} identical"
         if not differ or name == "severities":

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ from oddpoint.cli import reading
 from oddpoint.wording import command_line
 
 if TYPE_CHECKING:
+    from oddpoint.rules.options import Option
     from oddpoint.screening.result import Screening
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -53,16 +56,12 @@ def _matrix(_: click.Context, option: click.Parameter, text: str | None) -> Any:
     return text and [[click.FLOAT(v, option) for v in row.split(",")] for row in text.split(";")]
 
 
-def _count_or_word(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
-    return int(text) if text and text.isdecimal() else text
-
-
 def _listing(*names: str, callback: Any = _names, **settings: Any) -> Any:
     return click.option(*names, multiple=True, callback=callback, **settings)
 
 
 _OPTIONS = [
-    click.argument("file", type=INPUT),
+    click.argument("file", type=reading.TABLE_IN),
     _listing(
         "--columns",
         "-c",
@@ -73,32 +72,74 @@ _OPTIONS = [
     click.option("--id", metavar="COLUMN", help="The column that labels the rows."),
     click.option("--keep-codes", is_flag=True, help="Screen codes such as -999 as values."),
     _listing("--by", "-b", metavar="G,H", help="Give each group a reference of its own."),
-    click.option(
-        "--method",
-        "-m",
-        help="mahalanobis (default for several columns), mcd, lof, tukey (default for one), "
-        "adjbox, zscore or mad.",
+    click.option("--method", "-m", help="By default mahalanobis, or tukey for one column."),
+    _listing(
+        "--transform", callback=_transform, help="log, log10, log1p or sqrt, or pairs: a=log."
     ),
-    _listing("--transform", callback=_transform, help="log, log10 or sqrt, or pairs: mass=log."),
-    click.option("--level", type=float, help="mahalanobis, mcd: the share of clean rows to pass."),
-    click.option("--cutoff", help="chisq, exact (mahalanobis) or calibrated (mcd)."),
-    click.option("--adjust", help="mahalanobis, mcd: bonferroni, holm or BH."),
-    click.option("--missing", help="mahalanobis: complete, or pairwise for psych's rule."),
-    click.option("--quartiles", help="tukey: hinges, or a quantile type from 1 to 9."),
-    click.option("--coef", type=float, help="tukey, adjbox: box lengths to the fences."),
-    click.option("--extreme", type=float, help="tukey, adjbox: box lengths to extreme values."),
-    click.option("--threshold", type=float, help="zscore, mad, lof: the highest score to pass."),
-    click.option("--seed", type=int, help="mcd: as in set.seed."),
-    click.option("--alpha", type=float, help="mcd: the share of rows in the core."),
-    click.option("--nsamp", callback=_count_or_word, help="mcd: starts, or deterministic."),
-    click.option("--robustbase", help="mcd: 0.99, or 0.95 for the older reweighting."),
-    click.option("--min-pts", type=int, help="lof: the size of a neighbourhood."),
-    click.option("--scale/--no-scale", default=None, help="lof: standardise the columns first."),
     click.option("--reference", type=INPUT, help="Score against this saved reference."),
     _listing("--center", callback=_center, help="A known centre: a=0,b=0."),
     click.option("--cov", callback=_matrix, help="A known covariance, by rows: '1,0.9;0.9,1'."),
     *reading.OPTIONS,
 ]
+
+
+class ScreeningCommand(click.Command):
+    """Takes the options that the rules declare. It imports only the rules that it has to."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not {"-h", "--help"} & set(args):
+            own = {flag for one in self.params for flag in (*one.opts, *one.secondary_opts)}
+            flags = {arg.partition("=")[0] for arg in args if arg.startswith("--")} - own
+            ctx.meta[__name__] = _rule_options(flags, args) if flags else []
+        return super().parse_args(ctx, args)
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if __name__ not in ctx.meta:
+            ctx.meta[__name__] = _rule_options()
+        return [*super().get_params(ctx), *ctx.meta[__name__]]
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from oddpoint.rules import method_names, rule_class
+
+        with formatter.section("Methods, and when to use them"):
+            formatter.write_dl([(name, rule_class(name).use()) for name in method_names()])
+
+
+def _rule_options(flags: set[str] | None = None, args: Sequence[str] = ()) -> list[click.Option]:
+    """Every rule's options, or those of the method among ``args`` if they hold all ``flags``."""
+    from oddpoint.rules import TOGETHER, method_names, rule_class
+
+    declared: dict[str, dict[str, Option]] = {}
+    named = [name for name in method_names() if name in args]
+    for method in (named or [TOGETHER]) if flags else method_names():
+        for name, one in rule_class(method).options().items():
+            declared.setdefault(name, {})[method] = one
+    options = [_rule_option(name, by_method) for name, by_method in declared.items()]
+    known = {flag for one in options for flag in (*one.opts, *one.secondary_opts)}
+    return _rule_options() if flags and flags - known else options
+
+
+def _rule_option(name: str, by_method: dict[str, Option]) -> click.Option:
+    """One option of the command for all rules that have this name, whatever each means by it."""
+    meanings: dict[str, list[str]] = {}
+    for method, one in by_method.items():
+        meanings.setdefault(one.described, []).append(method)
+    text = " ".join(f"{', '.join(methods)}: {meaning}" for meaning, methods in meanings.items())
+    flag, kinds = name.replace("_", "-"), list(by_method.values())
+    if all(isinstance(kind, bool) for one in kinds for kind in one.accepts):
+        return click.Option([f"--{flag}/--no-{flag}"], default=None, help=text)
+    return click.Option([f"--{flag}"], metavar="VALUE", callback=partial(_value, kinds), help=text)
+
+
+def _value(kinds: list[Option], context: click.Context, option: click.Parameter, text: Any) -> Any:
+    """Text as a number, or as numbers by column, if a rule takes that. The rule checks it."""
+    if text and "=" in text and any(one.by_column for one in kinds):
+        pairs = _pairs(context, option, (text,)).items()
+        return {name: _value(kinds, context, option, value) for name, value in pairs}
+    for number in (int, float) * any(one.takes_numbers for one in kinds):
+        with suppress(TypeError, ValueError):
+            return number(text)
+    return text
 
 
 def screening_options(command: Callable[..., Any]) -> Callable[..., Any]:

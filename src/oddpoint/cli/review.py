@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from oddpoint.cli.options import INPUT, OUTPUT, run, screening_options
+from oddpoint.cli.options import INPUT, OUTPUT, ScreeningCommand, run, screening_options
 from oddpoint.wording import counted, printable
 
 _MOST_LISTED = 50
 
 
-@click.command("review")
+@click.command("review", cls=ScreeningCommand)
 @screening_options
 @click.option("--log", type=OUTPUT, required=True, help="The review log, as JSON lines.")
 @click.option("--write-sheet", type=OUTPUT, help="A sheet of the flags to fill in: xlsx or csv.")

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from oddpoint.cli.options import INPUT, OUTPUT, input_files, run, screening_options
+from oddpoint.cli.options import (
+    INPUT,
+    OUTPUT,
+    ScreeningCommand,
+    input_files,
+    run,
+    screening_options,
+)
+from oddpoint.cli.reading import TABLE_OUT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +28,11 @@ _COMFORTABLE_BYTES = 2**28
 _USUAL_COMPRESSION = 4
 
 
-@click.command("screen")
+@click.command("screen", cls=ScreeningCommand)
 @screening_options
-@click.option("--out", "-o", type=OUTPUT, help="Every row with its flag: csv, xlsx, parquet, json.")
+@click.option(
+    "--out", "-o", type=TABLE_OUT, help="Every row with its flag: csv, xlsx, parquet, json."
+)
 @click.option("--report", type=OUTPUT, help="An HTML report in one file.")
 @click.option("--review", type=INPUT, help="A review log whose verdicts the report shows.")
 @click.option("--plot", type=OUTPUT, help="The plot that suits the method: png, pdf or svg.")
@@ -33,9 +43,7 @@ _USUAL_COMPRESSION = 4
     "--explain", multiple=True, metavar="ROW", help="Explain the row with this id or label."
 )
 @click.option("--compare", metavar="M,N", help="Show which flags these other methods share.")
-@click.option(
-    "--seeds", type=click.IntRange(1), help="mcd: how often each row is flagged in N seeds."
-)
+@click.option("--seeds", type=click.IntRange(1), help="How often each row is flagged in N seeds.")
 @click.option("--show", type=click.IntRange(0), default=50, help="The most flagged rows to list.")
 @click.option(
     "--stream/--no-stream",
@@ -59,9 +67,9 @@ def command(
     if stream or (stream is None and _table_bytes(settings["file"]) > _COMFORTABLE_BYTES):
         from oddpoint.cli.stream import run_in_passes
 
-        wishes = paths | {"review": review, "explain": explain, "compare": compare, "seeds": seeds}
+        outputs = paths | {"review": review, "explain": explain, "compare": compare, "seeds": seeds}
         size = None if stream else _table_bytes(settings["file"])
-        if result := run_in_passes(settings, wishes, show, size_in_memory=size):
+        if result := run_in_passes(settings, outputs, show, size_in_memory=size):
             unwritten.pop("out", None)
     result = result or run(settings)
     texts = [result.summary(show)]
@@ -154,10 +162,10 @@ def _compared(
     from oddpoint.screening.comparison import compare
     from oddpoint.screening.screen import screen
 
-    shared = {
+    shared: dict[str, Any] = {
         "by": list(result.groups.by),
         "transform": result.reference.transforms,
-        "seed": settings["seed"],
+        "seed": settings.get("seed"),
         "id": result.plan.id,
         "keep_codes": True,
     }

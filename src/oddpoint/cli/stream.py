@@ -11,11 +11,10 @@ from typing import Any
 import pandas as pd
 
 from oddpoint.cli.options import input_files, split
-from oddpoint.errors import OddpointError
+from oddpoint.errors import NeedsAllRowsError, OddpointError
 from oddpoint.files import read_batches, write_batches
 from oddpoint.files.request import MAX_BYTES
 from oddpoint.progress import progress_bar
-from oddpoint.screening.chunked.parts import NeedsAllRowsError
 from oddpoint.screening.chunked.stream import Passes, screen_in_passes
 from oddpoint.screening.result import Screening
 
@@ -27,17 +26,17 @@ class _LateLabelsError(Exception):
 
 
 def run_in_passes(
-    settings: dict[str, Any], wishes: dict[str, Any], most: int, *, size_in_memory: int | None
+    settings: dict[str, Any], outputs: dict[str, Any], most: int, *, size_in_memory: int | None
 ) -> Screening | None:
-    """Screen the file and write ``wishes["out"]``; the result serves for a summary only.
+    """Screen the file and write ``outputs["out"]``; the result serves for a summary only.
 
     For a job that cannot be streamed it is None, if a table of ``size_in_memory`` bytes can be
     read whole instead. That size is None if the user asked for streaming.
     """
-    path, out = settings["file"], wishes.get("out")
+    path, out = settings["file"], outputs.get("out")
     try:
-        for name, wish in wishes.items():
-            if wish and name not in _STREAMED_OUTPUTS:
+        for name, is_wanted in outputs.items():
+            if is_wanted and name not in _STREAMED_OUTPUTS:
                 raise NeedsAllRowsError(
                     f"--{name.replace('_', '-')} needs all rows at once. Leave it out, or use it "
                     "on a part of the file, with the --reference that --save-reference wrote."

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from oddpoint.cli.options import run, screening_options
+from oddpoint.cli.options import ScreeningCommand, run, screening_options
 
 
-@click.command("verify")
+@click.command("verify", cls=ScreeningCommand)
 @screening_options
 @click.option(
     "--r",

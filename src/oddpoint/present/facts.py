@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+import pandas as pd
 
-from oddpoint.rules.base import Origin
-from oddpoint.screening.totals import row_count, unassessed_rows
+from oddpoint.rules.results import Origin
+from oddpoint.screening.result import Screening
 from oddpoint.wording import counted, listed, number, option
 
-if TYPE_CHECKING:
-    from oddpoint.screening.result import Screening
-
 #: A table as text: the headings, then the rows.
-Rows = list[list[str]]
+TextTable = list[list[str]]
 
 
 def headline(result: Screening) -> str:
     """``7 of 344 rows flagged, 2 not assessed``."""
-    rows, flagged = row_count(result), result.counts["flagged"].sum()
+    rows, flagged = result.row_count, result.counts["flagged"].sum()
     unassessed = rows - result.counts["assessed"].sum()
     text = f"{flagged:,} of {counted(rows, 'row')} flagged"
     return text + (f", {unassessed:,} not assessed" if unassessed else "")
@@ -33,9 +29,9 @@ def column_names(result: Screening) -> list[str]:
 
 def setup(result: Screening) -> dict[str, str]:
     """What was screened, by which rule and against what."""
-    criterion = result.rule.criterion(result.sample.p, result.origin)
+    criterion = result.rule.flags_if(result.sample.p, result.origin)
     reference = result.reference.estimator
-    if result.origin is not Origin.KNOWN:
+    if reference and result.origin is not Origin.KNOWN:
         within = " in each group" if result.reference.groups.by else ""
         reference += f", {result.origin.value}{within}"
     left_out: dict[str, list[object]] = {}
@@ -66,8 +62,9 @@ def _skipped(result: Screening) -> str:
 
 
 def chance_sentence(result: Screening) -> str:
-    """How many flags clean data would give."""
-    chance = result.chance
+    """How many flags clean data would give, if that has a meaning."""
+    if (chance := result.chance) is None:
+        return ""
     percent = 100 * chance.at_least_one
     odds = (
         "over 99%" if percent > 99 else "under 0.1%" if percent < 0.1 else f"about {percent:.2g}%"
@@ -83,25 +80,25 @@ def expected_count(count: float) -> str:
     return f"{count:,.0f}" if count >= 20 else f"{count:.1f}" if count >= 1 else f"{count:.2f}"
 
 
-def group_rows(result: Screening, most: int) -> tuple[Rows, int]:
+def group_rows(result: Screening, most: int) -> tuple[TextTable, int]:
     """The counts of up to ``most`` groups, chosen by their flags, and how many remain."""
     counts, cutoff = result.counts.to_numpy(), result.assessment.cutoff
-    expected = result.chance.expected_by_group
+    chance = result.chance
     shown = np.sort(np.argsort(-counts[:, 2], kind="stable")[:most])
     rows = [
         [
             result.groups.labels[g],
             *(f"{count:,}" for count in counts[g]),
-            expected_count(expected[g]),
+            *([expected_count(chance.expected_by_group[g])] if chance else []),
             "" if np.isnan(cutoff[g]) else number(cutoff[g]),
         ]
         for g in shown
     ]
-    headings = ["group", "rows", "assessed", "flagged", "by chance", "cutoff"]
+    headings = ["group", "rows", "assessed", "flagged", *["by chance"] * bool(chance), "cutoff"]
     return [headings, *rows], len(counts) - len(shown)
 
 
-def flagged_rows(result: Screening, most: int) -> tuple[Rows, int]:
+def flagged_rows(result: Screening, most: int) -> tuple[TextTable, int]:
     """Up to ``most`` flagged rows with their explanations, worst first, and how many remain."""
     positions = result.ranked(most)
     labels, groups = result.data.index[positions], result.sample.group_of(positions)
@@ -110,7 +107,7 @@ def flagged_rows(result: Screening, most: int) -> tuple[Rows, int]:
             str(label),
             result.groups.labels[group],
             number(result.assessment.score[position]),
-            result.account(position).text,
+            result.row_explanation(position).text,
         ]
         for position, label, group in zip(positions.tolist(), labels, groups, strict=True)
     ]
@@ -122,9 +119,16 @@ def flagged_rows(result: Screening, most: int) -> tuple[Rows, int]:
     return rows, int(result.counts["flagged"].sum()) - len(positions)
 
 
+def table_rows(table: pd.DataFrame, most: int) -> tuple[TextTable, int]:
+    """Up to ``most`` lines of one of the method's own tables, and how many remain."""
+    lines = table.head(most).itertuples(index=False)
+    rows = [[number(x) if isinstance(x, float) else str(x) for x in line] for line in lines]
+    return [list(map(str, table.columns)), *rows], len(table) - len(rows)
+
+
 def unassessed_lines(result: Screening, most: int) -> list[str]:
     """A line for each of the commonest reasons that rows were not assessed."""
-    commonest = sorted(unassessed_rows(result).items(), key=lambda item: -item[1].count)
+    commonest = sorted(result.unassessed.items(), key=lambda item: -item[1].count)
     lines = []
     for reason, rows in commonest[:most]:
         one_group = result.groups.by and rows.group >= 0

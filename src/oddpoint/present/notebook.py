@@ -18,5 +18,6 @@ def notebook_html(result: Screening) -> str:
         facts=facts,
         groups=facts.group_rows(result, _MOST_ROWS),
         flagged=facts.flagged_rows(result, _MOST_ROWS),
+        tables={name: facts.table_rows(table, _MOST_ROWS) for name, table in result.tables.items()},
         unassessed=facts.unassessed_lines(result, _MOST_REASONS),
     )

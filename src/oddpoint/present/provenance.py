@@ -18,7 +18,7 @@ import pandas as pd
 from oddpoint import __version__
 from oddpoint.errors import OddpointError
 from oddpoint.files import read_table
-from oddpoint.rules.base import DECISION_OPTIONS, Origin
+from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
 from oddpoint.tables.groups import find_groups, key_text
 from oddpoint.tables.values import numbers_of
@@ -127,9 +127,13 @@ def _is_same(result: Screening, table: pd.DataFrame) -> bool:
 def _arguments(result: Screening) -> dict[str, Any]:
     """The arguments of ``screen``, with every default spelt out, since defaults may change."""
     arguments: dict[str, Any] = {"columns": result.columns, "by": list(result.groups.by)}
+    if result.rule.columns(result.data, None) == result.columns:
+        del arguments["columns"]
     options = result.options
     if result.origin is not Origin.OWN:
-        options = {name: value for name, value in options.items() if name in DECISION_OPTIONS}
+        options = {
+            name: value for name, value in options.items() if result.rule.options()[name].decides
+        }
     if result.origin is Origin.EARLIER:
         arguments = {
             "by": arguments["by"],

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -15,13 +13,11 @@ from matplotlib.figure import Figure
 from oddpoint.atomic import FilePath, atomic_path
 from oddpoint.errors import OddpointError
 from oddpoint.present import facts, plots
-from oddpoint.present.methods import methods_text
 from oddpoint.present.pages import render
 from oddpoint.present.provenance import provenance
 from oddpoint.review import Review
-from oddpoint.review.matching import Case
-from oddpoint.rules.ellipse import EllipseRule
-from oddpoint.rules.tukey import BoxRule
+from oddpoint.review.matching import RowHistory
+from oddpoint.rules.base import View
 from oddpoint.screening.result import Screening
 from oddpoint.wording import as_given, number
 
@@ -105,7 +101,8 @@ def _page(result: Screening, review: Review | None) -> str:
         flags=flags,
         groups=facts.group_rows(result, _MOST_GROUPS),
         estimates=_estimates(result),
-        pictures=list(_pictures(result)),
+        tables={name: facts.table_rows(table, MOST_ROWS) for name, table in result.tables.items()},
+        pictures=_pictures(result),
         flagged=_flagged(result, review, cases),
         values_are_shown=result.sample.p <= _MOST_VALUES,
         unassessed=facts.unassessed_lines(result, _MOST_REASONS),
@@ -114,18 +111,20 @@ def _page(result: Screening, review: Review | None) -> str:
         cases=sorted(cases, key=lambda case: (case.stands, not case.latest.corrections)),
         most=MOST_ROWS,
         longest=_LONGEST_TEXT,
-        methods=methods_text(result),
+        methods=result.methods_text(),
         origin=origin,
     )
 
 
-def _flagged(result: Screening, review: Review | None, cases: list[Case]) -> dict[str, list[_Cell]]:
+def _flagged(
+    result: Screening, review: Review | None, cases: list[RowHistory]
+) -> dict[str, list[_Cell]]:
     """The columns of the table of flagged rows, by heading."""
     positions, done = result.ranked(MOST_ROWS), result.assessment
     rows, groups = positions.tolist(), result.sample.group_of(positions)
-    is_counted = result.data.index.dtype.kind in "iuf"
+    is_counted = result.labels.dtype.kind in "iuf"
     columns = {
-        "row": [_Cell(str(x), float(x) if is_counted else None) for x in result.data.index[rows]]
+        "row": [_Cell(str(x), float(x) if is_counted else None) for x in result.labels[rows]]
     }
 
     def add(heading: str, cells: list[_Cell]) -> None:
@@ -136,20 +135,22 @@ def _flagged(result: Screening, review: Review | None, cases: list[Case]) -> dic
     if result.groups.by:
         columns["group"] = [_Cell(result.groups.labels[group]) for group in groups]
     columns["score"] = [_Cell(number(score), score) for score in done.score[rows].tolist()]
-    columns["cutoff"] = [_Cell(number(cutoff), cutoff) for cutoff in done.cutoff[groups].tolist()]
+    columns["cutoff"] = [
+        _Cell(number(cutoff), cutoff) for cutoff in done.cutoffs(result.sample, positions).tolist()
+    ]
     if review and review.id:
         add(review.id, [_Cell(str(name)) for name in review.ids(rows)])
     if result.sample.p <= _MOST_VALUES:
         for name, values in zip(result.columns, result.values(positions).T.tolist(), strict=True):
             add(str(name), [_Cell("NA" if np.isnan(x) else as_given(x), x) for x in values])
-    columns["why"] = [_Cell(result.account(position).text) for position in rows]
+    columns["why"] = [_Cell(result.row_explanation(position).text) for position in rows]
     if review:
         by_row = {case.position: case for case in cases}
         columns["verdict"] = [_verdict(by_row.get(position)) for position in rows]
     return columns
 
 
-def _verdict(case: Case | None) -> _Cell:
+def _verdict(case: RowHistory | None) -> _Cell:
     if case is None:
         return _Cell(_NOT_EXAMINED)
     if not case.stands:
@@ -157,15 +158,10 @@ def _verdict(case: Case | None) -> _Cell:
     return _Cell(case.latest.verdict, detail=case.latest.reason)
 
 
-def _estimates(result: Screening) -> tuple[facts.Rows, int]:
+def _estimates(result: Screening) -> tuple[facts.TextTable, int]:
     """The reference's estimates for each group and column, and how many lines are left out."""
     fit, p = result.fit, result.sample.p
-    shapes = result.rule.shapes(p)
-    estimates = {name: fit[name] for name, shape in shapes.items() if shape == (p,)}
-    estimates = {name: x for name, x in estimates.items() if not name.startswith("raw")}
-    if "cov" in shapes:
-        with np.errstate(invalid="ignore"):
-            estimates["standard deviation"] = np.sqrt(np.diagonal(fit["cov"], axis1=1, axis2=2))
+    estimates = result.rule.shown_estimates(fit, p)
     names, usable = facts.column_names(result), np.flatnonzero(fit.usable)
     lines = [(g, j) for g in usable[:_MOST_ESTIMATES] for j in range(p)][:_MOST_ESTIMATES]
     rows = [["group", "column", *(name.replace("_", " ") for name in estimates)]] + [
@@ -175,36 +171,14 @@ def _estimates(result: Screening) -> tuple[facts.Rows, int]:
     return rows if result.groups.by else [row[1:] for row in rows], len(usable) * p - len(lines)
 
 
-def _pictures(result: Screening) -> Iterator[_Picture]:
-    rule, p = result.rule, result.sample.p
-    if not result.assessment.assessed.any():
-        return
-    alone: tuple[Any, str]
-    if isinstance(rule, BoxRule):
-        alone = plots.boxplot, "The points beyond the whiskers are the flagged values."
-    elif rule.is_joint:
-        alone = plots.boxplot, "A flagged row can be ordinary in every column taken alone."
-    else:
-        alone = plots.histogram, "Each column's values, with the rule's limits."
-    yield _picture(result, "Each column alone", *alone)
-    if p > 1:
-        caption = (
-            "A row that lies off the pattern of the others is unusual jointly."
-            if rule.is_joint
-            else "This rule judges each column alone, so it does not flag an odd combination."
-        )
-        yield _picture(result, "Columns together", plots.joint if p == 2 else plots.pairs, caption)
-    caption = "Each row's score in the order of the table. A run of high scores suggests one cause."
-    yield _picture(result, "Scores", plots.scores, caption)
-    if isinstance(rule, EllipseRule):
-        caption = "Normal data follow the line. If many rows leave it, the reference fits poorly."
-        yield _picture(result, "Fit of the reference", plots.qq, caption)
+def _pictures(result: Screening) -> list[_Picture]:
+    return [_picture(result, view) for view in result.rule.views(result.sample.p)]
 
 
-def _picture(result: Screening, title: str, draw: Any, caption: str) -> _Picture:
+def _picture(result: Screening, view: View) -> _Picture:
     figure, png = Figure(), io.BytesIO()
-    draw(result, fig=figure)
+    plots.plot(result, view.kind, fig=figure)
     figure.suptitle("")  # The page's head has the counts.
     figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
     width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
-    return _Picture(title, caption, base64.b64encode(png.getvalue()).decode(), width)
+    return _Picture(view.title, view.caption, base64.b64encode(png.getvalue()).decode(), width)

@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 import shutil
 import textwrap
-from typing import TYPE_CHECKING
 
 from oddpoint.present import facts
+from oddpoint.screening.result import Screening
 from oddpoint.wording import printable
-
-if TYPE_CHECKING:
-    from oddpoint.screening.result import Screening
 
 _NUMBER_COLUMNS = ("rows", "assessed", "flagged", "by chance", "cutoff", "score")
 _OPTION = re.compile(r"""--[a-z-]+ ("[^"]*"|'[^']*'|\S)""")
@@ -38,10 +35,15 @@ def summary(result: Screening, most: int) -> str:
     if len(flagged) > 1:
         heading = f"Flagged rows (score: {result.rule.score_name})"
         parts.append([heading, *_table(flagged, width)] + [f"... and {more:,} more"] * bool(more))
+    for name, table in result.tables.items():
+        rows, more = facts.table_rows(table, _MOST_GROUPS)
+        parts.append(
+            [name.capitalize(), *_table(rows, width)] + [f"... and {more:,} more"] * bool(more)
+        )
     if unassessed := facts.unassessed_lines(result, _MOST_REASONS):
         parts.append(["Not assessed", *(_wrapped("  ", line, width) for line in unassessed)])
     parts += [[_wrapped("Note: ", note, width)] for note in result.notes]
-    return "\n\n".join("\n".join(part) for part in parts)
+    return "\n\n".join("\n".join(part) for part in parts if any(part))
 
 
 def _wrapped(lead: str, text: str, width: int) -> str:
@@ -53,7 +55,7 @@ def _wrapped(lead: str, text: str, width: int) -> str:
     return lead + f"\n{' ' * len(lead)}".join(lines).replace("\0", " ")
 
 
-def _table(rows: facts.Rows, width: int) -> list[str]:
+def _table(rows: facts.TextTable, width: int) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     sizes = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = []

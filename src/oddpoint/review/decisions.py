@@ -97,7 +97,7 @@ def as_entry(
         group=result.groups.labels[group] if result.groups.by and group >= 0 else None,
         flagged=bool(done.flagged[position]) if done.assessed[position] else None,
         score=as_cell(done.score[position]),
-        cutoff=as_cell(done.cutoff[group]) if group >= 0 else None,
+        cutoff=as_cell(done.cutoffs(result.sample, np.array([position]))[0]),
         time=log.now(),
     )
 
@@ -120,7 +120,8 @@ def described(result: Screening, positions: list[int]) -> dict[str, Any]:
                 "estimates": {
                     name: json_numbers(np.asarray(value[g], dtype=float))
                     for name, value in result.fit.estimates.items()
-                    if value[g] is not None and np.size(value[g]) <= _MOST_NUMBERS
+                    if name in result.rule.shapes(result.sample.p)
+                    and np.size(value[g]) <= _MOST_NUMBERS
                 },
             }
             for g in groups[groups >= 0]

@@ -18,7 +18,7 @@ CHANGED, NOT_FOUND = "changed since review", "not found"
 
 
 @dataclass
-class Case:
+class RowHistory:
     """The verdicts on one row, oldest first, and what has become of the row."""
 
     entries: list[Entry]
@@ -96,7 +96,7 @@ class Yield:
         return text
 
 
-def tally(cases: list[Case], flagged: Bools) -> Yield:
+def tally(cases: list[RowHistory], flagged: Bools) -> Yield:
     """Count the verdicts on rows that are flagged, or were when they were judged."""
     standing = [case for case in cases if case.stands]
     outcomes = Counter(
@@ -116,14 +116,14 @@ def tally(cases: list[Case], flagged: Bools) -> Yield:
 
 def match(
     entries: Iterable[Entry], rows: Rows, labels: pd.Index[int], id: str | None
-) -> list[Case]:
+) -> list[RowHistory]:
     """Give each case its row, and no row two cases. Surer matches are made first."""
-    by_key: dict[str, Case] = {}
+    by_key: dict[str, RowHistory] = {}
     for entry in entries:
-        by_key.setdefault(entry.key, Case([])).entries.append(entry)
+        by_key.setdefault(entry.key, RowHistory([])).entries.append(entry)
     cases, taken = list(by_key.values()), set[int]()
 
-    def assign(case: Case, candidates: Iterable[int], status: str) -> None:
+    def assign(case: RowHistory, candidates: Iterable[int], status: str) -> None:
         free = (int(position) for position in candidates if position not in taken)
         if case.position is None and (position := next(free, None)) is not None:
             case.position, case.status = position, status

@@ -14,7 +14,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.review import decisions, matching
 from oddpoint.review import log as log_file
 from oddpoint.review.decisions import Decision
-from oddpoint.review.matching import Case, Yield
+from oddpoint.review.matching import RowHistory, Yield
 from oddpoint.review.rows import Cell, Rows, as_cell, digest
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import as_list, find_columns
@@ -58,7 +58,7 @@ class Review:
         if id is not None and (id in result.data.columns or id not in result.data.index.names):
             self.id = str(find_columns([id], list(result.data.columns), "`id`")[0])
         self._entries = log_file.read(self.log)
-        self._cases: list[Case] | None = None
+        self._cases: list[RowHistory] | None = None
 
     def record(
         self,
@@ -138,7 +138,7 @@ class Review:
         """How many flags were examined, and how many of them were real problems."""
         return matching.tally(self.cases(), self.result.assessment.flagged)
 
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[RowHistory]:
         """Each reviewed row's verdicts and its place in the table, as the log now has them."""
         self._refresh()
         if self._cases is None:

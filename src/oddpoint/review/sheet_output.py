@@ -15,7 +15,7 @@ from oddpoint.files import write_table
 from oddpoint.files.originals import with_texts
 from oddpoint.files.xlsx_output import MAX_CHARACTERS, number_formats, write_cell
 from oddpoint.review.log import VERDICTS
-from oddpoint.review.matching import Case
+from oddpoint.review.matching import RowHistory
 from oddpoint.review.rows import ROW_NAMES, Cell, Rows, as_cell, digest
 from oddpoint.review.sheet_cells import ANSWERS, KEY, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
@@ -26,7 +26,12 @@ _WIDTHS = {"why": 55, "reason": 40, "verdict": 16, "column": 16, "recorded": 30,
 
 
 def write_sheet(
-    result: Screening, rows: Rows, cases: list[Case], id: str | None, path: FilePath, log: Path
+    result: Screening,
+    rows: Rows,
+    cases: list[RowHistory],
+    id: str | None,
+    path: FilePath,
+    log: Path,
 ) -> Path:
     """See :meth:`Review.write_sheet`."""
     suffix, target = Path(path).suffix.lower(), check_target(path, [*result.input_files, log])
@@ -60,7 +65,7 @@ def _is_blank(path: Path, like: pd.DataFrame) -> bool:
 
 
 def _table(
-    result: Screening, rows: Rows, cases: list[Case], id: str | None, *, is_workbook: bool
+    result: Screening, rows: Rows, cases: list[RowHistory], id: str | None, *, is_workbook: bool
 ) -> pd.DataFrame:
     """A line per flag: what names the row, why it is flagged, the answers, then its values."""
     positions, done = result.ranked(), result.assessment
@@ -80,7 +85,7 @@ def _table(
         **({} if id is None else {headings[id]: shown[headings[id]]}),
         "score": [float(f"{score:.5g}") for score in done.score[positions]],
         "cutoff": [float(f"{c:.5g}") for c in done.cutoff[result.sample.group_of(positions)]],
-        "why": [result.account(position).text for position in positions.tolist()],
+        "why": [result.row_explanation(position).text for position in positions.tolist()],
         **{name: [None] * len(positions) for name in ANSWERS},
         "recorded": [recorded.get(position) for position in positions.tolist()],
         **shown,

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from oddpoint import r
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.progress import progress_bar
+from oddpoint.progress import Report, progress_bar
+from oddpoint.rules.results import Assessment, Fit, Origin
 from oddpoint.rules.sample import Sample
-
-if TYPE_CHECKING:
-    from oddpoint.rules.base import Rule
 
 _SEED = 1977
 #: Groups up to this size are simulated as they are, and larger ones on a grid 10% apart.
@@ -24,6 +22,16 @@ _PHASED_SIZES = 200
 _LARGEST_SIZE = 20_000
 #: With fewer samples than this, the chance of any flag is derived from the rate.
 _SAMPLES_FOR_ANY = 50
+
+
+class Simulable(Protocol):
+    """What a simulation needs of a rule."""
+
+    simulated_cells: ClassVar[int]
+
+    def fit(self, sample: Sample, progress: Report) -> Fit: ...
+    def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment: ...
+    def __hash__(self) -> int: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +76,14 @@ def own_distance_chance(cutoff: Floats, n: Ints, p: int) -> Chance:
 
 
 def simulated_chance(
-    rule: Rule, p: int, cutoff: Floats, n: Ints, rows: Ints, *, is_own: bool
+    rule: Simulable, p: int, n: Ints, rows: Ints, origin: Origin, cutoff: Floats | None = None
 ) -> Chance:
-    """Fit the rule to ``n`` clean rows many times, and score those or ``rows`` new ones."""
+    """Fit the rule to ``n`` clean rows many times, and judge those or ``rows`` new ones.
+
+    The rule's own flags are counted, or else the scores above each group's ``cutoff``.
+    """
+    is_own, by_flags = origin is Origin.OWN, cutoff is None
+    cutoff = np.zeros(len(n)) if cutoff is None else cutoff
     sizes = np.column_stack([simulated_size(n), 0 * n if is_own else simulated_size(rows)])
     kinds, kind_of = np.unique(sizes, axis=0, return_inverse=True)
     expected, none = np.zeros(len(n)), np.ones(len(n))
@@ -78,7 +91,7 @@ def simulated_chance(
         members = np.flatnonzero(kind_of.ravel() == kind)
         shared = rule.simulated_cells // p // min(max(1, len(kinds) // 3), 10)
         budget = max(shared, min(int(rows[members].sum()), 5 * _LARGEST_SIZE))
-        scores = clean_scores(rule, fitted, p, new, budget // max(fitted, new))
+        scores = clean_scores(rule, fitted, p, new, budget // max(fitted, new), by_flags)
         if not len(scores):
             continue
         ordered, peaks = np.sort(scores, axis=None), np.sort(scores.max(axis=1))
@@ -101,8 +114,8 @@ def simulated_size(n: Ints) -> Ints:
 
 
 @functools.lru_cache(maxsize=64)
-def clean_scores(rule: Rule, n: int, p: int, new: int, samples: int) -> Floats:
-    """Scores of clean samples, one a row: of the ``n`` fitted rows, or else of ``new`` others."""
+def clean_scores(rule: Simulable, n: int, p: int, new: int, samples: int, flags: bool) -> Floats:
+    """Scores or flags of clean samples, one a row: of the ``n`` fitted rows, or ``new`` others."""
     # NumPy promises that this generator's stream never changes.
     random = np.random.RandomState(_SEED)
     samples = max(samples, 2)
@@ -114,6 +127,9 @@ def clean_scores(rule: Rule, n: int, p: int, new: int, samples: int) -> Floats:
     fitted = draw(n)
     with progress_bar("Simulating clean data") as progress:
         fit = rule.fit(fitted, progress)
-    scores = rule.score(draw(new) if new else fitted, fit, is_own=not new)
+    done = (
+        rule.assess(draw(new), fit, Origin.EARLIER) if new else rule.assess(fitted, fit, Origin.OWN)
+    )
+    scores = done.flagged.astype(float) if flags else done.score
     # A sample that the rule refuses would have been refused for the user too.
     return scores.reshape(samples, -1)[fit.usable]

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from oddpoint import r
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.rules.base import Rule
-from oddpoint.rules.chance import clean_scores, simulated_size
+from oddpoint.rules.chance import Simulable, clean_scores, simulated_size
 
 #: A calibration draws enough clean rows to see about this many beyond its cutoff.
 _TAIL_ROWS = 1000
@@ -24,7 +23,7 @@ class Law(Protocol):
     def quantile(self, chance: float, n: Ints, *, lower_tail: bool) -> Floats:
         """The squared distance with that chance below it, or above it."""
 
-    def p_value(self, squared: Floats, n: Any) -> Floats:
+    def p_value(self, squared: Floats, n: Ints) -> Floats:
         """The chance of a larger squared distance."""
 
 
@@ -37,7 +36,7 @@ class ChiSquare:
     def quantile(self, chance: float, n: Ints, *, lower_tail: bool) -> Floats:
         return np.full(len(n), r.qchisq(chance, self.p, lower_tail=lower_tail))
 
-    def p_value(self, squared: Floats, n: Any) -> Floats:
+    def p_value(self, squared: Floats, n: Ints) -> Floats:
         return np.asarray(r.pchisq(squared, self.p, lower_tail=False))
 
 
@@ -52,10 +51,10 @@ class Beta:
         share = r.qbeta(chance, self.p / 2, (sizes - self.p - 1) / 2, lower_tail=lower_tail)
         return np.asarray((sizes - 1) ** 2 / sizes * share)[size_of]
 
-    def p_value(self, squared: Floats, n: Any) -> Floats:
-        n = _at_least(n, self.p + 2)
-        share = squared * n / (n - 1) ** 2
-        return np.asarray(r.pbeta(share, self.p / 2, (n - self.p - 1) / 2, lower_tail=False))
+    def p_value(self, squared: Floats, n: Ints) -> Floats:
+        size = _at_least(n, self.p + 2)
+        share = squared * size / (size - 1) ** 2
+        return np.asarray(r.pbeta(share, self.p / 2, (size - self.p - 1) / 2, lower_tail=False))
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,11 @@ class F:
         ratio = r.qf(chance, self.p, sizes - self.p, lower_tail=lower_tail)
         return np.asarray(self._scale(sizes) * ratio)[size_of]
 
-    def p_value(self, squared: Floats, n: Any) -> Floats:
-        n = _at_least(n, self.p + 1)
-        return np.asarray(r.pf(squared / self._scale(n), self.p, n - self.p, lower_tail=False))
+    def p_value(self, squared: Floats, n: Ints) -> Floats:
+        size = _at_least(n, self.p + 1)
+        return np.asarray(
+            r.pf(squared / self._scale(size), self.p, size - self.p, lower_tail=False)
+        )
 
     def _scale(self, n: Floats) -> Floats:
         return self.p * (n + 1) * (n - 1) / (n * (n - self.p))
@@ -81,7 +82,7 @@ class F:
 class Calibrated:
     """The scores that ``rule`` gives to seeded clean samples of the same size."""
 
-    rule: Rule
+    rule: Simulable
     p: int
     level: float
     is_own: bool
@@ -95,7 +96,7 @@ class Calibrated:
         ]
         return np.array(cutoffs)[size_of]
 
-    def p_value(self, squared: Floats, n: Any) -> Floats:
+    def p_value(self, squared: Floats, n: Ints) -> Floats:
         sizes = np.broadcast_to(simulated_size(np.asarray(n)), squared.shape)
         chances = np.full(len(squared), np.nan)
         for size in np.unique(sizes[~np.isnan(squared)]).tolist():
@@ -109,8 +110,8 @@ class Calibrated:
         if not n:
             return np.empty(0)
         samples = max(math.ceil(_TAIL_ROWS / max(1 - self.level, 0.005) / n), _FEWEST_SAMPLES)
-        return clean_scores(self.rule, n, self.p, 0 if self.is_own else n, samples)
+        return clean_scores(self.rule, n, self.p, 0 if self.is_own else n, samples, False)
 
 
-def _at_least(n: Any, fewest: int) -> Floats:
+def _at_least(n: Ints, fewest: int) -> Floats:
     return np.where(n >= fewest, n, np.nan)

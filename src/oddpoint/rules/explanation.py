@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.arrays import Floats
+from oddpoint.rules.results import Assessment, Columns
 from oddpoint.tables.transforms import TRANSFORMS
 from oddpoint.wording import as_given, number, printable
 
@@ -24,23 +25,30 @@ class Row:
     transforms: Mapping[Hashable, str]
     score: float
     is_own: bool
+    #: The size of its group's reference.
+    n: int
+    position: int
+    assessment: Assessment
 
     def untransformed(self, x: Floats) -> Floats:
         """A value for each column, taken back to the user's units."""
-        with np.errstate(all="ignore"):
-            return np.array(
-                [
-                    TRANSFORMS[self.transforms[name]].back(value)
-                    if name in self.transforms
-                    else value
-                    for name, value in zip(self.names, x, strict=True)
-                ]
-            )
+        x = np.array(x, dtype=float)
+        for kind in set(self.transforms.values()):
+            chosen = np.array([self.transforms.get(name) == kind for name in self.names])
+            x[chosen] = TRANSFORMS[kind].back(x[chosen])
+        return x
+
+    def detail(self, name: str) -> Any:
+        """The row's entry in one of the rule's own columns of the result table."""
+        return self.assessment.details()[name][self.position]
+
+    def stated(self, column: int) -> str:
+        """``mass is 95``."""
+        return f"{self.names[column]} is {as_given(self.values[column])}"
 
     def against(self, column: int, expected: Floats, source: str) -> str:
-        """``mass is 95 where the other columns suggest 78.1``."""
-        value, other = self.values[column], expected[column]
-        return f"{self.names[column]} is {as_given(value)} where {source} {beside(other, value)}"
+        """``where the other columns suggest 78.1``."""
+        return f"where {source} {beside(expected[column], self.values[column])}"
 
 
 def beside(estimate: float, value: float) -> str:
@@ -51,12 +59,12 @@ def beside(estimate: float, value: float) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Account:
+class RowExplanation:
     """What a rule has to say about a row. ``columns`` and ``axes`` hold the columns of tables."""
 
     text: str
-    columns: dict[str, Any] = field(default_factory=dict)
-    axes: dict[Hashable, Any] | None = None
+    columns: Columns = field(default_factory=dict)
+    axes: Columns | None = None
     only_jointly: bool | None = None
 
 
@@ -75,9 +83,10 @@ class Explanation:
     text : str
         The explanation in a sentence.
     columns : DataFrame
-        A row per column, with its ``value``. Joint rules add ``expected`` (given the other
-        columns, or from the neighbours for LOF), ``z`` (the column on its own) and ``share``,
-        which sums to the score. Rules for single columns add ``lower``, ``upper``, ``score`` and
+        A row per column, with its ``value``. Joint rules add ``expected`` (from the other
+        columns, by the fit without this row; for LOF, from the neighbours), ``z`` (the column on
+        its own) and ``share``, which sums to the score.
+        Rules for single columns add ``lower``, ``upper``, ``score`` and
         ``side``. Values, expectations and limits are in the user's units.
     axes : DataFrame or None
         For distances, a row per principal axis of the correlation matrix: its ``variance``, its

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,10 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.order.quantiles import group_order
-from oddpoint.tables.groups import Groups
-from oddpoint.tables.transforms import TRANSFORMS
-from oddpoint.tables.values import as_numbers, is_single
 
 #: Separate columns are gathered into blocks of about this many cells, never into a whole copy.
 _BLOCK_CELLS = 1 << 20
+_NO_COLUMNS = pd.DataFrame()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +24,7 @@ class Sample:
 
     ``codes`` is each row's group among ``groups`` (-1 for none), or None if there is one group.
     ``precision`` is the relative spacing of the numbers in which each column was stored.
+    ``further`` holds the other columns that the rule asked for, of any type.
     """
 
     names: tuple[Hashable, ...]
@@ -33,26 +32,7 @@ class Sample:
     codes: Ints | None = None
     groups: int = 1
     precision: Floats | float = float(np.finfo(float).eps)
-
-    @classmethod
-    def from_frame(
-        cls,
-        frame: pd.DataFrame,
-        names: Sequence[Hashable],
-        transforms: Mapping[Hashable, str],
-        groups: Groups,
-        na: Sequence[str] = (),
-    ) -> Sample:
-        """Read and transform the columns ``names``, with the codes ``na`` as missing."""
-        columns, precision = [], []
-        for name in names:
-            column = frame[name]
-            numbers = as_numbers(column, frame.attrs.get("decimal"), na)
-            columns.append(
-                TRANSFORMS[transforms[name]].forward(numbers) if name in transforms else numbers
-            )
-            precision.append(np.finfo("f4" if is_single(column) else "f8").eps)
-        return cls(tuple(names), tuple(columns), groups.codes, len(groups), np.array(precision))
+    further: pd.DataFrame = field(default_factory=lambda: _NO_COLUMNS)
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -61,6 +41,22 @@ class Sample:
     def p(self) -> int:
         """The number of columns."""
         return len(self.columns)
+
+    @property
+    def x(self) -> Floats:
+        """All rows as a new matrix."""
+        return self.take(slice(None))
+
+    def part(self, rows: Ints) -> Sample:
+        """Those rows as a sample of one group."""
+        further = self.further.iloc[rows] if len(self.further.columns) else self.further
+        return Sample(self.names, tuple(self.take(rows).T), None, 1, self.precision, further)
+
+    def column(self, j: int) -> Sample:
+        """One column as a sample."""
+        names, columns = self.names[j : j + 1], self.columns[j : j + 1]
+        precision = np.broadcast_to(self.precision, self.p)[j : j + 1]
+        return Sample(names, columns, self.codes, self.groups, precision, self.further)
 
     def take(self, rows: Ints | slice) -> Floats:
         """Those rows as a matrix."""
@@ -83,14 +79,12 @@ class Sample:
         order, starts = self._order
         return order[starts[group] : starts[group + 1]]
 
-    def complete(self, group: int) -> tuple[Ints, Floats]:
-        """The positions and values of a group's rows that are finite in every column."""
+    def complete_members(self, group: int) -> Ints:
+        """The positions of a group's rows that are finite, and have every further column."""
         rows = self.members(group)
-        x = self.take(rows)
-        finite = np.isfinite(x).all(axis=1)
-        return (rows, x) if finite.all() else (rows[finite], x[finite])
+        return rows[self._is_complete[rows]]
 
-    def group_of(self, rows: Any) -> Any:
+    def group_of(self, rows: Ints) -> Ints:
         """The group of each of those rows."""
         return np.zeros_like(rows, dtype=np.int64) if self.codes is None else self.codes[rows]
 
@@ -105,6 +99,11 @@ class Sample:
         if self.codes is None:
             return np.array([np.count_nonzero(chosen)])
         return np.bincount(self.codes[chosen] + 1, minlength=self.groups + 1)[1:]
+
+    @cached_property
+    def _is_complete(self) -> Bools:
+        present = [column.notna().to_numpy() for _, column in self.further.items()]
+        return np.asarray(np.all([*map(np.isfinite, self.columns), *present], axis=0))
 
     @cached_property
     def _all_grouped(self) -> bool:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.linalg.lu import invert_each
-from oddpoint.wording import counted, quoted
+from oddpoint.rules.problems import Kind, Problem, too_few
+from oddpoint.wording import option, quoted
 
 #: Rounding error in a distance is about 1e-16 times the largest variance inflation factor, so at
 #: this limit a distance still has four good digits.
@@ -18,14 +18,8 @@ _MOST_INFLATION = 1e12
 #: Variation within this many units in the last place of a column's values is rounding, not data.
 _ROUNDING_ULPS = 2
 _SMALLEST_VARIANCE = 1e-290
-
-
-def too_few(n: int, p: int, needed: int) -> str:
-    """The problem of a group that is too small."""
-    return (
-        f"too few rows: {counted(n, 'complete row')} for {counted(p, 'column')}, "
-        f"where at least {needed} are needed"
-    )
+#: A value this many spreads from its column's median is wild, as an instrument's fill value is.
+_WILD = 1e4
 
 
 def covariance_problems(
@@ -35,7 +29,7 @@ def covariance_problems(
     cov: Floats,
     inverse: Floats,
     precision: Floats | float,
-) -> dict[int, str]:
+) -> dict[int, Problem]:
     """For each group whose distances would be undefined or mere noise, the columns at fault."""
     variance = np.diagonal(cov, axis1=1, axis2=2)
     with np.errstate(all="ignore"):
@@ -53,7 +47,7 @@ def covariance_problems(
     }
 
 
-def check_covariance(names: list[Any], center: Any, cov: Any) -> None:
+def check_covariance(names: Sequence[Hashable], center: Floats, cov: Floats) -> None:
     """Refuse a centre and covariance that no data could have, or that give no distances."""
     if not (np.isfinite(center).all() and np.isfinite(cov).all()):
         raise OddpointError("`center` and `cov` must be finite; fill in the missing values.")
@@ -75,7 +69,9 @@ def check_covariance(names: list[Any], center: Any, cov: Any) -> None:
 
 def is_constant(center: Floats, sd: Floats) -> Bools:
     """Whether a column varies by no more than the rounding of its mean."""
-    return np.asarray(sd <= _ROUNDING_ULPS * np.spacing(np.abs(center)))
+    return np.asarray(
+        sd <= _ROUNDING_ULPS * np.spacing(np.abs(np.nan_to_num(center, posinf=0, neginf=0)))
+    )
 
 
 def is_out_of_range(center: Floats, sd: Floats) -> Bools:
@@ -90,19 +86,44 @@ def correlation(cov: Floats) -> tuple[Floats, Floats]:
     return sd, cov / sd / sd[:, None]
 
 
-def _fault(names: Sequence[Hashable], center: Floats, cov: Floats, rounding: Floats) -> str:
-    def columns(chosen: Bools) -> str:
-        found = [name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen]
-        return f"column {quoted(found)} is" if len(found) == 1 else f"columns {quoted(found)} are"
+def wild_cells(x: Floats, beyond: float = _WILD) -> Bools:
+    """The finite values of rows ``x`` that lie so far out that they swamp a covariance."""
+    wild = np.zeros(x.shape, dtype=bool)
+    for j, values in enumerate(x.T):
+        if (finite := np.isfinite(values)).any():
+            gaps = np.abs(values[finite] - np.median(values[finite]))
+            wild[finite, j] = gaps.any() and gaps / beyond > np.median(gaps[gaps > 0])
+    return wild
 
+
+def unscalable(names: Sequence[Hashable], out_of_range: Bools, constant: Bools) -> Problem | None:
+    """The problem of columns that have no usable standard deviation, if there are any."""
+    if out_of_range.any():
+        fact = f"{_columns(names, out_of_range)} too large or too small to square"
+        return Problem(fact, "change the units", Kind.SINGULAR)
+    if constant.any():
+        remedy = f"leave {'it' if constant.sum() == 1 else 'them'} out"
+        return Problem(f"{_columns(names, constant)} constant", remedy, Kind.SINGULAR)
+    return None
+
+
+def _columns(names: Sequence[Hashable], chosen: Bools) -> str:
+    found = [name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen]
+    return f"column {quoted(found)} is" if len(found) == 1 else f"columns {quoted(found)} are"
+
+
+def _fault(names: Sequence[Hashable], center: Floats, cov: Floats, rounding: Floats) -> Problem:
     variance = np.diag(cov)
-    if (out_of_range := is_out_of_range(center, np.sqrt(variance.clip(0)))).any():
-        return f"{columns(out_of_range)} too large or too small to square; change the units"
-    if (constant := variance <= rounding).any():
-        return f"{columns(constant)} constant; leave {'it' if constant.sum() == 1 else 'them'} out"
+    out_of_range = is_out_of_range(center, np.sqrt(variance.clip(0)))
+    if problem := unscalable(names, out_of_range, variance <= rounding):
+        return problem
     sizes, axes = np.linalg.eigh(correlation(cov)[1])
     flat = np.linalg.norm(axes[:, sizes <= max(sizes[0], len(names) / _MOST_INFLATION)], axis=1)
-    return (
-        f"{columns(flat > 1e-4 * flat.max())} linearly dependent, or so nearly that distances "
-        "would be rounding noise; leave one of them out, or look for a wild value that swamps them"
+    dependent = flat > 1e-4 * flat.max()
+    last = names[np.flatnonzero(dependent)[-1]]
+    return Problem(
+        f"{_columns(names, dependent)} linearly dependent, or so nearly that "
+        "distances would be rounding noise",
+        f"look for a wild value that swamps them, or leave one out: {option('exclude', [last])}",
+        Kind.SINGULAR,
     )

@@ -6,17 +6,17 @@ These checks are heuristics in ordinary NumPy: they change no score and no flag.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 
 from oddpoint import r
-from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.rules.base import Rule
+from oddpoint.rules.results import Run
 from oddpoint.tables.frames import folded
+from oddpoint.tables.groups import Groups
 from oddpoint.wording import quoted
-
-if TYPE_CHECKING:
-    from oddpoint.screening.result import Screening
 
 #: The largest groups are examined, each on an evenly spread share of its rows.
 MOST_GROUPS = 12
@@ -32,50 +32,56 @@ _SKEW_THAT_MATTERS = 0.12
 _NORMAL_KURTOSIS, _KURTOSIS_VARIANCE = 0.08, 0.1
 _HOLLOW = -0.1
 _CONCENTRATION_STEPS = 5
+#: Whole numbers within this range are ratings; within the smaller one if they rise from 0.
+_RATING_RANGE, _RATING_RANGE_FROM_0 = 10, 5
+#: The adjusted box collapses on its short side if more than this share of the values are equal.
+_MOST_TIED = 0.15
 
 
-def advice(result: Screening) -> list[str]:
-    """Sentences on masking, clusters and skew; none for clean normal data."""
-    method, sample = result.method, result.sample
-    if method in ("lof", "adjbox"):
-        return []
-    sizes = result.counts["assessed"].to_numpy()
+def advice(
+    rule: Rule, run: Run, named: Groups, sizes: Ints, transforms: Mapping[Hashable, str]
+) -> list[str]:
+    """Sentences on masking, clusters and skew in groups of those ``sizes``, if there are any."""
+    sample = run.sample
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
     groups = [g for g in largest.tolist() if sizes[g] >= _FEWEST_ROWS]
-    if not groups:
+    if not (groups and (rule.misled_by or rule.robust_method)):
         return []
     z_limit = r.qnorm(_FALSE_ALARM / (2 * len(groups) * sample.p), lower_tail=False)
     masked = []
-    split: dict[object, None] = {}
-    skewed: dict[object, float] = {}
+    # The columns that each sentence holds for. The first that applies to a column stands.
+    found: dict[Hashable, str] = {}
     for g in groups:
         rows = sample.members(g)
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).astype(int)]
         x = sample.take(rows)
         finite = np.isfinite(x).all(axis=1)
-        x, flagged = x[finite], result.assessment.flagged[rows[finite]]
+        x, flagged = x[finite], run.assessment.flagged[rows[finite]]
         if len(x) < _FEWEST_ROWS:
             continue
-        if method in ("mahalanobis", "zscore") and _is_masked(x, flagged):
+        if rule.robust_method and _is_masked(x, flagged):
             masked.append(g)
             continue
         skew, kurtosis = _l_moment_ratios(x)
         hollow = min(_NORMAL_KURTOSIS - z_limit * math.sqrt(_KURTOSIS_VARIANCE / len(x)), _HOLLOW)
-        split |= {sample.names[j]: None for j in np.flatnonzero(kurtosis < hollow)}
         limit = max(z_limit * math.sqrt(_SKEW_VARIANCE / len(x)), _SKEW_THAT_MATTERS)
-        skewed |= {sample.names[j]: skew[j] for j in np.flatnonzero(abs(skew) > limit)}
-    return [
-        *_masking_advice(result, masked),
-        *_cluster_advice(split),
-        *_skew_advice(result, skewed),
+        is_split = (kurtosis < hollow) & ("clusters" in rule.misled_by)
+        is_skewed = (abs(skew) > limit) & ("skew" in rule.misled_by)
+        for j in np.flatnonzero(is_split | is_skewed).tolist():
+            name, slant = sample.names[j], skew[j] if is_skewed[j] else 0.0
+            found.setdefault(name, _on_column(rule, x[:, j], slant, name in transforms))
+    sentences = [
+        f"The values of {quoted(name for name in found if found[name] == text)} {text}"
+        for text in dict.fromkeys(found.values())
     ]
+    return [*_on_masking(rule, named, masked), *sentences]
 
 
-def lookalike_groups(result: Screening) -> list[str]:
+def lookalike_groups(groups: Groups) -> list[str]:
     """A sentence if two groups differ only as typing errors do."""
     spellings: dict[str, list[str]] = {}
-    if any(level.dtype.kind in "OUT" for level in result.groups.values):
-        for label in result.groups.labels:
+    if any(level.dtype.kind in "OUT" for level in groups.values):
+        for label in groups.labels:
             spellings.setdefault(folded(label).rstrip("."), []).append(label)
     alike = [quoted(labels) for labels in spellings.values() if len(labels) > 1]
     if not alike:
@@ -86,37 +92,49 @@ def lookalike_groups(result: Screening) -> list[str]:
     ]
 
 
-def _masking_advice(result: Screening, groups: list[int]) -> list[str]:
-    if not groups:
-        return []
-    where = f"In {quoted(result.groups.labels[g] for g in groups)}, a" if result.groups.by else "A"
-    shape, robust = ("one ellipse", "mcd") if result.rule.is_joint else ("the mean", "mad")
+def _on_masking(rule: Rule, groups: Groups, masked: list[int]) -> list[str]:
+    where = f"In {quoted(groups.labels[g] for g in masked)}, a" if groups.by else "A"
     return [
         f"{where} set of rows lies far from the rest, yet widens the reference enough to escape a "
-        f"flag (masking), so {shape} is a poor reference. Try method '{robust}'; if the rows form "
-        "clusters, screen `by` group or try 'lof'."
-    ]
+        f"flag (masking), so {'one ellipse' if rule.is_joint else 'the mean'} is a poor reference. "
+        f"Try method '{rule.robust_method}'; if the rows form clusters, screen `by` group or try "
+        "'lof'."
+    ] * bool(masked)
 
 
-def _cluster_advice(split: dict[object, None]) -> list[str]:
-    if not split:
-        return []
-    return [
-        f"The values of {quoted(split)} fall into clusters, so a stray row between them looks "
-        "ordinary. Screen `by` group, or try method 'lof'."
-    ]
-
-
-def _skew_advice(result: Screening, skewed: dict[object, float]) -> list[str]:
-    if not skewed:
-        return []
-    remedies = ["method 'adjbox'" + (" on each column" if result.rule.is_joint else "")]
-    if any(skew > 0 and name not in result.reference.transforms for name, skew in skewed.items()):
-        remedies.insert(0, "a log or sqrt `transform`")
-    return [
-        f"The values of {quoted(skewed)} are skewed, so ordinary ones in the long tail get "
-        f"flagged and odd ones in the short tail do not. Try {' or '.join(remedies)}."
-    ]
+def _on_column(rule: Rule, x: Floats, skew: float, is_transformed: bool) -> str:
+    """What completes "The values of x", for a column that is skewed or else in clusters."""
+    values, counts = np.unique(x, return_counts=True)
+    if len(values) <= 2:
+        return (
+            "are of two kinds only, so a flag says little but that a row has the rarer one. Leave "
+            "such columns out, or screen `by` them."
+        )
+    widest = _RATING_RANGE_FROM_0 if values[0] == 0 and skew > 0 else _RATING_RANGE
+    if (values == np.round(values)).all() and np.ptp(values) <= widest:
+        return (
+            "look like ratings, which no transform makes normal, so honest but rare answers get "
+            "flagged. "
+            + (
+                "Try a stricter cutoff."
+                if rule.is_joint
+                else "Screen scale scores, or the items together."
+            )
+        )
+    if not skew:
+        return (
+            "fall into clusters, so a stray row between them looks ordinary. Screen `by` group, or "
+            "try method 'lof'."
+        )
+    remedies = []
+    if skew > 0 and values[0] >= 0 and not is_transformed:
+        remedies.append(f"a {'log' if values[0] > 0 else 'log1p'} or sqrt `transform`")
+    if counts.max() <= _MOST_TIED * len(x):
+        remedies.append("method 'adjbox'" + (" on each column" if rule.is_joint else ""))
+    return (
+        "are skewed, so ordinary ones in the long tail get flagged and odd ones in the short tail "
+        "do not." + (f" Try {' or '.join(remedies)}." if remedies else "")
+    )
 
 
 def _l_moment_ratios(x: Floats) -> tuple[Floats, Floats]:

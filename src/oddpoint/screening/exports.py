@@ -46,9 +46,10 @@ class Exports:
 
     def methods_text(self) -> Any:
         """A paragraph for a methods section, whose ``.bibtex`` holds its sources."""
+        from oddpoint.bridge.claims import validation
         from oddpoint.present.methods import methods_text
 
-        return methods_text(self._result)
+        return methods_text(self._result, validation(self._result.rule, self._result.origin))
 
     def r_script(self, path: str | os.PathLike[str]) -> Path:
         """Write an R script that repeats the screening, with its data beside it."""

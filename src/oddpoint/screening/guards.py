@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,12 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.rules.sample import Sample
+from oddpoint.screening.plan import Plan
+from oddpoint.screening.result import Screening
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.missing_codes import Labels, may_be_code, refuse_codes, tally
 from oddpoint.tables.values import numbers_of
 from oddpoint.wording import counted, listed
-
-if TYPE_CHECKING:
-    from oddpoint.screening.plan import Plan
-    from oddpoint.screening.result import Screening
 
 #: NumPy reduces a matrix quickly only if its rows have about this many cells.
 _WIDE = 1024

@@ -1,4 +1,4 @@
-"""Check a centre and covariance that the user gives, and make a reference of them."""
+"""Check a centre and covariance that the user gives, and make a fit of them."""
 
 from __future__ import annotations
 
@@ -10,12 +10,9 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.r._inputs import as_floats
-from oddpoint.rules.base import Fit
-from oddpoint.rules.mahalanobis import Mahalanobis
+from oddpoint.rules.results import Fit
 from oddpoint.rules.singular import check_covariance
-from oddpoint.screening.reference import Reference
 from oddpoint.tables.frames import as_list, find_columns
-from oddpoint.tables.groups import Groups
 from oddpoint.wording import counted, quoted
 
 
@@ -26,8 +23,8 @@ def own_names(center: Any, cov: Any) -> list[Any] | None:
     return list(cov.columns) if isinstance(cov, pd.DataFrame) else None
 
 
-def known_reference(center: Any, cov: Any, columns: Any) -> Reference:
-    """See :meth:`Reference.known`."""
+def known_fit(center: Any, cov: Any, columns: Any) -> tuple[list[Any], Fit]:
+    """The columns and estimates of :meth:`Reference.known`."""
     if center is None or cov is None:
         raise OddpointError("A known reference needs both `center` and `cov`.")
     labels = own_names(center, cov)
@@ -62,5 +59,4 @@ def known_reference(center: Any, cov: Any, columns: Any) -> Reference:
             )
         names, mean, matrix = [names[j] for j in order], mean[order], matrix[np.ix_(order, order)]
     check_covariance(names, mean, matrix)
-    fit = Fit(np.zeros(1, dtype=np.int64), {"center": mean[None], "cov": matrix[None]})
-    return Reference(Mahalanobis(), tuple(names), {}, Groups(), fit, is_known=True)
+    return names, Fit(np.zeros(1, dtype=np.int64), {"center": mean[None], "cov": matrix[None]})

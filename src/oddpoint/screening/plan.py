@@ -15,17 +15,18 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError, SingularError
-from oddpoint.rules import make_rule
-from oddpoint.rules.base import DECISION_OPTIONS, Fit, Origin, Rule
+from oddpoint.rules import ALONE, TOGETHER, implied_method, make_rule, method_names, rule_class
+from oddpoint.rules.base import Rule
+from oddpoint.rules.problems import Kind, Problem
+from oddpoint.rules.results import Fit, Origin
 from oddpoint.rules.sample import Sample
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.result import Screening
 from oddpoint.tables.columns import Selection, Survey, choose_columns
 from oddpoint.tables.frames import find_columns, folded
 from oddpoint.tables.groups import Groups, group_columns
-from oddpoint.tables.transforms import choose_transforms
-from oddpoint.tables.values import Codes, as_codes
+from oddpoint.tables.transforms import TRANSFORMS, choose_transforms
+from oddpoint.tables.values import Codes, as_codes, is_single, without_codes
 from oddpoint.wording import quoted
 
 
@@ -57,22 +58,27 @@ class Plan:
 
     def sample(self, frame: pd.DataFrame, groups: Groups) -> Sample:
         """The numbers of those rows."""
-        return Sample.from_frame(frame, self.columns, self.transforms, groups, self.na)
+        columns = tuple(self.rule.numbers(frame, name, self.na) for name in self.columns)
+        columns = tuple(
+            TRANSFORMS[self.transforms[name]].forward(x) if name in self.transforms else x
+            for name, x in zip(self.columns, columns, strict=True)
+        )
+        precision = np.array(
+            [np.finfo("f4" if is_single(frame[n]) else "f8").eps for n in self.columns]
+        )
+        sample = Sample(self.columns, columns, groups.codes, len(groups), precision)
+        if not (further := _further(frame, self.rule)):
+            return sample
+        cells = {
+            name: without_codes(frame[spelt], self.na).array for name, spelt in further.items()
+        }
+        return replace(sample, further=pd.DataFrame(cells))
 
     def reference(self, groups: Groups, fit: Fit) -> Reference:
         """The given reference, or else that fit as one."""
         if self.given is not None:
             return self.given
         return Reference(self.rule, self.columns, self.transforms, replace(groups, codes=None), fit)
-
-    def assess(self, frame: pd.DataFrame, groups: Groups, sample: Sample, fit: Fit) -> Screening:
-        """Judge those rows by a fit that is in the order of ``groups``."""
-        done, reference = self.rule.assess(sample, fit, self.origin), self.reference(groups, fit)
-        source = frame.attrs.get("source", {})
-        if path := source.get("call", source).get("path"):
-            inputs = dict.fromkeys([*reference.inputs, os.path.realpath(path)])
-            reference = replace(reference, inputs=tuple(inputs))
-        return Screening(frame, reference, self.origin, groups, sample, fit, done, self)
 
 
 def make_plan(
@@ -120,22 +126,44 @@ def make_plan(
             columns = choose(columns, group_names(frame, by)).columns
         reference = with_options(reference, columns, method, transform, options)
         by = _grouping(frame, reference, by)
-        selection = choose(reference.columns, group_names(frame, by), argument="the reference")
+        most = reference.rule.most_columns
+        selection = choose(
+            reference.columns, group_names(frame, by), argument="the reference", most=most
+        )
         reference = _renamed(reference, selection)
         return plan(reference.rule, selection, reference.transforms, by, reference)
+    # Without a method, the number of columns decides on one.
+    method = method or implied_method(options)
+    rule = make_rule(method, options) if method else usual_rule(options)
+    further = _further(frame, rule).values()
     selection = choose(
-        columns,
+        rule.columns(frame, columns),
         group_names(frame, by),
         by_type=is_array or frame.shape[1] == 1 or isinstance(frame.columns, pd.RangeIndex),
-        needs_complete_rows=folded(options.get("missing")) != "pairwise",
+        needs_complete_rows=rule.needs_whole_rows,
+        most=rule.most_columns,
+        further=further,
     )
-    rule = make_rule(method or ("mahalanobis" if len(selection.columns) > 1 else "tukey"), options)
+    rule = make_rule(method or (TOGETHER if len(selection.columns) > 1 else ALONE), options)
+    find_columns(dict.fromkeys(rule.columns_in_options()), selection.columns, "an option")
     return plan(rule, selection, choose_transforms(transform, selection.columns), by)
 
 
 def group_names(frame: pd.DataFrame, by: Any) -> list[Hashable]:
     """The columns of ``by``, as the table spells them."""
     return [column.name for column in group_columns(frame, by)]
+
+
+def usual_rule(options: Mapping[str, Any], method: str = TOGETHER) -> Rule:
+    """A stand-in for a rule that is not settled yet, with those of the options that it takes."""
+    return make_rule(method, {n: options[n] for n in options.keys() & rule_class(method).options()})
+
+
+def _further(frame: pd.DataFrame, rule: Rule) -> dict[Hashable, Hashable]:
+    """The rule's further columns, each with the table's spelling."""
+    names = list(dict.fromkeys(rule.further_columns(frame)))
+    spelt = names and find_columns(names, list(frame.columns), f"the options of {rule.name!r}")
+    return dict(zip(names, spelt, strict=True))
 
 
 def _grouping(frame: pd.DataFrame, reference: Reference, by: Any) -> Any:
@@ -163,11 +191,11 @@ def with_options(
     reference: Reference, columns: Any, method: Any, transform: Any, options: dict[str, Any]
 ) -> Reference:
     """The reference with other cutoffs. Whatever else is given must agree with it."""
-    saved = asdict(reference.rule)
-    if saved.get("cutoff") in ("beta", "f"):
-        saved["cutoff"] = "exact"
+    saved = asdict(reference.rule.for_new_rows())
     rule = make_rule(reference.rule.name, saved | options)
-    changed = [n for n in saved if getattr(rule, n) != saved[n] and n not in DECISION_OPTIONS]
+    changed = [
+        n for n, one in rule.options().items() if getattr(rule, n) != saved[n] and not one.decides
+    ]
     if method is not None and folded(method) != rule.name:
         changed.append("method")
     if columns is not None and set(map(folded, columns)) != set(map(folded, reference.columns)):
@@ -190,7 +218,7 @@ def require_usable(fit: Fit, groups: Groups, samples: Iterable[Sample] = ()) -> 
     if fit.usable.any() and fit.n.any():
         return
     largest = int(fit.n.argmax())
-    problem = fit.problems.get(largest, "no row has a value")
+    problem = fit.problems.get(largest, Problem("no row has a value"))
     filled: dict[Hashable, bool] = {}
     for sample in samples:
         for name, x in zip(sample.names, sample.columns, strict=True):
@@ -199,11 +227,15 @@ def require_usable(fit: Fit, groups: Groups, samples: Iterable[Sample] = ()) -> 
         raise OddpointError(
             f"No row has a usable value of {quoted(empty)}; leave it out of `columns`."
         )
-    if problem.startswith("too few"):
-        problem += "; add rows, or use fewer columns" + (" or groups" if groups.by else "")
+    fewer = "add rows, or use fewer columns" + " or groups" * bool(groups.by)
+    if problem.kind is Kind.MORE_COLUMNS_THAN_ROWS:
+        wide = [name for name in method_names() if rule_class(name).takes_more_columns_than_rows]
+        fewer += f". The methods {quoted(wide, 99)} take more columns than rows"
+    is_small = problem.kind in (Kind.TOO_FEW_ROWS, Kind.MORE_COLUMNS_THAN_ROWS)
+    text = str(replace(problem, remedy=fewer) if is_small else problem)
     where = f"No group can be screened. In {groups.labels[largest]!r}: " if groups.by else ""
-    kind = SingularError if problem.startswith("column") else OddpointError
-    raise kind(f"{where}{problem}." if where else f"{problem[0].upper()}{problem[1:]}.")
+    kind = SingularError if problem.kind is Kind.SINGULAR else OddpointError
+    raise kind(f"{where}{text}." if where else f"{text[0].upper()}{text[1:]}.")
 
 
 def _load(path: Any) -> Reference:

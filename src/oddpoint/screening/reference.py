@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,10 @@ from typing import Any
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.rules.base import Fit, Rule
+from oddpoint.rules import TOGETHER, make_rule
+from oddpoint.rules.results import Fit
+from oddpoint.screening import reference_file
+from oddpoint.screening.known import known_fit
 from oddpoint.tables.groups import Groups, key_text
 from oddpoint.tables.matching import match_groups
 from oddpoint.wording import quoted
@@ -49,7 +53,7 @@ class GroupReference:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reference:
+class Reference(reference_file.Content):
     """A rule fitted to each group: pass it to ``screen(reference=...)`` to score other rows.
 
     Iterate over it, or index it by group, for each :class:`GroupReference`.
@@ -62,17 +66,6 @@ class Reference:
     [20.000000000000007, 4.210526315789473]
     """
 
-    rule: Rule
-    columns: tuple[Hashable, ...]
-    transforms: Mapping[Hashable, str]
-    groups: Groups
-    fit: Fit
-    is_known: bool = False
-    #: The file that it was loaded from, which no output of a screening may replace.
-    path: str | None = None
-    #: The files of the tables that it was fitted to or used on, which it may not replace.
-    inputs: tuple[str, ...] = ()
-
     @classmethod
     def known(cls, center: Any, cov: Any, columns: Any = None) -> Reference:
         """A centre and covariance that are given, not estimated.
@@ -80,27 +73,17 @@ class Reference:
         A labelled ``center`` or ``cov`` is matched by name; a plain one follows the other's
         names, or else ``columns``.
         """
-        from oddpoint.screening.known import known_reference
-
-        return known_reference(center, cov, columns)
+        names, fit = known_fit(center, cov, columns)
+        return cls(make_rule(TOGETHER, {}), tuple(names), {}, Groups(), fit, is_known=True)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Reference:
         """Read a file that :meth:`save` wrote, with the same bits."""
-        from oddpoint.screening.reference_file import load
-
-        return load(path)
+        return cls(**vars(reference_file.load(path)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, atomically, and never over a table."""
-        from oddpoint.screening.reference_file import save
-
-        save(self, path)
-
-    @property
-    def estimator(self) -> str:
-        """How the estimates were made, in words."""
-        return "a known centre and covariance" if self.is_known else self.rule.estimator
+        reference_file.save(self, path)
 
     def at(self, position: int) -> GroupReference:
         """The reference of the group at that position."""
@@ -110,8 +93,8 @@ class Reference:
             n=None if self.is_known else int(self.fit.n[position]),
             columns=self.columns,
             estimator=self.estimator,
-            estimates={name: value[position].copy() for name, value in self.fit.estimates.items()},
-            problem=self.fit.problems.get(position),
+            estimates=deepcopy(self.fit.at(position)),
+            problem=str(self.fit.problems.get(position, "")) or None,
         )
 
     def fit_for(self, groups: Groups) -> Fit:
@@ -119,9 +102,10 @@ class Reference:
         if not self.groups.by:
             return self.fit.take(np.zeros(len(groups), dtype=np.int64))
         found = np.array(match_groups(groups.keys, self.groups.keys))
-        if groups.coded and (found < 0).all():
+        if groups.coded:
             codes = Groups(groups.by, None, groups.coded)
-            found = np.array(match_groups(codes.keys, self.groups.keys))
+            by_code = np.array(match_groups(codes.keys, self.groups.keys))
+            found = max(found, by_code, key=lambda at: int((at >= 0).sum()))
         return self.fit.take(found)
 
     def __len__(self) -> int:
@@ -138,7 +122,7 @@ class Reference:
 
     def __repr__(self) -> str:
         groups = f" for {quoted(self.groups.labels)}" if self.groups.by else ""
-        return f"<Reference: {self.estimator} of {quoted(self.columns)}{groups}>"
+        return f"<Reference: {self.estimator or self.rule.name} of {quoted(self.columns)}{groups}>"
 
     def _position(self, key: tuple[Any, ...]) -> int:
         exact = self._positions.get(key_text(key))

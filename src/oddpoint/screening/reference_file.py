@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import asdict, dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,9 @@ from oddpoint import __version__
 from oddpoint.atomic import atomic_path, check_target
 from oddpoint.errors import OddpointError
 from oddpoint.rules import make_rule
-from oddpoint.rules.base import Fit, stacked
-from oddpoint.screening.reference import Reference
+from oddpoint.rules.base import Rule
+from oddpoint.rules.problems import Problem
+from oddpoint.rules.results import Fit
 from oddpoint.tables.groups import Groups, key_text
 from oddpoint.tables.transforms import choose_transforms
 
@@ -24,8 +27,31 @@ FORMAT = "oddpoint reference"
 VERSION = 1
 
 
-def as_document(reference: Reference) -> dict[str, Any]:
+@dataclass(frozen=True, eq=False, repr=False)
+class Content:
+    """What a reference holds."""
+
+    rule: Rule
+    columns: tuple[Hashable, ...]
+    transforms: Mapping[Hashable, str]
+    groups: Groups
+    fit: Fit
+    is_known: bool = False
+    #: The file that it was loaded from, which no output of a screening may replace.
+    path: str | None = None
+    #: The files of the tables that it was fitted to or used on, which it may not replace.
+    inputs: tuple[str, ...] = ()
+
+    @property
+    def estimator(self) -> str:
+        """How the estimates were made, in words."""
+        return "a known centre and covariance" if self.is_known else self.rule.estimator
+
+
+def as_document(reference: Content) -> dict[str, Any]:
     """The content of a reference file."""
+    reference.rule.for_new_rows()
+    fit, numeric = reference.fit, reference.rule.shapes(len(reference.columns))
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -40,16 +66,19 @@ def as_document(reference: Reference) -> dict[str, Any]:
         "groups": [
             {
                 "group": [_plain(value) for value in key],
-                "n": group.n,
-                "problem": group.problem,
-                "estimates": {name: json_numbers(value) for name, value in group.estimates.items()},
+                "n": None if reference.is_known else int(fit.n[g]),
+                "problem": str(fit.problems.get(g, "")) or None,
+                "estimates": {
+                    name: json_numbers(value) if name in numeric else value
+                    for name, value in fit.at(g).items()
+                },
             }
-            for key, group in zip(reference.groups.keys, reference, strict=True)
+            for g, key in enumerate(reference.groups.keys)
         ],
     }
 
 
-def save(reference: Reference, path: str | os.PathLike[str]) -> None:
+def save(reference: Content, path: str | os.PathLike[str]) -> None:
     """See :meth:`Reference.save`."""
     text = json.dumps(as_document(reference), indent=1, ensure_ascii=False, allow_nan=False)
     target = check_target(path, reference.inputs)
@@ -66,7 +95,7 @@ def save(reference: Reference, path: str | os.PathLike[str]) -> None:
         temporary.write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
-def load(path: str | os.PathLike[str]) -> Reference:
+def load(path: str | os.PathLike[str]) -> Content:
     """See :meth:`Reference.load`."""
     remedy = "Save the reference again with `--save-reference` or `result.reference.save`."
     try:
@@ -89,28 +118,31 @@ def load(path: str | os.PathLike[str]) -> Reference:
         raise OddpointError(f"The reference {path} is damaged: {cause}. {remedy}") from None
 
 
-def _from_document(document: dict[str, Any]) -> Reference:
+def _from_document(document: dict[str, Any]) -> Content:
     rule = make_rule(document["method"], document["options"])
     columns, by, entries = document["columns"], document["by"], document["groups"]
     transforms = {c: t for c, t in zip(columns, document["transforms"], strict=True) if t}
-    estimates = {}
-    for name, shape in rule.shapes(len(columns)).items():
-        values = [np.array(entry["estimates"][name], dtype=float) for entry in entries]
-        if -1 not in shape and any(value.shape != shape for value in values):
+    shapes, found = rule.shapes(len(columns)), [dict(entry["estimates"]) for entry in entries]
+    for estimates, (name, shape) in product(found, shapes.items()):
+        value = estimates[name] = np.array(estimates[name], dtype=float)
+        sizes = zip(shape, value.shape, strict=False)
+        fits = value.ndim == len(shape) and all(wanted in (-1, size) for wanted, size in sizes)
+        if -1 in shape and not value.size:
+            del estimates[name]
+        elif not fits:
             raise ValueError(f"{name!r} does not fit {len(columns)} columns")
-        estimates[name] = stacked([value.reshape(shape) for value in values], ragged=-1 in shape)
-    fit = Fit(
-        np.array([entry["n"] or 0 for entry in entries], dtype=np.int64),
-        estimates,
-        {g: str(entry["problem"]) for g, entry in enumerate(entries) if entry["problem"]},
-    )
+    texts = {g: str(entry["problem"]) for g, entry in enumerate(entries) if entry["problem"]}
+    problems = {
+        g: Problem(text.partition("; ")[0], text.partition("; ")[2]) for g, text in texts.items()
+    }
+    fit = Fit.of_groups([entry["n"] or 0 for entry in entries], found, shapes, problems)
     rule.check_fit(fit, columns)
     values_by = [pd.Index([e["group"][j] for e in entries], dtype=object) for j in range(len(by))]
     groups = Groups(tuple(by), None, tuple(values_by))
     if len(groups) != len(entries):
         raise ValueError("`groups` does not fit `by`")
     transforms = choose_transforms(transforms, columns)
-    return Reference(rule, tuple(columns), transforms, groups, fit, bool(document["known"]))
+    return Content(rule, tuple(columns), transforms, groups, fit, bool(document["known"]))
 
 
 def _plain(value: Any) -> Any:

@@ -3,38 +3,46 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.progress import progress_bar, silent
-from oddpoint.rules.base import Assessment, Fit, Origin, Rule
+from oddpoint.rules.base import Rule
 from oddpoint.rules.chance import Chance
-from oddpoint.rules.explanation import Account, Explanation, Row
+from oddpoint.rules.explanation import Explanation, Row, RowExplanation
+from oddpoint.rules.problems import Problem
+from oddpoint.rules.results import Fit, Origin, Run
 from oddpoint.rules.sample import Sample
+from oddpoint.screening.advice import advice, lookalike_groups
 from oddpoint.screening.exports import Exports
-from oddpoint.screening.reasons import reason_column, reasons
+from oddpoint.screening.plan import Plan
+from oddpoint.screening.reasons import (
+    Reason,
+    Unassessed,
+    by_reason,
+    find_reasons,
+    reason_column,
+    wild_notes,
+)
 from oddpoint.screening.reference import GroupReference, Reference
 from oddpoint.tables.groups import Groups, row_labels
 from oddpoint.tables.values import numbers_of
 from oddpoint.wording import listed, quoted
 
-if TYPE_CHECKING:
-    from oddpoint.screening.plan import Plan
-
 _MOST_NOTES = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screening(Exports):
+class Screening(Run, Exports):
     """A verdict on every row of a table. Print it for a summary.
 
     Attributes
@@ -47,12 +55,7 @@ class Screening(Exports):
 
     data: pd.DataFrame
     reference: Reference
-    origin: Origin
     groups: Groups
-    sample: Sample
-    #: The reference's estimates in the order of ``groups``.
-    fit: Fit
-    assessment: Assessment
     plan: Plan
 
     @property
@@ -99,12 +102,15 @@ class Screening(Exports):
         """
         done, n = self.assessment, len(self.sample)
         unassessed = ~done.assessed
-        cutoff = self.sample.per_row(done.cutoff)
+        rows = np.flatnonzero(unassessed)
+        cutoff = (
+            self.sample.per_row(done.cutoff) if done.row_cutoff is None else done.row_cutoff.copy()
+        )
         columns = {
             "flagged": pd.arrays.BooleanArray(done.flagged.copy(), unassessed),
             "score": done.score.copy(),
             "cutoff": cutoff if np.ndim(cutoff) else np.full(n, cutoff),
-            "reason": reason_column(self, np.flatnonzero(unassessed)),
+            "reason": reason_column(n, rows, *self._reasons(rows)),
             **done.details(),
         }
         if self.groups.codes is not None:
@@ -139,40 +145,69 @@ class Screening(Exports):
         )
 
     @cached_property
-    def chance(self) -> Chance:
-        """The flags that clean normal data would give: ``.expected`` and ``.at_least_one``."""
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The method's further tables by name, such as the steps of a test."""
+        found = {}
+        for name, table in self.assessment.tables.items():
+            table = table.assign(group=np.array(self.groups.labels, dtype=object)[table["group"]])
+            if "row" in table:
+                table["row"] = self.labels[table["row"]]
+            first = [*["group"] * bool(self.groups.by), *["column"] * ("column" in table)]
+            found[name] = table[[*first, *(n for n in table if n not in ("group", "column"))]]
+        return found
+
+    @property
+    def row_count(self) -> int:
+        """How many rows were screened."""
+        return len(self.data)
+
+    @cached_property
+    def unassessed(self) -> dict[Reason, Unassessed]:
+        """The rows that were not assessed, by reason."""
+        rows = np.flatnonzero(~self.assessment.assessed)
+        return by_reason(self.labels[rows], self.sample.group_of(rows), *self._reasons(rows))
+
+    @cached_property
+    def chance(self) -> Chance | None:
+        """The flags that clean normal data would give: ``.expected`` and ``.at_least_one``.
+
+        It is None for a method under which that has no meaning.
+        """
         rows = self.counts["assessed"].to_numpy()
-        some = rows > 0
+        some = np.flatnonzero(rows)
+        if not len(some) or (found := self.rule.chance(self, some, rows[some])) is None:
+            return None
         expected, none = np.zeros(len(rows)), np.ones(len(rows))
-        if not some.any():
-            return Chance(expected, none)
-        cutoff = self.rule.first_cutoff(self.sample, self.fit, self.assessment, self.origin)
-        found = self.rule.chance(
-            self.sample.p, cutoff[some], self.fit.n[some], rows[some], self.origin
-        )
         expected[some], none[some] = found.expected_by_group, found.none_by_group
         return Chance(expected, none, found.simulated)
 
     @cached_property
     def notes(self) -> list[str]:
         """What to know before trusting the flags: exact fits, masking, skew and the like."""
-        from oddpoint.screening.advice import advice, lookalike_groups
-        from oddpoint.screening.totals import wild_notes
+        return self._notes(self, self.rule.tally(self))
 
-        by_group = self.rule.notes(self.sample, self.fit, self.assessment)
+    def _notes(self, examined: Run, tally: Ints) -> list[str]:
+        by_group = self.rule.notes(self, tally)
         notes = [
             f"In {quoted([self.groups.labels[g]])}: {note}" if self.groups.by else note
             for g, note in list(by_group.items())[:_MOST_NOTES]
         ]
         if len(by_group) > _MOST_NOTES:
             notes.append(f"The like holds in {len(by_group) - _MOST_NOTES:,} more groups.")
-        on_input = [*self.plan.selection.notes, *wild_notes(self), *lookalike_groups(self)]
-        return [*on_input, *notes, *advice(self)]
+        wild = wild_notes(self.unassessed)
+        on_input = [*self.plan.selection.notes, *wild, *lookalike_groups(self.groups)]
+        sizes = self.counts["assessed"].to_numpy()
+        advised = advice(self.rule, examined, self.groups, sizes, self.plan.transforms)
+        return [*on_input, *notes, *advised]
+
+    def _reasons(self, rows: Ints) -> tuple[Ints, list[Reason]]:
+        return find_reasons(self, self.plan, self.groups.by, self._numbers, rows)
 
     def ranked(self, most: int | None = None) -> Ints:
         """The positions of the flagged rows, the farthest past its cutoff first."""
         rows = np.flatnonzero(self.assessment.flagged)
-        excess = self.assessment.score[rows] / self.assessment.cutoff[self.sample.group_of(rows)]
+        score, cutoff = self.assessment.score[rows], self.assessment.cutoffs(self.sample, rows)
+        excess = score / cutoff if (cutoff > 0).all() else score - cutoff
         return rows[np.argsort(-excess, kind="stable")[:most]]
 
     def values(self, rows: Ints) -> Floats:
@@ -220,9 +255,10 @@ class Screening(Exports):
             )
         return int(meant[0])
 
-    def account(self, position: int) -> Account:
-        """The rule's account of an assessed row, without the cost of making tables of it."""
+    def row_explanation(self, position: int) -> RowExplanation:
+        """The rule's explanation of an assessed row, without the cost of making tables of it."""
         rows, done = np.array([position]), self.assessment
+        group = int(self.sample.group_of(rows)[0])
         row = Row(
             self.sample.names,
             self.sample.take(rows)[0],
@@ -230,38 +266,44 @@ class Screening(Exports):
             self.reference.transforms,
             float(done.score[position]),
             is_own=self.origin is Origin.OWN,
+            n=int(self.fit.n[group]),
+            position=position,
+            assessment=done,
         )
-        group = self.sample.group_of(rows)[0]
         with np.errstate(all="ignore"):
-            account = self.rule.explain(row, {n: v[group] for n, v in self.fit.estimates.items()})
-        if account.only_jointly and done.flagged[position]:
-            return replace(account, text=f"{account.text}; unusual only jointly")
-        return replace(account, only_jointly=account.only_jointly and False)
+            why = self.rule.explain(row, self.fit.at(group))
+        if why.only_jointly and done.flagged[position]:
+            return replace(why, text=f"{why.text}; unusual only jointly")
+        return replace(why, only_jointly=why.only_jointly and False)
 
     def explain(self, label: Hashable = None, *, position: int | None = None) -> Explanation:
         """Why the row with that id or index ``label``, or at that ``position``, got its score."""
         position = self.position_of(label, position)
         rows, done = np.array([position]), self.assessment
         group, assessed = int(self.sample.group_of(rows)[0]), done.assessed[position]
-        account = self.account(position) if assessed else Account(reasons(self, rows)[1][0])
-        axes = account.axes and pd.DataFrame(account.axes).rename(lambda i: f"axis {i + 1}")
+        why = (
+            self.row_explanation(position)
+            if assessed
+            else RowExplanation(str(self._reasons(rows)[1][0]))
+        )
+        axes = why.axes and pd.DataFrame(why.axes).rename(lambda i: f"axis {i + 1}")
         return Explanation(
             label=self.labels[rows].tolist()[0],
             position=position,
             group=self.groups.labels[group] if self.groups.by and group >= 0 else None,
             flagged=bool(done.flagged[position]) if assessed else None,
             score=float(done.score[position]),
-            cutoff=float(done.cutoff[group]) if group >= 0 else np.nan,
-            text=account.text,
-            columns=pd.DataFrame({"value": self.values(rows)[0], **account.columns}, self.columns),
+            cutoff=float(done.cutoffs(self.sample, rows)[0]),
+            text=why.text,
+            columns=pd.DataFrame({"value": self.values(rows)[0], **why.columns}, self.columns),
             axes=axes if isinstance(axes, pd.DataFrame) else None,
-            only_jointly=account.only_jointly,
+            only_jointly=why.only_jointly,
         )
 
     def seed_stability(self, seeds: int | Iterable[int] = 20) -> pd.Series[float]:
         """The share of ``seeds`` (a count, or a list) with which each row is flagged."""
         if "seed" not in self.options or self.origin is not Origin.OWN:
-            raise OddpointError("Only a fit with method 'mcd' depends on a seed.")
+            raise OddpointError("This screening does not depend on a seed, as a fit by 'mcd' does.")
         chosen = list(seeds if isinstance(seeds, Iterable) else range(1, seeds + 1))
         if not chosen:
             raise OddpointError("`seeds` is empty; give a count of at least 1.")
@@ -287,6 +329,26 @@ class Screening(Exports):
     def write(self, path: str | os.PathLike[str], *extra: pd.Series[Any]) -> None:
         """Save :meth:`to_frame` as CSV, TSV, xlsx, Parquet or JSON, never over the input file."""
         self._write(self.to_frame(*extra), path)
+
+
+def assess(
+    plan: Plan,
+    frame: pd.DataFrame,
+    groups: Groups,
+    sample: Sample,
+    fit: Fit,
+    skipped: Mapping[Problem, Bools] | None = None,
+) -> Screening:
+    """Judge those rows by a fit that is in the order of ``groups``."""
+    done, reference = plan.rule.assess(sample, fit, plan.origin), plan.reference(groups, fit)
+    for problem, rows in reversed(list((skipped or {}).items())):
+        done = replace(
+            done, row_reason=np.where(rows, np.array(problem), np.array(done.row_reason))
+        )
+    if path := frame.attrs.get("source", {}).get("path"):
+        inputs = dict.fromkeys([*reference.inputs, os.path.realpath(path)])
+        reference = replace(reference, inputs=tuple(inputs))
+    return Screening(plan.origin, sample, fit, done, frame, reference, groups, plan)
 
 
 def joined(data: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:

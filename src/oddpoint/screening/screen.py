@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Bools
 from oddpoint.progress import progress_bar
+from oddpoint.rules.problems import Problem
 from oddpoint.screening import guards
-from oddpoint.screening.plan import make_plan, require_usable
+from oddpoint.screening.plan import Plan, make_plan, require_usable
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.result import Screening
+from oddpoint.screening.result import Screening, assess
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.frames import as_frame
 from oddpoint.tables.groups import find_groups
@@ -49,7 +53,7 @@ def screen(
     method
         ``"mahalanobis"`` (the default for several columns), ``"mcd"`` or ``"lof"``, which judge
         columns together; or ``"tukey"`` (the default for one), ``"adjbox"``, ``"zscore"`` or
-        ``"mad"``, which judge each alone.
+        ``"mad"``, which judge each alone. ``docs/methods.md`` lists them all.
     by
         One or several columns, or an array. Each group gets a reference of its own.
     exclude
@@ -62,7 +66,7 @@ def screen(
         Screen values such as -999 as they are. By default they stop the screening if they lie far
         outside their column, and repeat or escape a flag.
     transform
-        ``"log"``, ``"log10"`` or ``"sqrt"`` for all columns, or a dict of them by column.
+        ``"log"``, ``"log10"``, ``"log1p"`` or ``"sqrt"`` for all columns, or a dict by column.
     reference
         A :class:`Reference`, or the path of a saved one, to score these rows against. It brings
         its method, columns, groups and transform.
@@ -96,9 +100,16 @@ def judge(data: Any, **options: Any) -> Screening:
     frame = as_frame(data)
     if not len(frame):
         raise OddpointError(NO_ROWS)
-    plan = make_plan(frame, is_array=isinstance(data, np.ndarray), **options)
+    return run_plan(make_plan(frame, is_array=isinstance(data, np.ndarray), **options), frame, {})
+
+
+def run_plan(plan: Plan, frame: pd.DataFrame, skipped: Mapping[Problem, Bools]) -> Screening:
+    """Screen a table. The ``skipped`` rows are neither fitted nor assessed, for those reasons."""
     groups = find_groups(frame, plan.by, plan.na)
     sample = plan.sample(frame, groups)
+    if skipped:
+        codes = sample.group_of(np.arange(len(frame)))
+        sample = replace(sample, codes=np.where(np.any(list(skipped.values()), axis=0), -1, codes))
     suspects = guards.suspects(plan, frame, sample)
     guards.check_codes(suspects, frame, flagged=None)
     if plan.given is not None:
@@ -107,6 +118,6 @@ def judge(data: Any, **options: Any) -> Screening:
         with progress_bar("Fitting") as progress:
             fit = plan.rule.fit(sample, progress)
         require_usable(fit, groups, [sample])
-    result = plan.assess(frame, groups, sample, fit)
+    result = assess(plan, frame, groups, sample, fit, skipped)
     guards.check_codes(suspects, frame, result.assessment.flagged)
     return result

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -53,6 +53,8 @@ def choose_columns(
     by_type: bool = False,
     needs_complete_rows: bool = True,
     argument: str = "`columns`",
+    most: int = MAX_COLUMNS,
+    further: Iterable[Hashable] = (),
 ) -> Selection:
     """The ``wanted`` columns, or else the measurements, or ``by_type`` all columns of numbers.
 
@@ -61,6 +63,7 @@ def choose_columns(
     present = list(frame.columns)
     excluded = [] if exclude is None else find_columns(exclude, present, "`exclude`", ranges=True)
     reasons = {} if id is None or id not in frame.columns else {id: "labels the rows"}
+    reasons |= dict.fromkeys(further, "used by the method")
     reasons |= dict.fromkeys(excluded, "excluded")
     notes: list[str] = []
     was_judged = False
@@ -81,14 +84,14 @@ def choose_columns(
         reasons |= {present[j]: reason for j, reason in why.items() if reason}
         notes = [_hint(present[j], found[j]) for j in why if why[j] == roles.MOSTLY_TEXT]
         was_judged = any(reason and found[j].numbers for j, reason in why.items())
-        _check_width(wanted)
+        _check_width(wanted, most)
         chosen = find_columns(wanted, present, argument)
     else:
-        _check_width(wanted)
+        _check_width(wanted, most)
         ranges = argument == "`columns`"
         named = find_columns(wanted, present, argument, ranges=ranges, passing=[*by, *reasons])
         chosen = [name for name in named if reasons.get(name) != "excluded"]
-        _check_width(chosen)
+        _check_width(chosen, most)
     others = set(present).difference(chosen, by)
     left_out: dict[Hashable, str] = {
         name: reasons.get(name, "not chosen") for name in present if name in others
@@ -141,9 +144,8 @@ def _as_ranges(chosen: Sequence[Hashable], present: Sequence[Hashable]) -> tuple
     return tuple(names)
 
 
-def _check_width(wanted: Any) -> None:
-    if not isinstance(wanted, str) and hasattr(wanted, "__len__") and len(wanted) > MAX_COLUMNS:
+def _check_width(wanted: Any, most: int) -> None:
+    if not isinstance(wanted, str) and hasattr(wanted, "__len__") and len(wanted) > most:
         raise OddpointError(
-            f"{len(wanted):,} columns are more than the limit of {MAX_COLUMNS:,}; "
-            "name fewer in `columns`."
+            f"{len(wanted):,} columns are more than the limit of {most:,}; name fewer in `columns`."
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.special.logarithms import logarithms
+from oddpoint.numerics.special import libm_arrays
 from oddpoint.tables.frames import find_columns
 from oddpoint.wording import quoted
 
@@ -23,22 +23,29 @@ class Transform:
     name: str
     excludes: str
     forward: Callable[[Floats], Floats]
-    back: Callable[[Any], Any]
+    back: Callable[[Floats], Floats]
+
+
+def _above(lowest: float, function: Callable[[Floats], Floats], x: Floats) -> Floats:
+    return function(np.where(x > lowest, x, np.nan))
 
 
 def _root(x: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):
-        return np.sqrt(x)
+    return np.sqrt(np.where(x >= 0, x, np.nan))
 
 
 TRANSFORMS = {
     transform.name: transform
     for transform in (
-        Transform("log", "zero or negative", partial(logarithms, decimal=False), np.exp),
+        Transform("log", "zero or negative", partial(_above, 0, libm_arrays.log), libm_arrays.exp),
         Transform(
-            "log10", "zero or negative", partial(logarithms, decimal=True), lambda y: 10.0**y
+            "log10",
+            "zero or negative",
+            partial(_above, 0, libm_arrays.log10),
+            partial(libm_arrays.pow, 10.0),
         ),
-        Transform("sqrt", "negative", _root, lambda y: np.maximum(y, 0) ** 2),
+        Transform("log1p", "-1 or less", partial(_above, -1, libm_arrays.log1p), libm_arrays.expm1),
+        Transform("sqrt", "negative", _root, lambda y: np.square(np.maximum(y, 0))),
     )
 }
 

@@ -15,8 +15,7 @@ from oddpoint.present.plots.selection import choose_columns, choose_groups, name
 from oddpoint.present.plots.style import INK, LIMIT, PALE_BLUE
 from oddpoint.present.plots.ties import count_marks
 from oddpoint.r._boxplot import NOTCH
-from oddpoint.rules.base import Origin
-from oddpoint.rules.tukey import BoxRule
+from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
 
 _MOST_GROUPS, _MOST_COLUMNS, _MOST_BOXES = 30, 30, 90
@@ -55,14 +54,14 @@ def boxplot(
     height = 0.5 + len(groups) * (0.55 if len(groups) * len(chosen) <= 16 else 0.36)
     if len(groups) == 1:
         height += 0.4 if len(chosen) <= 2 else 0.15
-    if not isinstance(result.rule, BoxRule):
+    if result.rule.shape != "box":
         canvas.note(
             f"The boxes are Tukey's; the flags above them come from method {result.method!r}."
         )
     elif result.origin is not Origin.OWN:
         canvas.note("The boxes are the reference's; the whiskers and points are these rows'.")
-    elif result.method == "adjbox":
-        canvas.note("The fences are adjusted for skew.")
+    elif result.rule.shape_note:
+        canvas.note(result.rule.shape_note)
     panels = canvas.grid(list(range(len(chosen))), across, height)
     for panel, column in zip(panels, chosen, strict=True):
         _panel(canvas, panel, groups, column, notch)
@@ -105,7 +104,7 @@ def _notch(box: Box) -> float:
 
 def _panel(canvas: Canvas, ax: Axes, groups: list[int], column: int, notch: bool) -> None:
     result = canvas.result
-    is_box_rule = isinstance(result.rule, BoxRule)
+    is_box_rule = result.rule.shape == "box"
     boxes = [box_of(result, g, column) for g in groups]
     # A boxplot of the rows themselves implies its fences; any other limits must be drawn.
     implied = result.rule.is_joint or (is_box_rule and result.origin is Origin.OWN)

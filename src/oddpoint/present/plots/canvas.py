@@ -30,7 +30,7 @@ from oddpoint.present.plots.style import (
     literal,
 )
 from oddpoint.present.plots.ties import Ties, draw_ties
-from oddpoint.rules.base import Origin
+from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
 from oddpoint.wording import counted
 

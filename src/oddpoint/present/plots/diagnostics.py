@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,10 +19,10 @@ from oddpoint.present.plots.marks import mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import choose_groups
 from oddpoint.present.plots.style import GUIDE, LIMIT, WIDTH, literal
 from oddpoint.progress import silent
-from oddpoint.rules.base import Origin
 from oddpoint.rules.ellipse import EllipseRule
-from oddpoint.rules.mahalanobis import Mahalanobis
-from oddpoint.rules.mcd import Mcd
+from oddpoint.rules.methods.mahalanobis import Mahalanobis
+from oddpoint.rules.methods.mcd import Mcd
+from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
 
 #: Scores of more cutoffs than this would flatten the rest, so the axis turns logarithmic.
@@ -56,7 +55,11 @@ def scores(
         assessed = done.assessed[rows]
         x, xlabel = _row_axis(panel, result.data.index, rows)
         y = np.where(assessed, done.score[rows], np.nan)
-        _score_axis(canvas, panel.yaxis, y, done.cutoff[g])
+        cutoffs = np.where(assessed, done.cutoffs(result.sample, rows), np.nan)
+        _score_axis(canvas, panel.yaxis, y, done.cutoff[g], cutoffs)
+        if np.isnan(done.cutoff[g]) and assessed.any():
+            order = np.argsort(x, kind="stable")
+            panel.step(x[order], cutoffs[order], where="mid", label="cutoff", **LIMIT)
         verdicts(canvas, panel, rows, x, y)
         floor = np.full((~assessed).sum(), panel.get_ybound()[0] / 2)
         mark(canvas, panel, "not assessed", rows[~assessed], x[~assessed], floor)
@@ -83,7 +86,7 @@ def qq(
     'chi-square quantile, 2 df'
     """
     canvas = Canvas(result, ax, fig, labels)
-    if not isinstance(result.rule, EllipseRule):
+    if result.rule.shape != "ellipse":
         raise OddpointError(
             f"A chi-square Q-Q plot needs distances, which method {result.method!r} does not "
             "give; use `scores`, or method 'mahalanobis' or 'mcd'."
@@ -125,8 +128,8 @@ def distances(
     """
     canvas = Canvas(result, ax, fig, labels)
     groups = choose_groups(canvas, group)
-    level = {"level": result.rule.level} if isinstance(result.rule, EllipseRule) else {}
-    rules: list[EllipseRule] = [Mahalanobis(**level), Mcd(**level)]  # type: ignore[arg-type]
+    level = result.options["level"] if result.rule.shape == "ellipse" else Mcd.level
+    rules: list[EllipseRule] = [Mahalanobis(level), Mcd(level)]
     for panel, g in zip(canvas.panels(len(groups)), groups, strict=True):
         (x, across), (y, up) = (_distances(canvas, rule, g) for rule in rules)
         _score_axis(canvas, panel.xaxis, x, across)
@@ -156,25 +159,24 @@ def _row_axis(ax: Axes, index: pd.Index[Any], rows: Ints) -> tuple[Floats, str]:
 
 
 def _distances(canvas: Canvas, rule: EllipseRule, group: int) -> tuple[Floats, float]:
-    """A group's distances and cutoff: the result's own, if it was made by that method."""
+    """A group's distances and cutoff: the result's own, if it has such scores."""
     result = canvas.result
     rows = result.sample.members(group)
-    if rule.name == result.method:
+    if rule.score_name == result.rule.score_name:
         squared, cutoff = result.assessment.score[rows], result.assessment.cutoff[group]
     else:
-        columns = tuple(column[rows] for column in result.sample.columns)
-        sample = replace(result.sample, columns=columns, codes=None, groups=1)
+        sample = result.sample.part(rows)
         fit = rule.fit(sample, silent)
         done = rule.assess(sample, fit, Origin.OWN)
         squared, cutoff = done.score, done.cutoff[0]
-        seed = f", seed {rule.seed}" if isinstance(rule, Mcd) else ""
+        seed = f", seed {Mcd.seed}" if "seed" in rule.options() else ""
         canvas.note(f"Fitted to these rows for this plot: {rule.name} (level {rule.level}{seed}).")
         if fit.problems:
             canvas.note(f"An empty panel is one in which {rule.name} could not be fitted.")
     return np.sqrt(np.maximum(squared, 0)), float(np.sqrt(cutoff))
 
 
-def _score_axis(canvas: Canvas, axis: Axis, values: Floats, cutoff: float) -> None:
+def _score_axis(canvas: Canvas, axis: Axis, values: Floats, cutoff: float, *more: Floats) -> None:
     """Span the scores from zero, and draw the cutoff across them."""
     ax, is_upright = axis.axes, axis is axis.axes.yaxis
     top = values[on_scale(values)].max(initial=0)
@@ -185,7 +187,7 @@ def _score_axis(canvas: Canvas, axis: Axis, values: Floats, cutoff: float) -> No
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_locator(NullLocator())
         canvas.note("Where scores are very large, the scale is logarithmic beyond the cutoff.")
-    span(axis, values, 0, cutoff)
+    span(axis, values, 0, cutoff, *more)
     if on_scale(cutoff):
         (ax.axhline if is_upright else ax.axvline)(cutoff, label="cutoff", **LIMIT)
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.figure import Figure
 
@@ -18,7 +19,6 @@ from oddpoint.present.plots.diagnostics import distances, qq, scores
 from oddpoint.present.plots.scatter import joint, pairs
 from oddpoint.present.plots.shares import contributions
 from oddpoint.present.plots.single import dotplot, histogram
-from oddpoint.rules.tukey import BoxRule
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import as_list, folded
 from oddpoint.wording import listed, quoted
@@ -35,11 +35,12 @@ _FORMATS: dict[str, dict[str, None]] = {
 }
 
 
-def plot(result: Screening, kind: str | None = None, **options: Any) -> Drawn:
+def plot(result: Screening, kind: str | Callable[..., Any] | None = None, **options: Any) -> Drawn:
     """The plot that ``kind`` names, or the one that suits the method and the columns.
 
-    That is :func:`boxplot` for the boxplot rules, :func:`histogram` for other rules on single
-    columns, and for joint rules :func:`joint` with two columns and :func:`pairs` with more.
+    A method may have plots of its own. Otherwise that is :func:`boxplot` for the boxplot rules,
+    :func:`histogram` for other rules on single columns, and for joint rules :func:`joint` with two
+    columns and :func:`pairs` with more.
 
     Examples
     --------
@@ -48,17 +49,18 @@ def plot(result: Screening, kind: str | None = None, **options: Any) -> Drawn:
     '1 of 121 rows flagged (mahalanobis)'
     """
     check_result(result)
-    name = _suited(result, options.get("columns")) if kind is None else folded(kind)
-    if name not in _KINDS:
-        raise OddpointError(f"`kind` is {kind!r}; use one of {quoted(_KINDS, len(_KINDS))}.")
-    taken = list(inspect.signature(_KINDS[name]).parameters)[1:]
+    columns = options.get("columns")
+    if kind is None:
+        kind = result.rule.main_plot(result.sample.p if columns is None else len(as_list(columns)))
+    draw = kind if callable(kind) else _named(result, kind)
+    name, taken = draw.__name__, list(inspect.signature(draw).parameters)[1:]
     for option in options:
         if option not in taken:
             raise OddpointError(
                 f"`{option}` does not apply to the plot {name!r}, which takes "
                 f"{listed(f'`{other}`' for other in taken)}."
             )
-    return _KINDS[name](result, **options)
+    return cast("Drawn", draw(result, **options))
 
 
 def save_plot(
@@ -85,10 +87,13 @@ def save_plot(
     return Path(path)
 
 
-def _suited(result: Screening, columns: Any) -> str:
-    if isinstance(result.rule, BoxRule):
-        return "boxplot"
-    count = result.sample.p if columns is None else len(as_list(columns))
-    if not result.rule.is_joint or count < 2:
-        return "histogram"
-    return "joint" if count == 2 else "pairs"
+def _named(result: Screening, kind: str) -> Callable[..., Any]:
+    """A plot for all rules, or one of this rule's own."""
+    kinds: dict[str, Any] = dict(_KINDS)
+    for view in result.rule.views(result.sample.p):
+        kinds.setdefault(getattr(view.kind, "__name__", str(view.kind)), view.kind)
+    if (draw := kinds.get(folded(kind))) is None:
+        raise OddpointError(f"`kind` is {kind!r}; use one of {quoted(kinds, len(kinds))}.")
+    if isinstance(draw, str):
+        draw = getattr(importlib.import_module(f"{__package__}.{draw}"), draw)
+    return cast("Callable[..., Any]", draw)

@@ -38,7 +38,7 @@ def span(axis: Axis, *parts: Any, margin: float = 0.06) -> None:
     ends = np.array([finite.min(), finite.max()] if len(finite) else [0.0, 1.0])
     low, high = scale.transform(ends)
     extent = high - low if high - low > 1e-13 * abs(high) else abs(high) or 1.0
-    below, above = (2.5 if (side * values >= _LARGEST).any() else 1 for side in (-1, 1))
+    below, above = (2.5 if far.any() else 1 for far in (values <= -_LARGEST, values >= _LARGEST))
     padded = np.array([low - below * margin * extent, high + above * margin * extent])
     axis.axes.set(**{f"{axis.axis_name}lim": scale.inverted().transform(padded)})  # type: ignore[attr-defined]
 
@@ -107,7 +107,7 @@ def name_rows(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgenc
     present = np.flatnonzero(is_clear & ~(np.isnan(x) | np.isnan(y)))
     chosen = present[np.argsort(-urgency[present], kind="stable")[: canvas.labels]]
     if len(chosen):
-        texts = [literal(label, 20) for label in canvas.result.data.index[rows[chosen]]]
+        texts = [literal(label, 20) for label in canvas.result.labels[rows[chosen]]]
         Labels(ax, texts, _pinned(ax, x[chosen], y[chosen]))
 
 

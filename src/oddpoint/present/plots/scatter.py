@@ -17,12 +17,10 @@ from oddpoint.present.plots.selection import (
     choose_columns,
     choose_groups,
     choose_pairs,
-    exact_fit,
     name_axis,
     worst_rows,
 )
 from oddpoint.present.plots.style import BLUE, LIMIT, MOST_VECTOR_MARKS, VERMILION, WIDTH
-from oddpoint.rules.ellipse import EllipseRule
 from oddpoint.rules.singular import correlation
 from oddpoint.screening.result import Screening
 
@@ -148,9 +146,9 @@ def _scatter(canvas: Canvas, ax: Axes, group: int, *columns: int) -> None:
         for draw, values in zip((ax.axvline, ax.axhline), ends, strict=True):
             for value in values:
                 draw(value, label="limit", **LIMIT)
-    elif not isinstance(result.rule, EllipseRule):
-        canvas.note("LOF judges by neighbours, so it has no ellipse.")
-    elif (normal := exact_fit(result, group)) is not None:
+    elif result.rule.shape != "ellipse":
+        canvas.note(result.rule.shape_note or "This method has no boundary to draw.")
+    elif (normal := result.rule.plane(result.fit, group)) is not None:
         _exact_line(canvas, ax, normal, result.fit["center"][group], list(columns))
     elif len(ends[0]) and len(ends[1]):
         _ellipse(canvas, ax, group, list(columns))

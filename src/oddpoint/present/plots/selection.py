@@ -12,7 +12,6 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.facts import column_names
 from oddpoint.present.plots.canvas import Canvas
 from oddpoint.present.plots.style import literal
-from oddpoint.rules.ellipse import EllipseRule
 from oddpoint.rules.singular import correlation
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import find_columns
@@ -23,6 +22,8 @@ _FEWEST_LETTERS, _LETTERS_PER_INCH = 17, 12
 _MOST_GROUPS = 12
 #: Columns are chosen for the sake of this many flagged rows, the worst first.
 _ROWS_CONSULTED = 30
+#: The search for the best pairs takes memory in the square of the number of columns.
+_MOST_COMPARED = 1000
 #: A row this many times past the cutoff in some pair of columns is in plain sight.
 _PLAIN_SIGHT = 2.0
 
@@ -67,7 +68,7 @@ def choose_columns(canvas: Canvas, columns: Any, groups: list[int], most: int) -
     if p <= most:
         return list(range(p))
     rows = worst_rows(result, groups)
-    if not len(rows):
+    if not len(rows) or p > _MOST_COMPARED:
         canvas.note(f"Shown: the first {most} of {p:,} columns.")
         return list(range(most))
     canvas.note(f"Shown: the {most} of {p:,} columns that best show the flags.")
@@ -93,12 +94,6 @@ def choose_pairs(
         free[j, k], seen = False, np.maximum(seen, sight[:, j, k])
         chosen.append((columns[j], columns[k]))
     return chosen
-
-
-def exact_fit(result: Screening, group: int) -> Floats | None:
-    """The normal of the plane on which most of a group's rows lie, if the MCD found one."""
-    normal = result.fit.estimates.get("normal")
-    return None if normal is None or np.isnan(normal[group, 0]) else normal[group]
 
 
 def worst_rows(result: Screening, groups: list[int]) -> Ints:
@@ -128,22 +123,23 @@ def _sight(result: Screening, rows: Ints) -> Floats:
 
 def _pair_excess(result: Screening, row: int) -> Floats:
     """The part of a row's score that lies in each pair of columns, in cutoffs."""
-    group, done = int(result.sample.group_of(np.array(row))), result.assessment
+    group = int(result.sample.group_of(np.array(row)))
+    cutoff = result.assessment.cutoffs(result.sample, np.array([row]))[0]
     x = result.sample.take(np.array([row]))[0]
     with np.errstate(all="ignore"):
-        if (normal := exact_fit(result, group)) is not None:
+        if (normal := result.rule.plane(result.fit, group)) is not None:
             alone = np.abs(normal) * np.sqrt(np.diag(result.fit["cov"][group]))
             alone = (normal != 0) + alone / (alone.max() or 1)
-        elif isinstance(result.rule, EllipseRule):
+        elif result.rule.shape == "ellipse":
             sd, cor = correlation(result.fit["cov"][group])
             z = (x - result.fit["center"][group]) / sd
             squared = z[:, None] ** 2 + (z - cor * z[:, None]) ** 2 / (1 - cor**2)
             np.fill_diagonal(squared, z**2)
-            return np.asarray(squared / done.cutoff[group])
+            return np.asarray(squared / cutoff)
         elif not result.rule.is_joint:
-            alone = result.account(row).columns["score"] / done.cutoff[group]
+            alone = result.row_explanation(row).columns["score"] / cutoff
             alone = np.where(alone > 1, alone, 0)
             return np.asarray(np.maximum.outer(alone, alone) + np.minimum.outer(alone, alone) / 10)
         else:
-            alone = result.account(row).columns["share"] / done.cutoff[group]
+            alone = result.row_explanation(row).columns.get("share", np.zeros(len(x))) / cutoff
         return np.asarray(np.add.outer(alone, alone))

@@ -11,7 +11,6 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
 from oddpoint.present.plots.marks import on_scale, span
-from oddpoint.present.plots.selection import exact_fit
 from oddpoint.present.plots.style import BLUE, INK, LIMIT, PALE_BLUE, SMALL, VERMILION, literal
 from oddpoint.rules.explanation import Explanation, beside
 from oddpoint.screening.result import Screening
@@ -95,16 +94,20 @@ def _lengths(canvas: Canvas, why: Explanation) -> tuple[Floats, str]:
     result = canvas.result
     if not result.rule.is_joint:
         return why.columns["score"].to_numpy(), result.rule.score_name
+    if "expected" not in why.columns or not (
+        result.rule.shape == "ellipse" or "share" in why.columns
+    ):
+        raise OddpointError(f"Method {result.method!r} does not share its score out among columns.")
     rows = np.array([why.position])
     group = int(result.sample.group_of(rows)[0])
-    if (normal := exact_fit(result, group)) is None:
+    if (normal := result.rule.plane(result.fit, group)) is None:
         source = "the other columns" if why.axes is not None else "the row's neighbours"
         if result.sample.p > 1:
             canvas.note(f"Beside each bar: the value, and what {source} suggest.")
         return why.columns["share"].to_numpy(), f"share of the {result.rule.score_name}"
     canvas.note("Beside each bar: the value, and the one that would lie on the exact fit.")
     gap = abs(normal @ (result.sample.take(rows)[0] - result.fit["center"][group]))
-    slope = np.abs(normal) * result.sample.complete(group)[1].std(axis=0)
+    slope = np.abs(normal) * result.sample.take(result.sample.complete_members(group)).std(axis=0)
     moves = np.divide(gap, slope, out=np.zeros(len(slope)), where=slope > 0)
     return moves, "standard deviations from the exact fit"
 

@@ -45,7 +45,7 @@ def dotplot(
         y = np.arange(1.0, len(rows) + 1)
         span(panel.yaxis, y)
         if len(rows) <= _MOST_NAMED_ROWS and panel.bbox.height / panel.figure.dpi > len(rows) / 8:
-            panel.set_yticks(y, [literal(label, 20) for label in result.data.index[rows]])
+            panel.set_yticks(y, [literal(label, 20) for label in result.labels[rows]])
             panel.grid(axis="y", ls=":", lw=0.5)
         here = flagged_in(result, column)[rows]
         verdicts(canvas, panel, rows, x, y, here=here, urgency=_off_centre(x))

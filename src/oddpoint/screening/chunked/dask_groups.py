@@ -18,10 +18,11 @@ from dask.delayed import delayed
 
 from oddpoint.numerics.arrays import Ints
 from oddpoint.progress import silent
-from oddpoint.rules.base import Fit
+from oddpoint.rules.results import Fit
 from oddpoint.screening.chunked.dask_tasks import each, together
 from oddpoint.screening.chunked.parts import placed
 from oddpoint.screening.plan import Plan, require_usable
+from oddpoint.screening.result import assess
 from oddpoint.tables.groups import Groups
 from oddpoint.tables.values import is_single, numbers_of
 
@@ -97,7 +98,7 @@ def _judged(
     frame = rows.iloc[:, -len(plan.columns) :].set_axis(list(plan.columns), axis=1)
     sample = plan.sample(frame, local)
     fit = plan.rule.fit(sample, silent)
-    verdicts = _placed_verdicts(plan.assess(frame, local, sample, fit).table, rows)
+    verdicts = _placed_verdicts(assess(plan, frame, local, sample, fit).table, rows)
     return verdicts, (own, fit) if len(own) else None
 
 

@@ -19,15 +19,15 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.moments.groups import Moments
 from oddpoint.progress import silent
-from oddpoint.rules.base import Fit
-from oddpoint.rules.mahalanobis import checked_fit
-from oddpoint.screening.chunked import parts as survey
+from oddpoint.rules.results import Fit
+from oddpoint.rules.sample import Sample
+from oddpoint.screening.chunked import parts as chunks
 from oddpoint.screening.chunked.dask_groups import portable, screen_groups
 from oddpoint.screening.chunked.dask_tasks import each, fold, together
 from oddpoint.screening.guards import Findings
 from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.result import joined
+from oddpoint.screening.result import assess, joined
 from oddpoint.tables.groups import Groups
 from oddpoint.wording import quoted
 
@@ -78,7 +78,7 @@ class LazyScreening:
             return self._frame(self._tables, self._empty_table)
         # Dask pairs the rows of two frames by their index, which may repeat, unless it can see
         # that one was made from the other's partitions.
-        if self._plan.given or -1 not in sum(self._plan.rule.shapes(1).values(), ()):
+        if self._plan.given or not self._plan.rule.fit_holds_scores:
             meta = clear_known_categories(self._empty_table)  # type: ignore[no-untyped-call]
             return self.data.map_partitions(_table, self._judge, meta=meta, enforce_metadata=False)
         # A fit with an estimate for each row cannot judge one partition.
@@ -129,22 +129,24 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
     parts, like = data.to_delayed(optimize_graph=False), data._meta
     plan = make_plan(like, survey=partial(_survey, parts), **arguments)
     by = group_names(like, plan.by)
-    survey.check_rule(plan.rule, is_fitted_in_parts=plan.given is None and not by)
+    chunks.check_rule(plan.rule, is_fitted_in_parts=plan.given is None and not by)
     empty, groups = _empty_table(plan, like, by), _groups(plan, parts, by)
     shared = delayed(plan, traverse=False)
     if plan.given is None and by:
         tables, fit = screen_groups(plan, shared, parts, groups, like, empty)
-        judge = delayed(survey.Judge)(shared, groups, fit)
+        judge = delayed(chunks.Judge)(shared, groups, fit)
     else:
         if plan.given is None:
             blocks = each(_matrix, [shared], parts)
             moments = delayed(Moments.start)(1, len(plan.columns))
             for _ in range(Moments.PASSES):
                 moments = delayed(Moments.end_pass)(fold(blocks, Moments.add, moments))
-            fit = delayed(_usable_fit)(shared, moments, plan.sample(like, Groups()).precision)
+            fit = delayed(_usable_fit)(
+                shared, moments, delayed(plan.sample(like, Groups()), traverse=False)
+            )
         else:
             fit = shared.given.fit_for(groups)
-        judge = delayed(survey.Judge)(shared, groups, fit)
+        judge = delayed(chunks.Judge)(shared, groups, fit)
         tables = each(_verdicts, [judge], parts)
     checked = together(_total, each(Findings.of, [shared], parts, tables)).check(shared)
     tables, judge = each(_after, [checked], tables), delayed(_after)(checked, judge)
@@ -180,8 +182,8 @@ def _require_distinct(spans: list[list[tuple[Any, Any]]]) -> None:
 def _groups(plan: Plan, parts: Sequence[Any], by: list[Hashable]) -> Any:
     if not by:
         return delayed(Groups)()
-    keys = each(survey.group_keys, [], parts, [delayed(by)] * len(parts))
-    return delayed(survey.groups_of)(together(survey.merged_keys, keys), plan.na)
+    keys = each(chunks.group_keys, [], parts, [delayed(by)] * len(parts))
+    return delayed(chunks.groups_of)(together(chunks.merged_keys, keys), plan.na)
 
 
 def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataFrame:
@@ -191,24 +193,24 @@ def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataF
     frame = pd.DataFrame(np.nan, [0], list(plan.columns))
     sample = plan.sample(frame, groups)
     fit = plan.given.fit_for(groups) if plan.given else plan.rule.fit(sample, silent)
-    return portable(plan.assess(frame, groups, sample, fit).table).iloc[:0].set_axis(like.index)
+    return portable(assess(plan, frame, groups, sample, fit).table).iloc[:0].set_axis(like.index)
 
 
 def _matrix(plan: Plan, part: pd.DataFrame) -> Floats:
-    return plan.sample(part, Groups()).take(slice(None))
+    return plan.sample(part, Groups()).x
 
 
-def _usable_fit(plan: Plan, moments: Moments, precision: Floats) -> Fit:
-    fit = checked_fit(plan.columns, moments.n, moments.center, moments.cov, precision)
+def _usable_fit(plan: Plan, moments: Moments, like: Sample) -> Fit:
+    fit = plan.rule.fit_moments(like, moments, ())
     require_usable(fit, Groups())
     return fit
 
 
-def _verdicts(judge: survey.Judge, part: pd.DataFrame) -> pd.DataFrame:
+def _verdicts(judge: chunks.Judge, part: pd.DataFrame) -> pd.DataFrame:
     return portable(judge.assess(part).table)
 
 
-def _table(part: pd.DataFrame, judge: survey.Judge) -> pd.DataFrame:
+def _table(part: pd.DataFrame, judge: chunks.Judge) -> pd.DataFrame:
     return _verdicts(judge, part)
 
 

@@ -8,33 +8,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from oddpoint.errors import OddpointError
-from oddpoint.rules.base import Fit, Rule
+from oddpoint.errors import NeedsAllRowsError
+from oddpoint.rules.base import Rule
+from oddpoint.rules.results import Fit
 from oddpoint.screening.plan import Plan
-from oddpoint.screening.result import Screening
+from oddpoint.screening.result import Screening, assess
 from oddpoint.tables.groups import Groups, find_groups, group_columns
 
 MAX_GROUPS = 1_000_000
 
 
-class NeedsAllRowsError(OddpointError):
-    """The screening cannot be done a part at a time, but could be in memory."""
-
-
 def check_rule(rule: Rule, *, is_fitted_in_parts: bool) -> None:
     """Refuse a rule that must see all rows at once."""
-    if getattr(rule, "adjust", "none") != "none":
-        raise NeedsAllRowsError(
-            "`adjust` is made over all p-values at once. Leave it out; for Bonferroni's flags, "
-            "set `level` to 1 - 0.025 / rows."
-        )
-    missing = getattr(rule, "missing", None)
-    if is_fitted_in_parts and (rule.name, missing) != ("mahalanobis", "complete"):
-        what = "missing='pairwise'" if missing else f"Method {rule.name!r}"
-        raise NeedsAllRowsError(
-            f"{what} is fitted to all rows at once. Fit it to a sample, save that reference, and "
-            "pass it as `reference`; or use method 'mahalanobis' on complete rows."
-        )
+    if why := rule.needs_all_rows(to_fit=is_fitted_in_parts):
+        raise NeedsAllRowsError(why)
 
 
 def group_keys(part: pd.DataFrame, by: Sequence[Hashable]) -> pd.DataFrame:
@@ -81,4 +68,4 @@ class Judge:
     def assess(self, part: pd.DataFrame) -> Screening:
         """The verdicts that these rows have in the whole."""
         groups = placed(self.groups, part)
-        return self.plan.assess(part, groups, self.plan.sample(part, groups), self.fit)
+        return assess(self.plan, part, groups, self.plan.sample(part, groups), self.fit)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import reduce
+from dataclasses import dataclass, fields
+from functools import cached_property, reduce
+from inspect import signature
 from itertools import chain
 from operator import add
 from typing import Any, TypeAlias
@@ -14,16 +15,15 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Bools, Ints
-from oddpoint.rules import make_rule, options_of
-from oddpoint.rules.mahalanobis import fit_blocks
+from oddpoint.numerics.moments.groups import fit_groups
+from oddpoint.rules import TOGETHER, implied_method
 from oddpoint.rules.sample import Sample
 from oddpoint.screening.advice import MOST_GROUPS, MOST_ROWS
-from oddpoint.screening.chunked import parts as survey
+from oddpoint.screening.chunked import parts as chunks
 from oddpoint.screening.guards import Findings
-from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable
-from oddpoint.screening.result import Screening
-from oddpoint.screening.totals import Excerpt, Unassessed, unassessed_rows
+from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable, usual_rule
+from oddpoint.screening.reasons import Reason, Unassessed
+from oddpoint.screening.result import Screening, assess
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.groups import Groups
 
@@ -32,12 +32,37 @@ from oddpoint.tables.groups import Groups
 Passes: TypeAlias = Callable[[str, Sequence[Hashable] | None], Iterable[pd.DataFrame]]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class StreamedScreening(Screening):
+    """The few rows that a summary shows of a streamed table, with the totals of all its rows."""
+
+    totals: _Totals
+    #: The rows that advice is based on.
+    examined: Screening
+
+    @property
+    def row_count(self) -> int:
+        return self.totals.rows
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        return pd.DataFrame(self.totals.counts)
+
+    @cached_property
+    def unassessed(self) -> dict[Reason, Unassessed]:
+        return self.totals.unassessed
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return self._notes(self.examined, self.totals.tally)
+
+
 def screen_in_passes(
     passes: Passes,
     arguments: Mapping[str, Any],
     most: int,
     write: Callable[[Iterator[pd.DataFrame]], None] | None = None,
-) -> Excerpt:
+) -> StreamedScreening:
     """``screen(table, **arguments)`` as far as a summary of ``most`` flagged rows needs it.
 
     ``write`` gets the batches of ``to_frame()``. Raises ``NeedsAllRowsError`` before it is called.
@@ -49,36 +74,35 @@ def screen_in_passes(
 
     def samples() -> Iterator[Sample]:
         for batch in passes("Fitting", needed):
-            yield _sample(plan, batch, survey.placed(groups, batch))
+            yield _sample(plan, batch, chunks.placed(groups, batch))
 
     if plan.given is None:
-        precision = _sample(plan, first, Groups()).precision
-        fit = fit_blocks(
+        moments = fit_groups(
             lambda: chain.from_iterable(sample.blocks() for sample in samples()),
             len(groups),
-            plan.columns,
-            precision,
+            len(plan.columns),
         )
+        fit = plan.rule.fit_moments(_sample(plan, first, Groups()), moments, samples())
         require_usable(fit, groups, samples())
     else:
         fit = plan.given.fit_for(groups)
-    tally = _Tally(survey.Judge(plan, groups, fit), needed, most)
-    results = tally.judged(passes("Scoring", None if write else needed))
+    totals = _Totals(chunks.Judge(plan, groups, fit), needed, most)
+    results = totals.judged(passes("Scoring", None if write else needed))
     if write:
         write(map(Screening.to_frame, results))
     else:
         deque(results, maxlen=0)
-    return tally.excerpt(passes)
+    return totals.result(passes)
 
 
 def _plan(passes: Passes, arguments: Mapping[str, Any]) -> tuple[Plan, pd.DataFrame]:
     """The plan and the first row. Whatever the arguments rule out is refused before a pass."""
     is_fitted = all(arguments.get(name) is None for name in ("reference", "center", "cov"))
     saved = arguments.get("reference")
-    method = arguments.get("method") or (saved.rule.name if saved else "mahalanobis")
-    early = {n: arguments[n] for n in ("adjust", "missing") if arguments.get(n) is not None}
-    rule = make_rule(method, {n: value for n, value in early.items() if n in options_of(method)})
-    survey.check_rule(rule, is_fitted_in_parts=is_fitted)
+    given = {name: value for name, value in arguments.items() if value is not None}
+    own = {name: given[name] for name in given.keys() - signature(make_plan).parameters.keys()}
+    method = given.get("method") or (saved.rule.name if saved else implied_method(own) or TOGETHER)
+    chunks.check_rule(usual_rule(own, method), is_fitted_in_parts=is_fitted)
 
     first = next(iter(passes("Reading", None)), None)
     if first is None:
@@ -88,7 +112,7 @@ def _plan(passes: Passes, arguments: Mapping[str, Any]) -> tuple[Plan, pd.DataFr
         return reduce(add, map(look, passes("Choosing columns", None)))
 
     plan = make_plan(first, survey=add_up, **arguments)
-    survey.check_rule(plan.rule, is_fitted_in_parts=is_fitted)
+    chunks.check_rule(plan.rule, is_fitted_in_parts=is_fitted)
     return plan, first.take([0])
 
 
@@ -97,8 +121,8 @@ def _groups(passes: Passes, plan: Plan, by: list[Hashable], needed: list[Hashabl
         return Groups()
     keys: list[pd.DataFrame] = []
     for batch in passes("Finding groups", needed):
-        keys = [survey.merged_keys([*keys, survey.group_keys(batch, by)])]
-    return survey.groups_of(keys[0], plan.na)
+        keys = [chunks.merged_keys([*keys, chunks.group_keys(batch, by)])]
+    return chunks.groups_of(keys[0], plan.na)
 
 
 def _sample(plan: Plan, batch: pd.DataFrame, groups: Groups) -> Sample:
@@ -108,29 +132,15 @@ def _sample(plan: Plan, batch: pd.DataFrame, groups: Groups) -> Sample:
         raise OddpointError(f"{error} Rows after {batch.index[-1]} were not checked.") from None
 
 
-@dataclass(frozen=True, eq=False)
-class _CountingSample(Sample):
-    """A sample whose counts go through ``relay``. A rule's notes know the rows by these alone."""
-
-    relay: Callable[[Ints], Any] = np.asarray
-
-    @classmethod
-    def of(cls, sample: Sample, relay: Callable[[Ints], Any]) -> Sample:
-        return cls(**_fields(sample), relay=relay)
-
-    def count(self, chosen: Bools) -> Ints:
-        return np.asarray(self.relay(super().count(chosen)))
-
-
-class _Tally:
+class _Totals:
     """Keeps of each batch what the summary needs."""
 
-    def __init__(self, judge: survey.Judge, needed: list[Hashable], most: int) -> None:
+    def __init__(self, judge: chunks.Judge, needed: list[Hashable], most: int) -> None:
         self.judge, self.needed, self.most = judge, needed, most
         self.rows = 0
         self.counts: Any = 0
-        self.counts_for_notes: Any = 0
-        self.unassessed: dict[str, Unassessed] = {}
+        self.tally: Any = 0
+        self.unassessed: dict[Reason, Unassessed] = {}
         self.worst: list[pd.DataFrame] = []
 
     def judged(self, batches: Iterable[pd.DataFrame]) -> Iterator[Screening]:
@@ -144,38 +154,24 @@ class _Tally:
         findings.check(plan)
 
     def _add(self, batch: pd.DataFrame) -> Screening:
-        plan, fit, groups = self.judge.plan, self.judge.fit, survey.placed(self.judge.groups, batch)
-        result = plan.assess(batch, groups, _sample(plan, batch, groups), fit)
+        plan, fit, groups = self.judge.plan, self.judge.fit, chunks.placed(self.judge.groups, batch)
+        result = assess(plan, batch, groups, _sample(plan, batch, groups), fit)
         self.rows += len(batch)
         self.counts += result.counts
-        for reason, rows in unassessed_rows(result).items():
+        for reason, rows in result.unassessed.items():
             earlier = self.unassessed.get(reason)
             self.unassessed[reason] = earlier + rows if earlier else rows
-        # With the first row, an excerpt has a row even if none is flagged.
+        # With the first row, the result has a row even if none is flagged.
         shown = np.union1d(result.ranked(self.most), [0] * (not self.worst)).astype(np.int64)
         self.worst.append(batch[self.needed].take(shown))
-        asked: list[Ints] = []
-
-        def record(counts: Ints) -> Ints:
-            asked.append(counts)
-            return counts
-
-        plan.rule.notes(_CountingSample.of(result.sample, record), fit, result.assessment)
-        self.counts_for_notes += np.array(asked)
+        self.tally += plan.rule.tally(result)
         return result
 
-    def excerpt(self, passes: Passes) -> Excerpt:
-        examined, totals = self._excerpt(self._examined_rows(passes)), iter(self.counts_for_notes)
-        sample = _CountingSample.of(examined.sample, lambda _: next(totals))
-        return replace(self._excerpt(self.worst), all_notes=replace(examined, sample=sample).notes)
-
-    def _excerpt(self, pieces: Iterable[pd.DataFrame]) -> Excerpt:
-        return Excerpt(
-            **_fields(self.judge.assess(pd.concat(pieces))),
-            all_rows=self.rows,
-            all_counts=self.counts,
-            all_unassessed=self.unassessed,
-        )
+    def result(self, passes: Passes) -> StreamedScreening:
+        shown = self.judge.assess(pd.concat(self.worst))
+        examined = self.judge.assess(pd.concat(self._examined_rows(passes)))
+        parts = {field.name: getattr(shown, field.name) for field in fields(shown)}
+        return StreamedScreening(**parts, totals=self, examined=examined)
 
     def _examined_rows(self, passes: Passes) -> Iterator[pd.DataFrame]:
         """The rows that ``advice`` would look at in the whole table."""
@@ -185,13 +181,9 @@ class _Tally:
             for g in np.argsort(-assessed, kind="stable")[:MOST_GROUPS].tolist()
         }
         for batch in passes("Checking the reference", self.needed):
-            codes, chosen = survey.placed(self.judge.groups, batch).codes, []
+            codes, chosen = chunks.placed(self.judge.groups, batch).codes, []
             for g, wanted in ranks.items():
                 members = np.arange(len(batch)) if codes is None else np.flatnonzero(codes == g)
                 chosen.append(members[wanted[wanted < len(members)]])
                 ranks[g] = wanted[wanted >= len(members)] - len(members)
             yield batch.take(np.concatenate(chosen))
-
-
-def _fields(instance: Any) -> dict[str, Any]:
-    return {field.name: getattr(instance, field.name) for field in fields(instance)}

@@ -3,34 +3,46 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.order.quantiles import fences, group_quartiles
-from oddpoint.rules.base import Assessment, Fit, Origin
-from oddpoint.rules.fences import FenceRule
+from oddpoint.rules import register
+from oddpoint.rules.base import View
+from oddpoint.rules.fences import CONSTANT, FenceRule, Lookup, Obstacles
+from oddpoint.rules.options import Number, option
+from oddpoint.rules.problems import Problem
+from oddpoint.rules.r_code import Compared
+from oddpoint.rules.results import (
+    Columns,
+    Estimates,
+    Fit,
+    Origin,
+    Run,
+)
 from oddpoint.rules.sample import Sample
 from oddpoint.wording import number, quoted
 
 #: From this size on, no quartile of any type leans on the smallest or the largest value.
 _ALWAYS_ENOUGH = 8
+_BLIND = Problem("too few rows: among {values} of {column}, none can lie beyond the fences")
+_INFINITE = Problem("column {column} has too many infinite values to place the fences")
 
 
 @dataclass(frozen=True)
 class BoxRule(FenceRule):
     """Scores a value by how far it lies outside the box, in lengths of the box."""
 
-    score_name: ClassVar[str] = "box lengths outside the box"
+    score_name = "box lengths outside the box"
+    estimated: ClassVar[tuple[str, ...]] = ("q1", "center", "q3", "lower", "upper")
+    shape = "box"
 
-    coef: float = 1.5
-    extreme: float = 3.0
-
-    def __post_init__(self) -> None:
-        self._set_number("coef", 0)
-        self._set_number("extreme", 0)
+    coef: float = option(1.5, "Box lengths from the box to the fences.", Number(0))
+    extreme: float = option(3.0, "Box lengths from the box to extreme values.", Number(0))
 
     @property
     def limit(self) -> float:
@@ -41,33 +53,31 @@ class BoxRule(FenceRule):
         """R's type of quantile, or None for the hinges."""
         return None
 
-    def shapes(self, p: int) -> dict[str, tuple[int, ...]]:
-        return dict.fromkeys(("count", "q1", "center", "q3", "lower", "upper"), (p,))
-
-    def fences(self, estimates: dict[str, Any]) -> tuple[Floats, Floats]:
+    def fences(self, estimates: Estimates) -> tuple[Floats, Floats]:
         return estimates["lower"], estimates["upper"]
 
-    def box_fences(self, estimate: Any, coef: float) -> tuple[Floats, Floats]:
+    def box_fences(self, estimate: Lookup, coef: float) -> tuple[Floats, Floats]:
         """The fences ``coef`` box lengths out."""
         return fences(estimate("q1"), estimate("q3"), coef)
 
-    def box_lengths(self, x: Floats, estimate: Any) -> Floats:
+    def box_lengths(self, x: Floats, estimate: Lookup) -> Floats:
         """How far outside the box each value is; negative or NaN inside it."""
         q1, q3 = estimate("q1"), estimate("q3")
         return np.asarray(np.maximum(q1 - x, x - q3) / (q3 - q1))
 
-    def fit_column(self, x: Floats, sample: Sample) -> dict[str, Any]:
-        box = group_quartiles(x, sample.codes, sample.groups, self.quantile_type)
-        estimates = dict(zip(("count", "q1", "center", "q3"), box, strict=True))
-        estimates |= self.further_estimates(x, sample)
+    def fit_column(self, one: Sample) -> Fit:
+        count, *box = group_quartiles(one.columns[0], one.codes, one.groups, self.quantile_type)
+        estimates = dict(zip(("q1", "center", "q3"), box, strict=True)) | self.further_estimates(
+            one
+        )
         estimates["lower"], estimates["upper"] = self.box_fences(estimates.__getitem__, self.coef)
-        return estimates
+        return Fit(count, estimates)
 
-    def further_estimates(self, x: Floats, sample: Sample) -> dict[str, Any]:
+    def further_estimates(self, one: Sample) -> Estimates:
         """What the fences depend on besides the box."""
         return {}
 
-    def cell_scores(self, x: Floats, estimate: Any) -> Floats:
+    def cell_scores(self, x: Floats, estimate: Lookup) -> Floats:
         """R's fences decide. A score that rounding put on the other side is moved an ulp or so."""
         lower, upper = estimate("lower"), estimate("upper")
         lengths = self.box_lengths(x, estimate)
@@ -77,45 +87,51 @@ class BoxRule(FenceRule):
         scores[np.isnan(x - (lower - lower))] = np.nan
         return np.asarray(scores)
 
-    def severity(self, x: Floats, estimate: Any) -> Bools:
+    def severity(self, x: Floats, estimate: Lookup) -> Columns:
         lower, upper = self.box_fences(estimate, self.extreme)
-        return (x < lower) | (x > upper)
+        return {"extreme": (x < lower) | (x > upper)}
 
-    def obstacles(self, estimates: dict[str, Any], flags: Any, *, is_own: bool) -> dict[str, Bools]:
+    def spread(self, fit: Fit) -> Floats:
+        return np.asarray(np.minimum(fit["q1"] - fit["lower"], fit["upper"] - fit["q3"]))
+
+    def obstacles(self, estimates: Estimates, flags: Callable[[], Ints], is_own: bool) -> Obstacles:
         count, q1, q3 = estimates["count"], estimates["q1"], estimates["q3"]
-        found = {
-            "column {column} has too many infinite values to place the fences": (count > 0)
-            & ~(np.isfinite(estimates["lower"]) & np.isfinite(estimates["upper"]))
-        }
+        placed = np.isfinite(estimates["lower"]) & np.isfinite(estimates["upper"])
+        found = {_INFINITE: (count > 0) & ~placed}
         if not is_own:
-            return found | {"the reference has only {values} of column {column}": count == 1}
+            return found | {
+                Problem("the reference has only {values} of column {column}"): count == 1
+            }
         few, flat = np.isin(count, _blind_sizes(self.quantile_type, self.coef)), q1 == q3
         if (few | flat).any():
             unflagged = flags() == 0
-            found["too few rows: among {values} of {column}, none can lie beyond the fences"] = (
-                few & unflagged
-            )
-            found["column {column} is constant"] = flat & unflagged
+            found |= {_BLIND: few & unflagged, CONSTANT: flat & unflagged}
         return found
 
-    def notes(self, sample: Sample, fit: Fit, done: Assessment) -> dict[int, str]:
-        flat = (fit["q1"] == fit["q3"]) & (sample.count(done.flagged) > 0)[:, None]
+    def views(self, p: int) -> list[View]:
+        caption = "The marked points beyond the whiskers are the flagged values."
+        return [View("boxplot", "Each column alone", caption), *super().views(p)[1:]]
+
+    def notes(self, run: Run, tally: Ints) -> dict[int, str]:
+        flat = (run.fit["q1"] == run.fit["q3"]) & (tally > 0)[:, None]
+        names = np.fromiter(run.sample.names, dtype=object)
         return {
-            g: f"The box of {quoted(np.array(sample.names, dtype=object)[flat[g]])} has no length, "
+            g: f"The box of {quoted(names[flat[g]])} has no length, "
             "so every value other than the usual one is flagged, as in R. Those flags say little."
             for g in np.flatnonzero(flat.any(axis=1)).tolist()
         }
 
 
+@register("tukey")
 @dataclass(frozen=True)
 class Tukey(BoxRule):
-    """``boxplot.stats``, or the same fences from ``quantile(type=)`` as ggplot2 and rstatix set."""
+    """You want the points that a boxplot shows, of a roughly symmetric column."""
 
-    quartiles: str | int = "hinges"
+    misled_by = ("clusters", "skew")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set_choice("quartiles", ["hinges", *range(1, 10)])
+    quartiles: str | int = option(
+        "hinges", "The box's ends: hinges, or a type of quantile().", "hinges", *range(1, 10)
+    )
 
     @property
     def quantile_type(self) -> int | None:
@@ -125,8 +141,7 @@ class Tukey(BoxRule):
     def estimator(self) -> str:
         return f"type {self.quartiles} quartiles" if self.quantile_type else "Tukey's hinges"
 
-    @property
-    def r_functions(self) -> tuple[str, ...]:
+    def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("quantile",) if self.quantile_type else ("boxplot.stats",)
 
     def citations(self, origin: Origin) -> tuple[str, ...]:
@@ -137,6 +152,13 @@ class Tukey(BoxRule):
             f"a value lay more than {number(self.coef, 10)} interquartile ranges outside its "
             f"column's box (extreme beyond {number(self.extreme, 10)})"
         )
+
+    def version_notes(
+        self, run: Run, is_before: Callable[[str, str], bool], compare: Callable[..., Compared]
+    ) -> list[str]:
+        if self.quartiles not in ("hinges", 7) and is_before("R", "4.5") and compare().in_bits:
+            return ["R 4.5 changed how quantile() rounds its positions, which moves the last bits."]
+        return []
 
 
 @functools.cache

@@ -1,21 +1,50 @@
-"""Write R code: exact literals, and the definitions in ``r_reference`` that a call needs."""
+"""Write R code with exact literals, and what a rule tells ``verify`` of its R side."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddpoint.locations import R_REFERENCE
+from oddpoint.numerics.arrays import Floats
+from oddpoint.rules.results import Estimates
 
 #: R reads these without error: with more decimals its two roundings can miss by an ulp.
 _SAFE_DECIMAL = re.compile(r"-?\d{1,11}\.\d{1,4}")
-_DEFINITION = re.compile(r"^(?:#.*\n)*([\w.]+) <- .*\n(?:[ })].*\n)*", re.MULTILINE)
-#: A name that is used: not in a comment or a string, not a field, and not that of an argument.
-_USED = re.compile(r'#.*|"[^"\n]*"|(?<![\w.$])([A-Za-z][\w.]*+)(?! = )')
+#: What a few reordered operations can do to a well-conditioned number.
+ROUNDING = 16 * float(np.finfo(float).eps)
+
+
+@dataclass
+class RCall:
+    """What R needs to repeat a run. ``given`` says in words what it takes from oddpoint."""
+
+    packages: set[str]
+    #: Further arguments of the R rule, or other values for its options.
+    arguments: dict[str, object] = field(default_factory=dict)
+    #: By group, the references that R is not to fit.
+    references: dict[int, Estimates] = field(default_factory=dict)
+    given: list[str] = field(default_factory=list)
+
+
+class KnownFault(NamedTuple):
+    """A defect of R's, which must agree given these ``arguments`` or each group's ``slack``."""
+
+    note: str
+    arguments: Mapping[str, object] = {}
+    slack: Floats | float = 0.0
+
+
+class Compared(NamedTuple):
+    """Whether any bit of R's answer differs, whether a score does beyond noise, and the flags."""
+
+    in_bits: bool
+    in_scores: bool
+    flags: int
 
 
 class Code(str):
@@ -35,12 +64,14 @@ def literal(value: Any) -> str:
     """A Python value as R code, in ASCII. Text stays text, whatever it holds."""
     if isinstance(value, Code):
         return value
-    if value is None or isinstance(value, bool):
-        return {None: "NULL", True: "TRUE", False: "FALSE"}[value]
+    if value is None or isinstance(value, bool | np.bool_):
+        return "NULL" if value is None else str(value).upper()
     if isinstance(value, str):
         return f'"{"".join(map(_character, value))}"'
     if isinstance(value, Mapping):
-        return call("list", **value)
+        return f"list({', '.join(f'{literal(str(k))} = {literal(v)}' for k, v in value.items())})"
+    if isinstance(value, list | tuple) and any(np.ndim(item) or item is None for item in value):
+        return call("list", *value)
     if np.ndim(value) == 0:
         return exact_number(float(value))
     if np.ndim(value) == 2:
@@ -52,23 +83,6 @@ def call(function: str, /, *values: Any, **named: Any) -> Code:
     """A call of an R function."""
     arguments = [*map(literal, values), *(f"{name} = {literal(v)}" for name, v in named.items())]
     return Code(f"{function}({', '.join(arguments)})")
-
-
-def definitions(scripts: Iterable[str]) -> dict[str, str]:
-    """The top-level definitions of those files of ``r_reference``, each with its comment."""
-    texts = ((R_REFERENCE / f"{name}.R").read_text(encoding="utf-8") for name in scripts)
-    return {found[1]: found[0] for text in texts for found in _DEFINITION.finditer(text)}
-
-
-def needed(code: str, known: Mapping[str, str]) -> str:
-    """The definitions among ``known`` that ``code`` uses, directly or not, in their order."""
-    wanted: set[str] = set()
-    unread = [code]
-    while unread:
-        new = set(_USED.findall(unread.pop())) & known.keys() - wanted
-        wanted |= new
-        unread += [known[name] for name in new]
-    return "\n".join(text for name, text in known.items() if name in wanted)
 
 
 def _character(character: str) -> str:

@@ -1,0 +1,241 @@
+"""What the rules that judge each column alone have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.progress import Report, silent
+from oddpoint.rules.base import SCORES, Rule, View
+from oddpoint.rules.chance import Chance
+from oddpoint.rules.explanation import Row, RowExplanation, beside
+from oddpoint.rules.loops import fit_each
+from oddpoint.rules.options import option
+from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Shapes
+from oddpoint.rules.sample import Sample
+from oddpoint.wording import listed, number
+
+
+@dataclass(frozen=True)
+class ColumnRule(Rule):
+    """Flags a row if any of its cells is out. It is fine only if all its cells are in.
+
+    ``fit_group`` and ``judge_group`` get one column at a time. The ``details`` of the verdicts
+    say which values are ``high``, and may give their ``lower`` and ``upper`` limits.
+    """
+
+    is_joint = False
+    takes_more_columns_than_rows = True
+    #: The numbers that ``fit_group`` estimates of a column.
+    estimated: ClassVar[tuple[str, ...]] = ()
+    #: Whether each column's verdicts are kept, to explain rows and to give their ``details``.
+    keeps_columns: ClassVar[bool] = True
+
+    side: str = option("both", "Which values to flag.", "both", "low", "high", decides=True)
+
+    def shapes(self, p: int) -> Shapes:
+        return dict.fromkeys(("count", *self.estimated), (p,))
+
+    def fit_column(self, one: Sample) -> Fit:
+        """A column's fit in every group."""
+        shapes: Shapes = dict.fromkeys(self.estimated, ())
+        return fit_each(self.fit_group, one, self._rows(one), shapes, silent)
+
+    def assess_column(self, one: Sample, fit: Fit, origin: Origin) -> Assessment:
+        """A column's verdicts in every group, on both sides."""
+        return super().assess(one, fit, origin)
+
+    def cell_details(self, one: Sample, fit: Fit, done: Assessment, rows: Ints) -> Columns:
+        """Whether those values are ``high``, and for some rules whether they are ``extreme``."""
+        return {"high": done.details().get("high", done.flagged)[rows] == 1}
+
+    def fit(self, sample: Sample, progress: Report) -> Fit:
+        fits = [self.fit_column(sample.column(j)) for j in range(sample.p)]
+        counts = np.stack([fit.n for fit in fits], axis=1, dtype=float)
+        estimates = {"count": counts} | {
+            name: np.stack([fit[name] for fit in fits], axis=1, dtype=float)
+            for name in self.estimated
+        }
+        problems = {g: problem for fit in fits[::-1] for g, problem in fit.problems.items()}
+        return Fit(counts.max(axis=1).astype(np.int64), estimates, problems)
+
+    def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
+        kept, out_cells = [], []
+        for j in range(sample.p):
+            done, cells = self._judged(sample, fit, j, origin)
+            out_cells.append(cells)
+            kept += [done] * self.keeps_columns
+            if j == 0:
+                score = done.score.copy() if self.keeps_columns else done.score
+                flagged, complete, obstacles = done.flagged, done.assessed, done.obstacles
+            else:
+                np.fmax(score, done.score, out=score)
+                flagged, complete = flagged | done.flagged, complete & done.assessed
+                obstacles = done.obstacles | obstacles
+        # A flagged row has the score of its worst out cell, not of one that could not be judged.
+        score[flagged] = -np.inf
+        for cells in out_cells:
+            score[cells["row"]] = np.maximum(score[cells["row"]], cells["score"])
+        details = partial(_cell_columns, out_cells, sample)
+        merged = Assessment(score, flagged, flagged | complete, done.cutoff, obstacles, details)
+        return _with_columns(merged, kept, sample) if kept else merged
+
+    def flagged_in(self, run: Run, column: int) -> Bools:
+        return self._judged(run.sample, run.fit, column, run.origin)[0].flagged
+
+    def limits(self, run: Run, group: int, column: int) -> Sequence[float]:
+        details, rows = run.assessment.by_column[column].details(), run.sample.members(group)
+        ends = [pd.Series(details[n][rows]).dropna() for n in ("lower", "upper") if n in details]
+        return [values.iloc[0] for values in ends if values.nunique() == 1]
+
+    def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance | None:
+        """Columns are taken as independent, which gives the most flags."""
+        first, p = Run(run.origin, run.sample.column(0), run.fit, run.assessment), run.sample.p
+        one = self.column_chance(first, groups, rows)
+        if one is None:
+            return None
+        expected = rows * (1 - (1 - one.expected_by_group / rows) ** p)
+        return Chance(expected, one.none_by_group**p, one.simulated)
+
+    def column_chance(self, run: Run, groups: Ints, rows: Ints) -> Chance | None:
+        """The same for a single column."""
+        return super().chance(run, groups, rows)
+
+    def row_cells(self, row: Row, estimates: Estimates) -> Columns:
+        """Each cell's ``score``, ``lower`` and ``upper`` limit, and if it is ``out``, ``high``."""
+        i, columns = row.position, row.assessment.by_column
+        details = [done.details() for done in columns]
+        return {
+            "score": np.array([done.score[i] for done in columns]),
+            "out": np.array([done.flagged[i] for done in columns]),
+        } | {
+            name: np.array([found[name][i] if name in found else np.nan for found in details])
+            for name in ("high", "lower", "upper")
+        }
+
+    def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
+        cells = self.row_cells(row, estimates)
+        lower, upper = row.untransformed(cells["lower"]), row.untransformed(cells["upper"])
+        scores, side = cells["score"], np.where(cells["high"] == 1, "high", "low")
+
+        def phrase(j: int) -> str:
+            value, limit = row.values[j], (upper if side[j] == "high" else lower)[j]
+            beyond = "above the upper" if side[j] == "high" else "below the lower"
+            how = f"{beyond} limit {beside(limit, value)}"
+            if np.isnan(limit):
+                how = f"which is {side[j]} ({self.score_name}: {number(scores[j])})"
+            if "extreme" in cells:
+                how += " (extreme)" if cells["extreme"][j] else " (mild)"
+            return f"{row.stated(j)}, {how}"
+
+        out = [j for j in np.argsort(-scores).tolist() if cells["out"][j]]
+        phrases = [*map(phrase, out[:3]), *[f"and {len(out) - 3} more"] * (len(out) > 3)]
+        return RowExplanation(
+            "; ".join(phrases) or "every value is within its limits",
+            {
+                "lower": lower,
+                "upper": upper,
+                "score": scores,
+                "side": np.where(cells["out"], side, ""),
+            },
+        )
+
+    def flags_if(self, p: int, origin: Origin) -> str:
+        sides = {"both": "", "low": ", on the low side only", "high": ", on the high side only"}
+        return self.criterion(p, origin) + sides[self.side]
+
+    def views(self, p: int) -> list[View]:
+        alone = View("histogram", "Each column alone", "Each column's values, with any limits.")
+        together = "This rule judges each column alone, so it does not flag an odd combination."
+        scatter = [View("joint" if p == 2 else "pairs", "Columns together", together)] * (p > 1)
+        return [alone, *scatter, SCORES]
+
+    def _judged(
+        self, sample: Sample, fit: Fit, j: int, origin: Origin
+    ) -> tuple[Assessment, Columns]:
+        """A column's verdicts on the chosen side, and its cells that are out."""
+        one, estimates = sample.column(j), fit.at((slice(None), j))
+        fit = Fit(fit.n, estimates, fit.problems)
+        done = self.assess_column(one, fit, origin)
+        if self.side != "both":
+            high = self.cell_details(one, fit, done, np.arange(len(one)))["high"]
+            other = (high != (self.side == "high")) & ~np.isnan(done.score)
+            done = replace(
+                done, score=np.where(other, 0, done.score), flagged=done.flagged & ~other
+            )
+        rows = np.flatnonzero(done.flagged)
+        cells = {"row": rows, "column": np.full(len(rows), j), "score": done.score[rows]}
+        return done, cells | self.cell_details(one, fit, done, rows)
+
+
+def _with_columns(merged: Assessment, columns: list[Assessment], sample: Sample) -> Assessment:
+    """Give each row the cutoff and the details of the cell whose score it has."""
+    rows = np.arange(len(sample))
+    worst = np.argmax(
+        [(c.score == merged.score) & (c.flagged == merged.flagged) for c in columns], 0
+    )
+
+    def chosen(values: list[Floats]) -> Floats:
+        return np.asarray(np.array(values)[worst, rows])
+
+    is_shared = np.all([c.cutoff == merged.cutoff for c in columns], axis=0)
+    by_row = not is_shared[sample.group_of(rows[merged.assessed])].all()
+    found, gap = [c.details() for c in columns], np.full(len(rows), np.nan)
+    names = dict.fromkeys(name for details in found for name in details if name != "high")
+    details = {name: chosen([one.get(name, gap) for one in found]) for name in names}
+    reasons = np.full(len(rows), None)
+    tables: dict[str, list[pd.DataFrame]] = {}
+    for name, done in zip(sample.names, columns, strict=True):
+        if done.row_reason is not None:
+            reasons = np.where(pd.isna(reasons), done.row_reason, reasons)
+        for title, table in done.tables.items():
+            tables.setdefault(title, []).append(table.assign(column=str(name)))
+    return replace(
+        merged,
+        cutoff=np.where(is_shared, merged.cutoff, np.nan),
+        details=partial(dict, merged.details() | details),
+        row_cutoff=chosen([c.cutoffs(sample, rows) for c in columns]) if by_row else None,
+        row_reason=reasons,
+        tables={title: pd.concat(parts, ignore_index=True) for title, parts in tables.items()},
+        by_column=tuple(columns),
+    )
+
+
+def _cell_columns(out_cells: list[Columns], sample: Sample) -> Columns:
+    """For the result table: each flagged row's worst cell, and all its out cells in words."""
+    cells = {name: np.concatenate([one[name] for one in out_cells]) for name in out_cells[0]}
+    if sample.p > 1:
+        order = np.lexsort((-cells["score"], cells["row"]))
+        cells = {name: values[order] for name, values in cells.items()}
+    rows = cells["row"]
+    worst = np.flatnonzero(np.diff(rows, prepend=-1))
+
+    def spread(codes: Ints, categories: list[Any]) -> Any:
+        full = np.full(len(sample), -1, dtype=np.min_scalar_type(-len(categories) - 1))
+        full[rows[worst]] = codes
+        return pd.Categorical.from_codes(
+            full, pd.Index(categories, tupleize_cols=False), validate=False
+        )
+
+    columns = {
+        "column": spread(cells["column"][worst], list(sample.names)),
+        "side": spread(cells["high"][worst], ["low", "high"]),
+    }
+    if "extreme" in cells:
+        columns["severity"] = spread(
+            np.logical_or.reduceat(cells["extreme"], worst), ["mild", "extreme"]
+        )
+    if sample.p > 1:
+        words = [f"{name} {side}" for name in sample.names for side in ("low", "high")]
+        parts = [words[code] for code in (2 * cells["column"] + cells["high"]).tolist()]
+        ends = [*worst[1:].tolist(), len(rows)]
+        texts = [listed(parts[a:b], sample.p) for a, b in zip(worst.tolist(), ends, strict=False)]
+        codes, distinct = pd.factorize(np.array(texts, dtype=object))
+        columns["outside"] = spread(codes, list(distinct))
+    return columns

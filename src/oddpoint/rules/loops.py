@@ -1,0 +1,93 @@
+"""Fit and judge a sample one group at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError, SingularError
+from oddpoint.numerics.arrays import Ints
+from oddpoint.progress import Report, part_of
+from oddpoint.rules.problems import Kind, Problem
+from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Shapes, Verdicts
+from oddpoint.rules.sample import Sample
+
+
+def fit_each(
+    fit_group: Callable[[Sample, Report], Estimates | Problem],
+    sample: Sample,
+    members: Callable[[int], Ints],
+    shapes: Shapes,
+    progress: Report,
+) -> Fit:
+    """A group that is refused, by a problem or an error, does not stop the others."""
+    n, found, problems = [], [], {}
+    for g in range(sample.groups):
+        rows = members(g)
+        try:
+            one = fit_group(sample.part(rows), part_of(progress, g, sample.groups))
+        except OddpointError as error:
+            kind = Kind.SINGULAR if isinstance(error, SingularError) else Kind.OTHER
+            one = Problem(str(error).rstrip("."), kind=kind)
+        if isinstance(one, Problem):
+            problems[g], one = one, {}
+        n.append(one.pop("n", len(rows)))
+        found.append(one)
+        progress(g + 1, sample.groups)
+    return Fit.of_groups(n, found, shapes, problems)
+
+
+def judge_each(
+    judge_group: Callable[[Sample, Estimates], Verdicts | Problem],
+    sample: Sample,
+    members: Callable[[int], Ints],
+    fit: Fit,
+) -> Assessment:
+    """Every group's verdicts, with each row back in its place."""
+    n = len(sample)
+    score, row_cutoff = np.full((2, n), np.nan)
+    flagged, assessed = np.zeros((2, n), dtype=bool)
+    cutoff, obstacles, by_row = np.full(sample.groups, np.nan), dict(fit.problems), False
+    reasons = None
+    details: Columns = {}
+    tables: dict[str, list[pd.DataFrame]] = {}
+    for g in np.flatnonzero(fit.usable).tolist():
+        if not len(rows := members(g)):
+            continue
+        one = judge_group(sample.part(rows), fit.at(g))
+        if isinstance(one, Problem):
+            obstacles[g] = one
+            continue
+        score[rows], row_cutoff[rows] = one.score, one.cutoff
+        if np.ndim(one.cutoff):
+            by_row = True
+        else:
+            cutoff[g] = one.cutoff
+        flagged[rows] = one.score > one.cutoff if one.flagged is None else one.flagged
+        assessed[rows] = ~(np.isnan(one.score) | np.isnan(one.cutoff))
+        for problem, chosen in reversed(list(one.unassessed.items())):
+            reasons = np.full(n, None) if reasons is None else reasons
+            reasons[rows[chosen]], assessed[rows[chosen]] = problem, False
+        for name, values in one.details.items():
+            if name not in details:
+                details[name] = np.full(
+                    n, np.nan if np.asarray(values).dtype.kind in "biuf" else None
+                )
+            details[name][rows] = values
+        for name, table in one.tables.items():
+            places = {"row": rows[table["row"].to_numpy(dtype=int)]} if "row" in table else {}
+            tables.setdefault(name, []).append(table.assign(group=g, **places))
+    return Assessment(
+        score,
+        flagged & assessed,
+        assessed,
+        cutoff,
+        obstacles,
+        partial(dict, details),
+        row_cutoff if by_row else None,
+        reasons,
+        {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()},
+    )
