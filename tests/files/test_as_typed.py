@@ -3,9 +3,13 @@
 import csv
 
 import pandas as pd
+import pyreadstat
 import pytest
+import xlsxwriter
+from click.testing import CliRunner
 
 from oddpoint import OddpointWarning, screen
+from oddpoint.cli import main
 from oddpoint.files import read_batches, read_table, write_batches, write_table
 from oddpoint.review.sheet_cells import read_lines
 
@@ -90,3 +94,31 @@ def test_review_sheets(source, extension):
         "1.20",
         "6E2",
     ]
+
+
+@pytest.mark.parametrize(("name", "gap"), [("in.sav", "-99"), ("in.dta", ".a")])
+def test_the_command_keeps_the_codes_of_spss_and_stata(tmp_path, name, gap):
+    path, out, labels = str(tmp_path / name), tmp_path / "out.csv", {"g": {1: "ctl", 2: "trt"}}
+    typed = ["5.5", "6", "7", "8", "5", "6", "9", "7", "8", gap]
+    frame = pd.DataFrame({"g": [1, 2] * 5, "x": [*map(float, typed[:-1]), -99]})
+    if name == "in.sav":
+        pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges={"x": [-99]})
+    else:
+        frame["x"] = [*frame["x"][:-1], "a"]
+        gaps = {"x": ["a"]}
+        pyreadstat.write_dta(frame, path, variable_value_labels=labels, missing_user_values=gaps)
+    run = CliRunner().invoke(main, ["screen", path, "--by", "g", "--out", str(out)])
+    assert "trt" in run.output
+    assert [row[:2] for row in cells(out)[1:]] == [
+        [g, x] for g, x in zip("12" * 5, typed, strict=True)
+    ]
+
+
+def test_the_text_cells_of_a_sheet_are_not_respelled(tmp_path):
+    rows = [["well", "section", "x"], ["1E5", "1.10", 1.5], ["2E3", "1.1", -999]]
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        for i, row in enumerate(rows):
+            sheet.write_row(i, 0, row)
+    write_table(read_table(tmp_path / "in.xlsx", na=[-999]), tmp_path / "out.csv", as_typed=True)
+    assert cells(tmp_path / "out.csv") == [list(map(str, row)) for row in rows]

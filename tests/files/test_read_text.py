@@ -165,7 +165,7 @@ def test_header_settles_a_first_row_of_numbers(read):
         ("", "empty"),
         ("\n \n", "empty"),
         ("a,1.5\nb,2\nc,4\n", "line 1 .* `header`"),
-        ("g,,x\nA,a,n.d.\nB,b,2\nC,c,3\nD,d,4\n", "lines 1 and 2"),
+        ("g,,x\nA,a,dry\nB,b,2\nC,c,3\nD,d,4\n", "lines 1 and 2"),
         ("x\n1,234\n2,500\n", "`decimal`"),
         ('x, y\n1, "a\n2, b\n', "quote .* line 2"),
         ("x,y,z\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 fields"),

@@ -64,5 +64,9 @@ def arguments(settings: Mapping[str, Any], labels: Iterable[str] = ()) -> dict[s
     """The arguments for `read_table`. `labels` are further columns to read as text."""
     # A name may hold a comma, so the whole of each value counts as well as its parts.
     text = [name for value in settings["text"] for name in (value, *value.split(","))]
+    from oddpoint.files.read import has_value_labels
+
+    if has_value_labels(settings["file"]):  # There `text` would put labels in place of the codes.
+        labels = ()
     names = list(dict.fromkeys([*text, *labels]))
     return {name: settings[name] for name in NAMES} | {"text": names}

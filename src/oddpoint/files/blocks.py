@@ -114,7 +114,6 @@ class Body:
     def _tidied(self, block: bytes, line: int) -> bytes:
         """The block with one field per column in each record, where that takes no guess."""
         sep, width = self._dialect.sep, len(self._dialect.names)
-        needed = max((j + 1 for j, name in enumerate(self._dialect.names) if name), default=width)
         records = []
         for number, fields in split_records(block.decode(), sep, line):
             if fields[0].lstrip(" ").startswith(("#", "```")) and (
@@ -129,7 +128,7 @@ class Body:
                 row = as_row(number, fields)
                 if not any(row.cells):
                     continue
-                if len(fields) < needed or any(row.cells[width:]):
+                if len(fields) < self._dialect.needed or any(row.cells[width:]):
                     raise _ragged(number, fields, sep, width)
                 fields = (fields + [""] * width)[:width]
             records.append(sep.join(fields) + "\n")
@@ -143,9 +142,8 @@ class Body:
         for column in table.columns:
             for cell in column.filter(pc.match_substring(column, "\n")).to_pylist():
                 parts = re.split(f"[\n{re.escape(sep)}]", cell)
-                if cell.count(sep) >= table.num_columns - 1 and any(
-                    map(spelling.looks_numeric, parts)
-                ):
+                swallowed = len(re.findall("\n+", cell)) * (table.num_columns - 1)
+                if cell.count(sep) == swallowed and any(map(spelling.looks_numeric, parts)):
                     start = block.find(cell.partition('"')[0].encode())
                     raise _unclosed(line + block.count(b"\n", 0, start))
 

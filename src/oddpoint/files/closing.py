@@ -19,10 +19,14 @@ _SUMMARY = frozenset(
     {"total", "totals", "grandtotal", "sum", "mean", "means", "average", "avg", "median", "sem"}
     | {"stdev", "stddev", "standarddeviation", "stderr", "stderror", "standarderror", "variance"}
     | {"summe", "gesamt", "mittelwert", "moyenne", "totaal", "totale"}
+    | {"durchschnitt", "somme", "promedio", "gemiddelde"}
 )
 #: These may as well be South Dakota, Sweden or a person, so they need the company of the above.
 _STATISTIC = _SUMMARY | {"n", "count", "sd", "std", "se", "cv", "rsd", "var", "range", "iqr"}
-_STATISTIC |= {"min", "max", "minimum", "maximum"}
+_STATISTIC |= {"min", "max", "minimum", "maximum", "95ci", "anzahl", "stabw"}
+_STATISTIC |= {"standardabweichung", "écarttype", "ecarttype", "desviaciónestándar"}
+#: These start the closing notes of Applied Biosystems's qPCR software and of Gorilla.
+_TRAILERS = ("Analysis Type", "END OF FILE")
 
 
 def closing_lines(
@@ -30,6 +34,9 @@ def closing_lines(
 ) -> dict[int, str]:
     """The kind of each of the last lines that is not data. `head` holds the first rows of data."""
     kept = len(tail) - _count_notes(tail, width)
+    trailers = [i for i, row in enumerate(tail[:kept]) if row.cells[0] in _TRAILERS]
+    if len(trailers) == 1 and len(tail[trailers[0]].filled) <= 2:
+        kept = trailers[0]
     kinds = {row.line: "note" for row in tail[kept:] if row.filled}
     rows = [row for row in tail[:kept] if row.filled]
     if not request.keeps_all and (start := _first_summary(rows, head)):
@@ -70,7 +77,7 @@ def _is_sparse_text(row: Row, width: int) -> bool:
 def _label(row: Row) -> str:
     """The letters of the word that starts a row, past a row number and without its brackets."""
     word = next(filter(is_word, row.filled[:2]), "")
-    return re.sub(r"\(.*\)|[\W_]", "", word.lower())
+    return re.sub(r"^(?:overall|grand|column) |\(.*\)|[\W_]", "", word.lower())
 
 
 def _first_summary(rows: Sequence[Row], head: Sequence[Row]) -> int | None:
@@ -92,7 +99,7 @@ def _first_summary(rows: Sequence[Row], head: Sequence[Row]) -> int | None:
 def check_no_totals(
     tail: Sequence[Row], totals: Callable[[int], tuple[float, int, str] | None], request: Request
 ) -> None:
-    """Refuse closing rows without labels that start with the sums or means of the rest.
+    """Refuse closing rows that start with the sums of the rest, or with their means and no label.
 
     `totals` gives the sum, count and decimal mark of the column at a position, or None for text.
     """
@@ -101,12 +108,13 @@ def check_no_totals(
     start = len(labelled) if lacks_label else len(tail) - 1
     if request.keeps_all or start < _FEWEST_SUMMED:
         return
-    sums = 0
+    sums, is_labelled = "", False
     for j, cell in enumerate(tail[start].cells):
         if not cell:
             continue
         if not (found := totals(j)):
-            return
+            is_labelled = True
+            continue
         total, count, mark = found
         texts = [readings(row.cell(j)) for row in tail]
         values = [float(text.get(mark) or next(iter(text.values()), 0)) for text in texts]
@@ -114,10 +122,11 @@ def check_no_totals(
         if count < _FEWEST_SUMMED:
             return
         if _shows(cell, total) and abs(total) > max(map(abs, values[:start])):
-            sums += 1
+            sums += cell
         elif not _shows(cell, total / count):
             return
-    if sums or lacks_label:
+    # A small count may be the sum of the others by chance.
+    if len(sums) > 2 if is_labelled else sums or lacks_label:
         sign = f"holds the {'sums' if sums else 'means'} of its columns"
         raise _summary(tail[start], tail[-1], sign)
 

@@ -31,6 +31,8 @@ class Dialect:
     sep: str
     #: One name per field; "" where the header has none.
     names: list[str]
+    #: The number of fields that every row must have. Later ones are empty if they are left out.
+    needed: int
     top: Top
     #: The number of lines before the first row of data.
     offset: int
@@ -68,9 +70,12 @@ def sniff(head: str, request: Request) -> Dialect:
         names.pop()
     if width > len(names) and not any(any(row.cells[len(names) :]) for row in body):
         names += [""] * (width - len(names))
+    named = max((j + 1 for j, name in enumerate(names) if name), default=len(names))
     return Dialect(
         sep=sep,
         names=names,
+        # HOBO loggers write their columns of events only in the rows that have one.
+        needed=min(width, named) if "(LGR S/N: " in names[-1] else named,
         top=top,
         offset=max([header.line if header else 0, *top.skipped]),
         quotes_all=_quotes_numbers_too(body, first=int(not names[0])),

@@ -1,6 +1,7 @@
 """Reading SPSS and Stata files, with their missing codes, value labels, dates and times."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyreadstat
 
 from oddpoint.files.columns import assemble
 from oddpoint.files.request import Request, Unreadable, check_size, check_width
-from oddpoint.files.typed import whole_if_possible, with_labels, without_codes
+from oddpoint.files.typed import text_of_gaps, whole_if_possible, with_labels, without_codes
 
 _STATA_ORIGIN, _SPSS_ORIGIN = np.datetime64("1960-01-01", "us"), np.datetime64("1582-10-14", "us")
 #: A display format, the microseconds in its unit, and its origin, which a duration lacks.
@@ -23,17 +24,13 @@ _TIME_FORMATS = (
 _ICONV_NAMES = {"mac-roman": "macintosh", "utf-8-sig": "utf-8", "shift_jis": "shift_jis"}
 
 
-def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
-    """The table, with labelled values as their codes.
-
-    The codes that an SPSS file declares missing are missing, unless they are wanted `as_typed`.
-    """
+def read(request: Request) -> pd.DataFrame:
+    """The table, with labelled values as their codes, and declared missing codes as missing."""
     check_size(request.path.stat().st_size)
     _, about = _load(request, metadataonly=True)
     check_width(about.number_columns)
     check_size((about.number_rows or 0) * sum(about.variable_storage_width.values()))
-    keeps_codes = as_typed and not _is_stata(request)  # Its .a to .z are not numbers.
-    stored, about = _load(request, disable_datetime_conversion=True, user_missing=keeps_codes)
+    stored, about = _load(request, disable_datetime_conversion=True)
     columns = {}
     for name, values in without_codes(stored, request).items():
         if about.readstat_variable_types[name] == "string":
@@ -44,6 +41,15 @@ def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
     frame = with_labels(assemble(columns, len(stored)), about.variable_value_labels, request)
     frame.attrs["source"] = {"encoding": about.file_encoding}
     return frame
+
+
+def with_text(request: Request, **_: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The table beside the codes of its missing values."""
+    frame = read(request)
+    stored, about = _load(request, disable_datetime_conversion=True, user_missing=True)
+    for name, letters in about.missing_user_values.items():  # Stata's .a comes as "a".
+        stored[name] = stored[name].astype("string").replace({a: f".{a}" for a in letters})
+    yield frame, text_of_gaps(frame, stored)
 
 
 def _is_stata(request: Request) -> bool:

@@ -20,10 +20,14 @@ HEAD_ROWS = 200
 
 _UNIT = (
     r"(?:[kcdmµμunp]?(?:m|g|[lL]|s|mol|M|Pa|V|A|W|J|Hz|S|N|eq)|[°º] ?[CF]?|deg(?:rees| ?[CF])?"
-    r"|[%‰CK]|ha|h|hr|min|sec|d|days?|yr|years?|pp[mbt]|[mh]?bar|hPa|mmHg|dB|psu|PSU|NTU|bpm)"
-    r"\^?[-⁻]?[1-3¹²³]?"
+    r"|[%‰CK]|ha|h|hr|min|sec|d|dy|days?|mo|yr|years?|pp[mbt]|[mh]?bar|hPa|mmHg|dB|psu|PSU|NTU|bpm"
+    r"|degrees?_\w+)"
+    r"(?:(?:\^-?|[-⁻])[1-3¹²³]|[²³]|(?<=m)[23])?"  # A1 and V2 are names.
 )
 _is_unit = re.compile(rf"[(\[].*[)\]]|{_UNIT}(?:[ /·*.]{_UNIT})*").fullmatch
+_is_dated = re.compile(r"\d+[-/.:]\d+[-/.:]\d").match
+#: What instruments write in place of a reading.
+_NO_READING = frozenset({"undetermined", "undet", "no ct", "nd", "n.d.", "bdl", "bql", "overflow"})
 #: The line below the names in the US Geological Survey's RDB files: 5s, 10d, 14n.
 _is_field_width = re.compile(r"\d+[sdn]").fullmatch
 
@@ -79,7 +83,8 @@ def find_top(rows: Sequence[Row], request: Request) -> Top:
         if not kind:
             break
         kinds[data.pop(0).line] = kind
-    if header and data and request.header is None and _is_second_header(data[0], numeric, request):
+    is_guessed = request.header is None and len(numeric) > 1
+    if is_guessed and header and data and all(_names_in(data[0], numeric, request)):
         raise _two_headers(header, data[0])
     above = [row for row in rows if row.filled and (not data or row.line < data[0].line)]
     skipped = {
@@ -111,6 +116,8 @@ def _annotation(row: Row, numeric: Sequence[int], body: Sequence[Row]) -> str:
     if any(looks_numeric(cell.strip("()<>")) for cell in cells):
         return ""
     labels = [row.cell(j) for j, cell in enumerate(body[-1].cells) if cell and j not in numeric]
+    if any(map(_is_dated, labels)) or _NO_READING & set(map(str.lower, cells)):
+        return ""
     if labels and not any(labels) and (cells or set(row.filled) == {"-"}):
         return "units"
     units = [cell for cell in cells if _is_unit(cell)]
@@ -143,9 +150,7 @@ def _find_header(
             break
         above.pop()
     named = [row for row in wide if names_given(row) and row.line <= above[-1].line]
-    named = named[:1] + [
-        row for row in named[1:] if any(_is_name(row.cell(j), request) for j in numeric)
-    ]
+    named[1:] = [row for row in named[1:] if any(_names_in(row, numeric, request))]
     if named:
         most = max(map(names_given, named))
         best = [row for row in named if names_given(row) == most]
@@ -156,8 +161,11 @@ def _find_header(
             if header in (upper, lower) and lower.line == upper.line + 1:
                 raise _two_headers(upper, lower)
         return header
-    if _numbers_as_names(first, table[start + 1 :], numeric):
-        return first
+    # Settings with numbers may stand above names that are numbers, as in a plate reader's grid.
+    full = next((i for i in range(start, len(table)) if 2 * len(table[i].filled) > width), start)
+    for i in (start, full):
+        if _numbers_as_names(table[i], table[i + 1 :], numeric):
+            return table[i]
     # Without other names, the last line above the data may have them, even as a comment.
     for row in above[-1:]:
         if row.cells[0].startswith("#"):
@@ -167,17 +175,16 @@ def _find_header(
             return row
     raise Unreadable(
         f"line {first.line} ({quoted(first.filled, 4)}) looks like data, with no row of column "
-        f"names above it. Give {option('header')}: {option('header', 0)} if there are no names, or "
-        f"{option('header', first.line)} if these are the names."
+        f"names above it. Give {option('header')}: {option('header', 0)} if there are no names, "
+        f"{option('header', first.line)} if these are the names, or else the line that has them."
     )
 
 
-def _is_name(cell: str, request: Request) -> bool:
-    return is_word(cell) and cell.lower() not in MISSING_NUMBER and cell not in request.na
-
-
-def _is_second_header(row: Row, numeric: Sequence[int], request: Request) -> bool:
-    return len(numeric) > 1 and all(_is_name(row.cell(j), request) for j in numeric)
+def _names_in(row: Row, numeric: Sequence[int], request: Request) -> list[bool]:
+    """For each column of numbers, whether the row has a name there, and not a word for a gap."""
+    gaps = MISSING_NUMBER | _NO_READING | set(map(str.lower, request.na))
+    cells = [row.cell(j) for j in numeric]
+    return [is_word(c) and c.lower() not in gaps and not _is_dated(row.cells[0]) for c in cells]
 
 
 def _two_headers(upper: Row, lower: Row) -> Unreadable:
@@ -219,7 +226,7 @@ def _first_data_row(rows: Sequence[Row], numeric: list[int], width: int) -> int 
 def _numbers_as_names(row: Row, below: Sequence[Row], numeric: list[int]) -> bool:
     """Whether a row of numbers is a header: years, wavelengths, or numbers marked as text."""
     places = [j for j in numeric if looks_numeric(row.cell(j))]
-    if not below:
+    if not below or not places:
         return False
     marked_below = {j for j, marked in enumerate(below[0].marked) if marked}
     if all(row.marked[j] for j in places) and not marked_below.issuperset(places):

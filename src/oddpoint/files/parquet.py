@@ -1,6 +1,7 @@
 """Reading and writing Parquet."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from oddpoint.files.parquet_survey import (
     text_sizes,
 )
 from oddpoint.files.request import Progress, Request, check_size, find_names
-from oddpoint.files.typed import without_codes
+from oddpoint.files.typed import text_of_gaps, without_codes
 
 BATCH_CELLS = 2**22
 #: The most text in a batch, in bytes.
@@ -65,6 +66,16 @@ def batches(
             done += table.num_rows
             if progress:
                 progress(done, file.metadata.num_rows)
+
+
+def with_text(request: Request, *, streamed: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The table, whole or in batches, beside the codes that `na` made missing."""
+    if request.na:
+        plain = replace(request, na=())
+        for stored in batches(plain, None, None) if streamed else [read(plain)]:
+            frame = without_codes(stored.copy(), request)
+            if len(frame):
+                yield frame, text_of_gaps(frame, stored)
 
 
 def write(tables: Iterator[pa.Table], path: Path) -> None:

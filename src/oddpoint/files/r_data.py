@@ -5,6 +5,7 @@ has to convert every object of a workspace.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,16 @@ from oddpoint.files.columns import assemble
 from oddpoint.files.layout import check_distinct
 from oddpoint.files.r_objects import parse, size_of, values_of
 from oddpoint.files.request import Request, Unreadable, check_size, check_width, choose_part
-from oddpoint.files.typed import with_labels, without_codes
+from oddpoint.files.typed import text_of_gaps, with_labels, without_codes
 
 _ATOMIC = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
+
+
+def with_text(request: Request, **_: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The table beside the codes of its missing values."""
+    frame = read(request)
+    if frame.isna().any(axis=None):
+        yield frame, text_of_gaps(frame, read(replace(request, na=(), text=()), as_typed=True))
 
 
 def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:

@@ -4,13 +4,12 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
@@ -18,7 +17,7 @@ from oddpoint.files.request import Progress, Request, Unreadable
 
 #: The module that reads each extension. It is imported only when it is needed.
 _READERS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat"], "delimited"),
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".rdb"], "delimited"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "sheets"),
     **dict.fromkeys([".rds", ".rdata", ".rda"], "r_data"),
     **dict.fromkeys([".sav", ".zsav", ".dta"], "labelled"),
@@ -103,7 +102,7 @@ def read_table(
     """
     request = _request(path, sheet, sep, decimal, encoding, header, skip, na, text)
     with _worded(request):
-        frame: pd.DataFrame = import_module(f"{__package__}.{_reader(request)}").read(request)
+        frame: pd.DataFrame = _module(request).read(request)
     return _with_source(frame, request)
 
 
@@ -148,10 +147,10 @@ def read_batches(
     """
     request = _request(path, sheet, sep, decimal, encoding, header, skip, na, text)
     with _worded(request):
-        reader = _reader(request)
+        reader = _module(request)
         if not can_stream(path):
             raise Unreadable("only text and Parquet files can be streamed. Save it as either.")
-        for frame in import_module(f"{__package__}.{reader}").batches(request, columns, progress):
+        for frame in reader.batches(request, columns, progress):
             yield _with_source(frame, request)
 
 
@@ -160,42 +159,21 @@ def read_with_text(
 ) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
     """Repeat the `call` in a table's source, and give the text of each column's cells too.
 
-    In a format that has types, only the cells that were read as missing have a text.
+    In a format that has types, only text cells and those that were read as missing have a text.
     """
     request = _request(**call)
     with _worded(request):
-        name = _reader(request)
-        reader = import_module(f"{__package__}.{name}")
-        if name == "delimited":
-            yield from reader.with_text(request, streamed=streamed)
-            return
-        pairs: Iterable[tuple[pd.DataFrame, ...]]
-        plain = replace(request, na=(), text=())
-        if name == "parquet":
-            passes = (
-                reader.batches(r, None, None) if streamed else [reader.read(r)]
-                for r in (request, plain)
-            )
-            pairs = zip(*passes, strict=True) if request.na else ()
-        else:
-            frame = reader.read(request)
-            pairs = (
-                [(frame, reader.read(plain, as_typed=True))] if frame.isna().any(axis=None) else ()
-            )
-        for frame, raw in pairs:
-            gaps = [name for name in frame if name in raw and frame[name].hasnans]
-            if len(frame) == len(raw) > 0:
-                yield frame, {name: _spelled(raw[name], frame[name].isna()) for name in gaps}
-
-
-def _spelled(cells: "pd.Series[Any]", wanted: "pd.Series[bool]") -> pa.Array:
-    text = cells.astype("string").str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
-    return pa.array(text.where(wanted.to_numpy()), pa.string(), from_pandas=True)
+        yield from _module(request).with_text(request, streamed=streamed)
 
 
 def can_stream(path: FilePath) -> bool:
     """Whether `read_batches` takes a file of this name."""
     return _READERS.get(_extension(Path(path))) in ("delimited", "parquet")
+
+
+def has_value_labels(path: FilePath) -> bool:
+    """Whether a file of this name may label its codes."""
+    return _READERS.get(_extension(Path(path))) in ("labelled", "r_data")
 
 
 def _request(
@@ -254,7 +232,8 @@ def _extension(path: Path) -> str:
     return inner if _READERS.get(inner) == "delimited" else path.suffix.lower()
 
 
-def _reader(request: Request) -> str:
+def _module(request: Request) -> ModuleType:
+    """The reader of the file, if the options suit it."""
     path = request.path
     if not path.is_file():
         problem = "it is not a regular file" if path.exists() else "there is no such file"
@@ -279,7 +258,7 @@ def _reader(request: Request) -> str:
     for option in _given(request):
         if option not in {"na", "text", *_OPTIONS[reader]}:
             raise Unreadable(f"`{option}` does not apply to a {path.suffix} file. Leave it out.")
-    return reader
+    return import_module(f"{__package__}.{reader}")
 
 
 def _is_text(start: bytes) -> bool:

@@ -1,6 +1,6 @@
 """Reading a sheet of an Excel or OpenDocument workbook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache
 from typing import Any
@@ -18,12 +18,28 @@ from oddpoint.files.typed import whole_if_possible, without_codes
 from oddpoint.files.workbooks import ErrorCell, Workbook
 from oddpoint.tables.numbers import PADDING, looks_numeric
 
+#: The cells of each column, as the workbook has them.
+_Stored = dict[str, Sequence[Any]]
 
-def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
-    """The table on the sheet that `sheet` names, or on the only sheet that has one.
 
-    `as_typed`, every cell is text.
-    """
+def read(request: Request) -> pd.DataFrame:
+    """The table on the sheet that `sheet` names, or on the only sheet that has one."""
+    return _read(request)[0]
+
+
+def with_text(request: Request, **_: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The table beside its text cells and the codes of its missing values."""
+    frame, stored = _read(request)
+    texts = {}
+    for name, column in frame.items():
+        if column.hasnans or str in map(type, stored[str(name)]):
+            cells = zip(stored[str(name)], column.isna(), strict=True)
+            typed = [_spelled(cell) if gap or type(cell) is str else None for cell, gap in cells]
+            texts[str(name)] = pa.array(typed, pa.string())
+    yield frame, texts
+
+
+def _read(request: Request) -> tuple[pd.DataFrame, _Stored]:
     book = Workbook(request.path)
     grid, shown = cache(book.grid), book.shown
     tables = [name for name in shown if request.sheet is None and _has_numbers(grid(name))]
@@ -32,9 +48,9 @@ def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
         return name in tables if tables else name in shown and bool(grid(name))
 
     name = choose_part(request.sheet, book.names, is_table, "sheet")
-    frame = _frame(grid(name), request, as_typed=as_typed)
-    frame.attrs.setdefault("source", {})["sheet"] = name
-    return frame
+    frame, stored = _frame(grid(name), request)
+    frame.attrs["source"]["sheet"] = name
+    return frame, stored
 
 
 def _has_numbers(grid: list[list[Any]]) -> bool:
@@ -58,18 +74,17 @@ def _row(line: int, values: list[Any]) -> Row:
     return Row(line, cells, [type(value) is str for value in values])
 
 
-def _frame(grid: list[list[Any]], request: Request, *, as_typed: bool) -> pd.DataFrame:
+def _frame(grid: list[list[Any]], request: Request) -> tuple[pd.DataFrame, _Stored]:
     width = len(grid[0]) if grid else 0
     check_width(width)
     found = layout.table_in_grid(len(grid), lambda i: _row(i + 1, grid[i]), width, request)
     names, body = found.names, [grid[i] for i in found.rows]
     rows = [values for values in body if any(map(_spelled, values))]
 
-    stored = list(zip(*rows, strict=True)) or [()] * width
-    filled = kept_columns(names, [any(map(_spelled, values)) for values in stored])
-    if as_typed:
-        return pd.DataFrame({name: list(map(_spelled, stored[j])) for j, name in filled.items()})
-    columns, decimal = _columns({name: stored[j] for j, name in filled.items()}, request)
+    by_place = list(zip(*rows, strict=True)) or [()] * width
+    filled = kept_columns(names, [any(map(_spelled, values)) for values in by_place])
+    stored: _Stored = {name: by_place[j] for j, name in filled.items()}
+    columns, decimal = _columns(stored, request)
     frame = without_codes(assemble(columns, len(rows)), request)
 
     def totals(j: int) -> tuple[float, int, str] | None:
@@ -81,10 +96,10 @@ def _frame(grid: list[list[Any]], request: Request, *, as_typed: bool) -> pd.Dat
     check_no_totals(found.tail, totals, request)
     source = {"decimal": decimal, "header": found.header, "skipped": found.skipped}
     frame.attrs = {"decimal": decimal, "source": source | {"empty_rows": len(body) - len(rows)}}
-    return frame
+    return frame, stored
 
 
-def _columns(stored: dict[str, Sequence[Any]], request: Request) -> tuple[dict[str, Any], str]:
+def _columns(stored: _Stored, request: Request) -> tuple[dict[str, Any], str]:
     """Typed columns as they are, and the others read as the cells of a text file would be."""
     columns = {name: _typed(values) for name, values in stored.items()}
     cells = {

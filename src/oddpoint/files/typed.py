@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from oddpoint.files.request import Request
 
@@ -24,6 +25,17 @@ def without_codes(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
         if kind in "iufO":
             frame[name] = column.mask(column.isin(request.na if kind == "O" else numbers))
     return frame
+
+
+def text_of_gaps(frame: pd.DataFrame, stored: pd.DataFrame) -> dict[str, pa.Array]:
+    """The codes that the file has where `frame` has missing values."""
+    texts = {}
+    for name, values in frame.items():
+        if values.hasnans:
+            codes = stored[name].astype("string").where(values.isna().to_numpy())
+            codes = codes.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
+            texts[str(name)] = pa.array(codes, pa.string(), from_pandas=True)
+    return texts
 
 
 def with_labels(

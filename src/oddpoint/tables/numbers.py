@@ -6,6 +6,7 @@ The patterns are valid both for Python's `re` and for Arrow's RE2.
 from __future__ import annotations
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,7 +24,12 @@ MISSING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "\\
 MISSING_NUMBER = frozenset(
     {spelling.lower() for spelling in MISSING}
     | {"", "none", "nil", "missing", "n.a.", "n.a", "k.a.", "#na", "#nv", "#n/d", "#null!"}
-    | {"#div/0!", "#value!", "#num!", "#ref!", ".", "..", "...", "?", "-", "--", "---", "–", "—"}
+    | {".", "..", "...", "?", "-", "--", "---", "–", "—"}
+    # Excel's errors in English, German, French, Spanish, Italian and Dutch.
+    | {"#div/0!", "#value!", "#num!", "#ref!", "#wert!", "#zahl!", "#bezug!", "#valeur!"}
+    | {"#nombre!", "#¡div/0!", "#¡valor!", "#¡num!", "#¡ref!", "#valore!", "#rif!"}
+    | {"#deel/0!", "#waarde!", "#getal!", "#verw!", "#n/b"}
+    | {f".{letter}" for letter in string.ascii_lowercase}  # Stata's
 )
 
 MINUS_SIGNS = "−–\u2010\u2011\uff0d"

@@ -1,4 +1,4 @@
-"""Writes merged.xls and merged.ods. Run it from this folder, with xlwt and odfpy installed."""
+"""Writes merged.xls and merged.ods. Run it in tests/files/data, with xlwt and odfpy installed."""
 
 import xlwt
 from odf import opendocument, table, text
