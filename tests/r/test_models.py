@@ -1,7 +1,5 @@
 """lm, glm and their diagnostics: rows in place, the edges of a fit, and bad input."""
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from oddpoint import r
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics.models.by_group import influence_by_group
+from oddpoint.numerics.models.by_group import fit_by_group
 from oddpoint.numerics.models.linear import fit_linear
 
 MEASURES = [r.rstandard, r.rstudent, r.cooks_distance, r.dffits, r.dfbetas, r.covratio]
@@ -135,12 +133,16 @@ def test_groups_in_one_pass_equal_groups_one_by_one(kernel_form):
     frame.loc[60:89, "y"] = frame.x + 1
     frame.loc[95, "y"] = 1e12
     x = np.column_stack([np.ones(160), frame.x, frame.z])
-    joined = influence_by_group(x, frame.y.to_numpy(), starts, frame.w.to_numpy())
-    models = [r.lm("y ~ x + z", frame[a:b], weights="w") for a, b in pairwise(starts)]
-    with pytest.warns(OddpointWarning, match="fits exactly"):
-        assert_array_equal(joined.h, pd.concat(map(r.hatvalues, models)))
-    for name in ("rstandard", "rstudent", "cooks_distance", "dffits", "covratio"):
-        assert_array_equal(getattr(joined, name)(), pd.concat(map(getattr(r, name), models)))
+    joined = fit_by_group(x, frame.y.to_numpy(), starts, frame.w.to_numpy())
+    assert joined.is_plain.tolist() == [True, False, False, False, False, False, True]
+    for group in (0, 6):
+        rows = slice(starts[group], starts[group + 1])
+        model = r.lm("y ~ x + z", frame[rows], weights="w")
+        assert_array_equal(joined.coefficients[group], model.coefficients)
+        assert_array_equal(joined.r[group], model.fit.qr.r)
+        assert_array_equal(joined.residuals[rows], model.residuals)
+        for name in ("rstandard", "rstudent", "cooks_distance", "dffits"):
+            assert_array_equal(getattr(joined.influence, name)()[rows], getattr(r, name)(model))
 
 
 def test_compiled_fits_have_the_same_bits(monkeypatch):

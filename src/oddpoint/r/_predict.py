@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.models.generalised import GeneralisedFit
+from oddpoint.numerics.models.prediction import Predictor
 from oddpoint.r._fitted import checked, spread
 from oddpoint.r._inputs import match_arg
 from oddpoint.tables.frames import as_frame
@@ -67,7 +68,8 @@ def predict(model: Any, newdata: Any, *, se_fit: bool = False, type: str = "link
     fit, frame = checked(model).fit, as_frame(newdata)
     on_response = match_arg(type, ("link", "response"), "type") == "response"
     rows = model.design.apply(frame, response=False)
-    means = fit.predict(rows.x, rows.offset)
+    predictor = Predictor.of(fit)
+    means = predictor.predict(rows.x, rows.offset)
     slopes, variance = np.where(np.isnan(means), np.nan, 1), fit.dispersion
     scale = math.sqrt(variance)
     if isinstance(fit, GeneralisedFit):
@@ -77,5 +79,5 @@ def predict(model: Any, newdata: Any, *, se_fit: bool = False, type: str = "link
     predicted = pd.Series(spread(means, rows.used), frame.index)
     if not se_fit:
         return predicted
-    errors = fit.prediction_errors(rows.x, variance) * abs(slopes)
+    errors = predictor.standard_errors(rows.x, variance) * abs(slopes)
     return Prediction(predicted, pd.Series(spread(errors, rows.used), frame.index), scale)

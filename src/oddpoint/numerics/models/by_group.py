@@ -1,21 +1,14 @@
-"""The diagnostics of one linear model fitted to each of many groups, in one pass."""
+"""One linear model fitted to each of many groups, in one pass."""
 
 from __future__ import annotations
 
-import dataclasses
+from dataclasses import dataclass
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.kernels import kernel, select
-from oddpoint.numerics.models.influence import (
-    CANCELLED,
-    NEGLIGIBLE,
-    Influence,
-    free_share,
-    influence_of,
-)
-from oddpoint.numerics.models.linear import fit_linear
+from oddpoint.numerics.models.influence import CANCELLED, NEGLIGIBLE, Influence, free_share
 from oddpoint.numerics.models.qr import (
     TOLERANCE,
     decompose,
@@ -30,62 +23,88 @@ from oddpoint.numerics.moments.vectors import sum_in_order
 _NEARLY_EXACT = 1e-8
 
 
-@np.errstate(all="ignore")
-def influence_by_group(
-    x: Floats, y: Floats, starts: Ints, weights: Floats | None = None
-) -> Influence:
-    """The same as ``influence_of(fit_linear(...))`` for each group, joined.
+@dataclass(frozen=True, eq=False)
+class GroupFits:
+    """The bits of ``fit_linear`` and ``influence_of`` for each group that ``is_plain``.
 
-    Group g is the rows from ``starts[g]`` up to ``starts[g + 1]``, and has at least one. Weights
-    are above 0, and any offset has been taken from ``y``.
+    Any other group needs those functions' special cases, and its values here mean nothing.
+    ``residuals`` and ``influence`` go by row, and the rest by group.
+    """
+
+    is_plain: Bools
+    coefficients: Floats
+    r: Floats
+    sigma: Floats
+    residuals: Floats
+    influence: Influence
+
+
+@np.errstate(all="ignore")
+def fit_by_group(x: Floats, y: Floats, starts: Ints, weights: Floats | None = None) -> GroupFits:
+    """Group g is the rows from ``starts[g]`` up to ``starts[g + 1]``, and has at least one.
+
+    Weights are above 0, and any offset has been taken from ``y``.
     """
     sizes, firsts, p = np.diff(starts), starts[:-1], x.shape[1]
     root = np.ones(len(y)) if weights is None else np.sqrt(weights)
-    e, h, sums = np.zeros(len(y)), np.zeros(len(y)), np.zeros((2, len(sizes)))
+    by_row, sums = np.zeros((2, len(y))), np.zeros((2, len(sizes)))
+    tops = np.zeros((len(sizes), p + 2, p))
     seconds = 3 * len(sizes) * seconds_to_reflect(p, len(y) // len(sizes))
-    columns = np.require(x.T, requirements=("C", "W"))
-    select(_fit_groups, seconds)(columns, y * root, root, starts, e, h, sums)
+    columns, target = np.require(x.T, requirements=("C", "W")), y * root
+    select(_fit_groups, seconds)(columns, target, root, starts, by_row, sums, tops)
 
-    n, s = np.repeat(sizes, sizes), np.repeat(np.sqrt(sums[0] / (sizes - p)), sizes)
-    g, total = free_share(h, n), np.repeat(sums[1], sizes)
+    r, b = np.triu(tops[:, :p].transpose(0, 2, 1), 1), tops[:, p + 1]
+    r[:, range(p), range(p)] = tops[:, p]
+    for j in reversed(range(p)):
+        b[:, j] /= r[:, j, j]
+        b[:, :j] -= r[:, :j, j] * b[:, j, None]
+
+    (residuals, h), sigma = by_row, np.sqrt(sums[0] / (sizes - p))
+    e, n, total = residuals * root, np.repeat(sizes, sizes), np.repeat(sums[1], sizes)
+    g = free_share(h, n)
     rest = total - e * e / g
-    s_without = np.sqrt(rest / (n - p - 1))
-    joined = Influence(n, np.full(len(y), p), s, e, e.copy(), h, g, s_without)
+    influence = Influence(n, p, np.repeat(sigma, sizes), e, e, h, g, np.sqrt(rest / (n - p - 1)))
 
-    # A group that needs any special treatment is fitted again by itself.
     size = abs(e)
     is_plain = np.logical_and.reduceat(rest * g >= CANCELLED * total, firsts)
     is_plain &= np.minimum.reduceat(size, firsts) >= NEGLIGIBLE * np.maximum.reduceat(size, firsts)
-    is_plain &= sums[0] > _NEARLY_EXACT * np.add.reduceat(np.square(y * root), firsts)
-    for group in np.flatnonzero(~is_plain):
-        rows = slice(starts[group], starts[group + 1])
-        own = influence_of(fit_linear(x[rows], y[rows], None if weights is None else weights[rows]))
-        for field in dataclasses.fields(own):
-            getattr(joined, field.name)[rows] = getattr(own, field.name)
-    return joined
+    is_plain &= sums[0] > _NEARLY_EXACT * np.add.reduceat(np.square(target), firsts)
+    return GroupFits(is_plain, b, r, sigma, residuals, influence)
 
 
 @kernel
 def _fit_groups(
-    columns: Floats, target: Floats, root: Floats, starts: Ints, e: Floats, h: Floats, sums: Floats
+    columns: Floats,
+    target: Floats,
+    root: Floats,
+    starts: Ints,
+    by_row: Floats,
+    sums: Floats,
+    tops: Floats,
 ) -> None:
-    """Fill in e, h and Σe² (in 80 bits, and in doubles) of each group that has full rank."""
+    """Fit each group that has full rank.
+
+    ``by_row`` gets the residuals and h, and ``sums`` gets Σe² in 80 bits and in doubles. ``tops``
+    gets the first p entries of each factored column, then R's diagonal, then those of Qᵀy.
+    """
     p = len(columns)
     for group in range(len(starts) - 1):
         start, stop = starts[group], starts[group + 1]
-        own, scales = np.empty((p, stop - start)), root[start:stop]
+        own, scales, top = np.empty((p, stop - start)), root[start:stop], tops[group]
         for j in range(p):
             np.multiply(columns[j, start:stop], scales, own[j])
-        if stop - start < p + 2 or decompose(own, TOLERANCE, np.zeros(p), np.arange(p)) < p:
+        if stop - start < p + 2 or decompose(own, TOLERANCE, top[p], np.arange(p)) < p:
             continue
         effects, basis = np.zeros((1, stop - start)), np.zeros((p, stop - start))
         add_multiple(effects[0], 1.0, target[start:stop])
         multiply(own, p, True, effects)
-        effects[0, :p] = 0
+        for j in range(p):
+            add_multiple(top[j], 1.0, own[j, :p])
+            top[p + 1, j], effects[0, j] = effects[0, j], 0.0
         multiply(own, p, False, effects)
-        residuals = effects[0] / scales * scales
-        add_multiple(e[start:stop], 1.0, residuals)
-        sums[0, group] = sum_in_order(residuals * residuals)
-        sums[1, group] = dot(residuals, residuals)
+        add_multiple(by_row[0, start:stop], 1.0, effects[0] / scales)
+        e = by_row[0, start:stop] * scales
+        sums[0, group] = sum_in_order(e * e)
+        sums[1, group] = dot(e, e)
         fill_basis(own, basis)
-        add_squares(h[start:stop], basis)
+        add_squares(by_row[1, start:stop], basis)

@@ -19,7 +19,6 @@ from oddpoint.numerics.special.libm import EPSILON
 ROUNDING = 32 * EPSILON
 #: The tolerances to fall back on for a column that lies far from 0, such as a timestamp.
 _FINER_TOLERANCES = (1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
-_ESTIMABLE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,29 +88,6 @@ class Fit:
     def per_df(self, total: float) -> float:
         """``total`` over n − k."""
         return total / self.df_residual if self.df_residual else math.nan
-
-    def predict(self, x: Floats, offset: Floats | None = None) -> Floats:
-        """The linear predictor of new rows.
-
-        It is NaN for a row that breaks the relation by which a column was aliased, since the
-        answer would then depend on which of the related columns was left out.
-        """
-        eta = linear_predictor(x, self.b, offset)
-        for place in range(self.qr.rank, len(self.b)):
-            column, relation = self.qr.pivot[place], np.zeros(len(self.b))
-            relation[self.qr.kept] = self.qr.solve(self.qr.columns[place])
-            size = linear_predictor(abs(x), abs(relation)) + abs(self.x[:, column]).max()
-            eta[abs(x[:, column] - linear_predictor(x, relation)) > _ESTIMABLE * size] = np.nan
-        return eta
-
-    def prediction_errors(self, x: Floats, variance: float) -> Floats:
-        """The standard errors of the linear predictor at new rows: √(variance·‖xR⁻¹‖²)."""
-        again = qr(self.qr.r, 0.0)
-        inverse = again.solve(again.qty(np.eye(self.qr.rank)).T)
-        kept, total = x[:, self.qr.kept], np.zeros(len(x))
-        for column in inverse.T:
-            total += np.square(linear_predictor(kept, column)) * variance
-        return np.sqrt(total)
 
 
 @dataclass(frozen=True, eq=False)
