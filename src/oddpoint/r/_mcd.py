@@ -15,7 +15,7 @@ from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.mcd.deterministic import TAU_FROM, deterministic_mcd
 from oddpoint.numerics.mcd.factors import subset_size
-from oddpoint.numerics.mcd.raw import Starts, fast_mcd, univariate_mcd
+from oddpoint.numerics.mcd.raw import fast_mcd, univariate_mcd
 from oddpoint.numerics.mcd.reweight import Reweighting
 from oddpoint.numerics.mcd.search import group_count
 from oddpoint.r._inputs import as_matrix, column_labels, labelled, match_arg, row_labels
@@ -145,7 +145,7 @@ def cov_mcd(
                     f"`nsamp={nsamp!r}` needs under 600 rows; {_DEFAULT_STARTS} starts are used."
                 )
                 nsamp = _DEFAULT_STARTS
-            raw = fast_mcd(columns, h, _starts(nsamp, n, p), (rng or Rng(1)).state, report)
+            raw = fast_mcd(columns, h, *_starts(nsamp, n, p), (rng or Rng(1)).state, report)
         fit = CovMcd(**reweighting.finish(raw))
     if fit.singularity:
         where = "are equal" if p == 1 else "lie on one line" if p == 2 else "lie on one plane"
@@ -189,23 +189,24 @@ def _complete_columns(x: Any) -> tuple[Floats, Bools]:
     return columns, complete
 
 
-def _starts(nsamp: int | str, n: int, p: int) -> Starts:
+def _starts(nsamp: int | str, n: int, p: int) -> tuple[int, bool]:
+    """How many subsets to start from, and whether those are all that there are."""
     groups = group_count(n)
     if groups > 1 and isinstance(nsamp, int):
         if nsamp < groups:
             raise OddpointError(f"`nsamp` is {nsamp}; with {n} rows use at least {groups}.")
-        return Starts(nsamp, enumerated=False)
+        return nsamp, False
     if isinstance(nsamp, int) and n > _ENUMERATED_UP_TO.get(p, 0):
-        return Starts(nsamp, enumerated=False)
+        return nsamp, False
     subsets = math.comb(n, p + 1)
     if nsamp == "best" and subsets > _MOST_FOR_BEST:
-        return Starts(_MOST_FOR_BEST, enumerated=False)
+        return _MOST_FOR_BEST, False
     if subsets > _MOST_STARTS:
         raise OddpointError(
             f"`nsamp='exact'` would try more than {_MOST_STARTS:,} subsets of {n} rows; "
             "use 'best' or a number."
         )
-    return Starts(subsets, enumerated=True)
+    return subsets, True
 
 
 def _as_given(fit: CovMcd, x: Any, complete: Bools) -> CovMcd:

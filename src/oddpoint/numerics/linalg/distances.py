@@ -62,7 +62,7 @@ def squared_distances(
         table = references.reshape(groups * (p + 1), padded(p))
 
         def score(start: int, stop: int) -> None:
-            scratch = [aligned_zeros(*shape) for shape in _scratch_shapes(p)]
+            scratch = *aligned_zeros(2, _BATCH, padded(p)), aligned_zeros(1, _BATCH)
             run(x[start:stop], codes[start:stop], table, distances[None, start:stop], *scratch)
 
         split_range(score, rows, _STEPS_PER_THREAD // (steps + 1))
@@ -93,10 +93,6 @@ def _plain_distances(x: Floats, codes: Ints, center: Floats, inverse: Floats) ->
     for row in np.flatnonzero(~np.isfinite(high) & ~np.isnan(terms).any(axis=1)):
         high[row] = vector_sum(terms[row])
     return high
-
-
-def _scratch_shapes(p: int) -> list[tuple[int, int]]:
-    return [(_BATCH, padded(p)), (_BATCH, padded(p)), (1, _BATCH)]
 
 
 @typed_kernel

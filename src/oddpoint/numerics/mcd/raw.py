@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,21 +16,18 @@ from oddpoint.numerics.mcd.univariate import tightest_run
 from oddpoint.numerics.special.libm import log
 
 
-@dataclass(frozen=True)
-class Starts:
-    """How many subsets to start from, and whether those are all that there are."""
-
-    count: int
-    enumerated: bool
-
-
 def fast_mcd(
-    columns: Floats, h: int, starts: Starts, state: Ints, progress: Callable[[int, int], object]
+    columns: Floats,
+    h: int,
+    starts: int,
+    enumerated: bool,
+    state: Ints,
+    progress: Callable[[int, int], object],
 ) -> RawFit:
     """Search two or more columns, advancing the random ``state`` as R would."""
     p, n = columns.shape
     scaling = standardise(columns, h)
-    groups = draw_groups(n, p, starts.count, state)
+    groups = draw_groups(n, p, starts, state)
     if groups and int(h / n * len(groups[0])) <= p:
         raise OddpointError(
             f"{p} columns are too many for the search, which starts in groups of {len(groups[0])} "
@@ -40,9 +36,9 @@ def fast_mcd(
     if scaling.ties:
         return exact_fit(columns, scaling, None)
     before = state.copy()
-    search = Search(scaling.columns, h, state, starts.count, progress)
+    search = Search(scaling.columns, h, state, starts, progress)
     try:
-        subset = search.run(groups, enumerate_starts=starts.enumerated)
+        subset = search.run(groups, enumerate_starts=enumerated)
     except ExactFit as found:
         fit = exact_fit(columns, scaling, found.plane)
         if fit.singularity and fit.singularity.exact_code == 1:
@@ -50,11 +46,11 @@ def fast_mcd(
         return fit
     if subset is None:
         raise singular_by_rounding()
-    crit, estimate = subset.winner
+    (crit, estimate), rows = subset
     for scale in scaling.scale:
         crit += 2 * log(scale)
     center = estimate[0] * scaling.scale + scaling.center
-    return RawFit(center, estimate[1:] * scaling.scale * scaling.scale[:, None], crit, subset.rows)
+    return RawFit(center, estimate[1:] * scaling.scale * scaling.scale[:, None], crit, rows)
 
 
 def univariate_mcd(column: Floats, h: int) -> RawFit:

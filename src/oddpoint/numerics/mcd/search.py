@@ -9,7 +9,6 @@ from __future__ import annotations
 import bisect
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
@@ -44,14 +43,6 @@ class Candidate(NamedTuple):
 
     log_determinant: float
     estimate: Floats
-
-
-@dataclass(frozen=True)
-class Subset:
-    """The winning candidate and the h rows nearest to it."""
-
-    winner: Candidate
-    rows: Ints
 
 
 class ExactFit(Exception):
@@ -109,8 +100,8 @@ class Search:
         self._draw_starts = select(draw_starts, seconds)
         self._concentrate = select(concentrate, seconds)
 
-    def run(self, groups: list[Ints], *, enumerate_starts: bool) -> Subset | None:
-        """The best subset, or None if rounding spoilt them all. Raises :class:`ExactFit`."""
+    def run(self, groups: list[Ints], *, enumerate_starts: bool) -> tuple[Candidate, Ints] | None:
+        """The winner and its h rows, or None if rounding spoilt all. Raises :class:`ExactFit`."""
         if groups:
             finalists = self._from_groups(groups)
         else:
@@ -128,7 +119,7 @@ class Search:
             self._columns, estimates, np.empty(1), self._h, 1, False, self._smallest
         )
         self._progress(self._total, self._total)
-        return Subset(winner, rows.copy())
+        return winner, rows.copy()
 
     def _from_groups(self, groups: list[Ints]) -> list[Candidate]:
         """The best candidates of each group, stepped on the union of the groups."""

@@ -9,9 +9,6 @@ from oddpoint.numerics.moments.groups import root_mean_squares
 from oddpoint.numerics.moments.sum_kernels import SQUARES, VALUES
 from oddpoint.numerics.moments.sums import Sums
 
-#: Values in a block: few enough that its copy stays in the cache.
-_BLOCK_SIZE = 200_000
-
 
 def all_column_means(x: Floats, *, skip_missing: bool) -> Floats:
     """R's ``colMeans`` of any matrix."""
@@ -32,15 +29,6 @@ def column_spreads(x: Floats) -> Floats:
 
 def _finite_sums(x: Floats, term: int) -> tuple[Sums, Ints]:
     """Sums of the finite values about 0, and each column's counts of NaN, Inf and -Inf."""
-    p = x.shape[1]
-    rows = max(_BLOCK_SIZE // max(p, 1), 1)
-    sums, counts = Sums.about(np.zeros((3, 1, p)), term), np.zeros((3, p), dtype=np.int64)
-    for start in range(0, len(x), rows):
-        block = x[start : start + rows].copy()
-        places = np.flatnonzero(~np.isfinite(block))
-        odd = block.take(places)
-        for count, is_kind in zip(counts, [np.isnan(odd), odd > 0, odd < 0], strict=True):
-            count += np.bincount(places[is_kind] % p, minlength=p)
-        block.put(places, 0.0)  # Adding zero changes no sum.
-        sums = sums.add(block)
-    return sums, counts
+    zeroed = np.where(np.isfinite(x), x, 0.0)  # Adding zero changes no sum.
+    counts = np.count_nonzero([np.isnan(x), x == np.inf, x == -np.inf], axis=1)
+    return Sums.about(np.zeros((3, 1, x.shape[1])), term).add(zeroed), counts

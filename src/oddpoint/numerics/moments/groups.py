@@ -56,15 +56,11 @@ class Moments:
             result = sums.divided(sums.n - 1)
         return Moments(sums, self.pairs, (*self.found, result))
 
-    def over(self, blocks: Blocks) -> Moments:
-        """With all the blocks of one pass added."""
-        return replace(self, sums=self.sums.over(blocks))
-
     def finish(self, blocks: Blocks) -> Moments:
         """With the remaining passes made."""
         moments = self
         while len(moments.found) < self.PASSES:
-            moments = moments.over(blocks).end_pass()
+            moments = replace(moments, sums=moments.sums.over(blocks)).end_pass()
         return moments
 
     @property

@@ -170,12 +170,8 @@ def divide_totals(totals: Table, counts: IntBuffer, offsets: Table, doubles: Buf
 
 @inline_kernel
 def _read(numbers: Table, place: int) -> Extended:
-    return _settled(float(numbers[0, place]), float(numbers[1, place]), int(numbers[2, place]))
-
-
-@kernel
-def _settled(high: float, low: float, exponent: int) -> Extended:
-    """A sum that ``quick.add`` has left, as an ``Extended``."""
+    """The number at ``place``, which ``quick.add`` may have left with a drifted low part."""
+    high, low, exponent = float(numbers[0, place]), float(numbers[1, place]), int(numbers[2, place])
     if low != 0:
         high, low = two_sum(high, low)
     return from_parts(high, low, exponent)

@@ -144,10 +144,8 @@ def search(
                             kth = _tighten(found, members, sizes, q, copies, count, work)
                             limits[q], due[q] = tie_limit(kth), max(2 * count, 2 * sizes[q])
                             crowded |= sizes[q] > room
-        if crowded:
-            break
 
-        for q in range(present):
+        for q in range(0 if crowded else present):
             radius[done + q] = np.sqrt(_tighten(found, members, sizes, q, copies, count, work))
             crowded |= sizes[q] > room
         if crowded:

@@ -10,10 +10,10 @@ import numpy as np
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
 from oddpoint.numerics.jit.threads import split_range
+from oddpoint.numerics.moments.sums import row_codes
 from oddpoint.numerics.order.grouping import GroupOrderStatistics
 from oddpoint.numerics.order.huber import huberize, is_beyond_clipping, steps_rule_out_clipping
 from oddpoint.numerics.order.medcouple_search import listed_medcouples, lower_medcouple
-from oddpoint.numerics.order.selection import OrderStatistics
 from oddpoint.numerics.special import libm_arrays
 
 #: robustbase's defaults.
@@ -32,13 +32,8 @@ def group_medcouple(x: Floats, codes: Ints | None, groups: int) -> Floats:
 
     ``codes`` is None for one group. Rows with a negative code or a NaN are left out.
     """
-    if codes is None:
-        values = OrderStatistics(x).sorted()
-        starts, n = np.zeros(1, np.int64), np.array([len(values)])
-    else:
-        ranked = GroupOrderStatistics(x, codes, groups)
-        (values, starts), n = ranked.sorted(), ranked.n
-    return np.where(n > 0, medcouples(values, starts, n), np.nan)
+    ranked = GroupOrderStatistics(x, row_codes(codes, len(x)), groups)
+    return np.where(ranked.n > 0, medcouples(*ranked.sorted(), ranked.n), np.nan)
 
 
 def medcouples(
