@@ -11,3 +11,9 @@ def test_the_page_is_current(page):
     text = runpy.run_path(str(ROOT / "tools" / "write_reference.py"))["PAGES"][page]()
     written = (ROOT / "docs" / page).read_text(encoding="utf-8")
     assert written.split() == text.split(), "run `python tools/write_reference.py`"
+
+
+def test_the_tables_of_methods_are_current():
+    tool = runpy.run_path(str(ROOT / "tools" / "write_methods.py"))
+    written = tool["PAGE"].read_text(encoding="utf-8")
+    assert written == tool["page"](), "run `python tools/write_methods.py`"

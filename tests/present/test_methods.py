@@ -41,6 +41,7 @@ def test_the_penguins():
         ({"method": "mahalanobis"}, "identical to the last bit, apart"),
         ({"cutoff": "exact"}, "the same flags"),
         ({"method": "mcd", "seed": 7}, "seed 7.*the same flags"),
+        ({"method": "mcd", "robustbase": "0.95"}, "R 4.2 with robustbase 0.95"),
     ],
 )
 def test_only_the_tier_that_holds_is_claimed(options, claim):

@@ -77,7 +77,7 @@ def test_a_group_that_the_reference_lacks_is_not_assessed(method, penguins):
     ).reference
     result = op.screen(penguins.dropna(), reference=reference)
     assert set(result.not_assessed.species) == {"Gentoo"}
-    assert result.table.reason.dropna().str.startswith("the reference has no such group").all()
+    assert set(result.table.reason.dropna()) == {"the reference has no such group"}
     assert result.chance.expected_by_group[2] == 0
 
 

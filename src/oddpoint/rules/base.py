@@ -260,8 +260,8 @@ class Rule(ABC):
         return asdict(self)
 
     def r_call(self, run: Run) -> RCall:
-        """What R needs besides the options and the data."""
-        functions = self.r_functions(run.origin)
+        """What R needs besides the options and the data. It takes packages to fit, not to score."""
+        functions = self.r_functions(run.origin) * (run.origin is Origin.OWN)
         call = RCall({name.partition("::")[0] for name in functions if "::" in name})
         if run.origin is not Origin.OWN:
             for g in np.flatnonzero(run.fit.usable).tolist():

@@ -170,8 +170,6 @@ class EllipseRule(JointRule):
 
     def r_call(self, run: Run) -> RCall:
         call = super().r_call(run)
-        if run.origin is not Origin.OWN:
-            call.packages.clear()
         if np.max(run.sample.precision) > np.finfo(float).eps:
             call.arguments["precision"] = run.sample.precision
         return call

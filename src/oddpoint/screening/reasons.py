@@ -19,6 +19,8 @@ from oddpoint.wording import counted, listed, quoted
 
 _FINE, _MISSING, _EXCLUDED, _INFINITE, _WILD = range(5)
 _WILD_SD = 4
+#: A group with no reference may be of another kind than the rest, so it is allowed more.
+_STRANGER_SD = 12
 _FAR = f"more than {_WILD_SD} SD from the reference's centre"
 _MOST_LABELS = 5
 
@@ -139,13 +141,14 @@ def wild_notes(unassessed: Mapping[Reason, Unassessed]) -> list[str]:
 
 def _is_wild(x: Floats, group: Ints, usable: Bools, center: Floats, sd: Floats) -> Bools:
     """Which values lie far out for their group or, if it has no reference, for every group."""
-    low, high = np.full((2, len(usable) + 1, x.shape[1]), np.nan)
+    center, sd = (np.where(usable[:, None], values, np.nan) for values in (center, sd))
+    is_stranger = ((group < 0) | ~usable[group])[:, None]
     with np.errstate(all="ignore"):
-        low[:-1][usable] = (center - _WILD_SD * sd)[usable]
-        high[:-1][usable] = (center + _WILD_SD * sd)[usable]
-    low = np.where(np.isnan(low), np.fmin.reduce(low), low)
-    high = np.where(np.isnan(high), np.fmax.reduce(high), high)
-    return np.asarray(np.isfinite(x) & ((x < low[group]) | (x > high[group])))
+        lowest = np.fmin.reduce(center - _STRANGER_SD * sd)
+        highest = np.fmax.reduce(center + _STRANGER_SD * sd)
+        low = np.where(is_stranger, lowest, (center - _WILD_SD * sd)[group])
+        high = np.where(is_stranger, highest, (center + _WILD_SD * sd)[group])
+    return np.asarray(np.isfinite(x) & ((x < low) | (x > high)))
 
 
 def _faults(names: Any, states: Ints, transforms: Mapping[Hashable, str]) -> str:

@@ -180,7 +180,9 @@ def _is_balanced(levels: Counter[float]) -> bool:
     if min(levels) not in (0, 1) or max(levels) - min(levels) >= k or len(set(levels.values())) > 1:
         return False
     # Stirling's formula for the chance of equal counts among n ratings of k equally likely values.
-    return bool(n >= 3 * k and k ** (k / 2) / (2 * np.pi * n) ** ((k - 1) / 2) < 0.005)
+    if n < 3 * k:
+        return False
+    return bool(k ** (k / 2) / (2 * np.pi * n) ** ((k - 1) / 2) < 0.005)  # No bits promised.
 
 
 def _ticks(x: Floats) -> bool:

@@ -18,6 +18,7 @@ SCRIPTS = scripts("mcd")
 _TIER = Tier.SAME_DECISIONS
 _FIT = "{ set.seed(1); robustbase::covMcd(x) }"
 _FLAGS = "{ set.seed(1); robustbase::covMcd(x)$mcd.wt == 0 }"
+_CLEAN = 'd <- input("mcd_clean")'
 #: Most setosa petals are equally wide. That exact fit is a direct case.
 _EXACT = ("iris", "earlier")
 
@@ -30,6 +31,7 @@ CASES = [
         direct_case("mcd", name, setup, f"x <- d; {_FLAGS}", tier=_TIER)
         for name, setup in (("hbk", TABLES["hbk"]), ("exact-fit", 'd <- input("mcd_exact_fit")'))
     ),
+    direct_case("mcd", "0.95", _CLEAN, f"x <- d; {_FIT}$mah", "score", _TIER, robustbase="0.95"),
     *(screen_case("mcd", name, _TIER) for name in (*TABLES, "mcd_clean") if name not in _EXACT),
     screen_case("mcd", "earlier", _TIER, alpha=0.9),
     screen_case("mcd", "hbk", _TIER, seed=2027, alpha=0.75, nsamp=50, adjust="holm"),

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
-from oddpoint.present.plots.cells import Box, box_of, flagged_in, limits
+from oddpoint.present.plots.cells import Box, box_of, limits
 from oddpoint.present.plots.marks import lane, mark, name_rows, on_scale, span
 from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import INK, LIMIT, PALE_BLUE
@@ -124,7 +124,7 @@ def _panel(canvas: Canvas, ax: Axes, groups: list[int], column: int, notch: bool
     )
     sizes = [len(box.x) for box in boxes]
     y = np.repeat(np.arange(len(boxes), dtype=float), sizes)
-    flagged = flagged_in(result, column)[rows]
+    flagged = result.rule.flagged_in(result, column)[rows]
     if is_box_rule:
         kinds = {"flagged, mild": flagged & ~extreme, "flagged, extreme": flagged & extreme}
         kinds["not assessed"] = beyond & ~flagged

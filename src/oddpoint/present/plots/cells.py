@@ -30,11 +30,6 @@ def in_range(result: Screening, ends: Floats) -> Floats:
     return ends[:0] if result.rule.is_joint and result.sample.p > _FEW_COLUMNS else ends
 
 
-def flagged_in(result: Screening, column: int) -> Bools:
-    """The rows that are flagged for this column. A joint rule flags a row for all of them."""
-    return result.rule.flagged_in(result, column)
-
-
 @dataclass(frozen=True, eq=False)
 class Box:
     """A group's values ``x`` of a column, and which are ``beyond`` the fences, or ``extreme``.

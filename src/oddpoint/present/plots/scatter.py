@@ -11,7 +11,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.present.plots.boxes import draw_box
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
-from oddpoint.present.plots.cells import box_of, flagged_in, in_range, limits
+from oddpoint.present.plots.cells import box_of, in_range, limits
 from oddpoint.present.plots.marks import mark, on_scale, span, verdicts
 from oddpoint.present.plots.selection import (
     choose_columns,
@@ -152,7 +152,10 @@ def _scatter(canvas: Canvas, ax: Axes, group: int, *columns: int) -> None:
         _exact_line(canvas, ax, normal, result.fit["center"][group], list(columns))
     elif len(ends[0]) and len(ends[1]):
         _ellipse(canvas, ax, group, list(columns))
-    here = flagged_in(result, columns[0])[rows] | flagged_in(result, columns[1])[rows]
+    here = (
+        result.rule.flagged_in(result, columns[0])[rows]
+        | result.rule.flagged_in(result, columns[1])[rows]
+    )
     verdicts(canvas, ax, rows, x, y, here=here)
 
 
@@ -209,9 +212,15 @@ def _margin(canvas: Canvas, ax: Axes, group: int, column: int, *, upright: bool)
     draw_box(margin, box, 0, upright=upright)
     place = (box.x[box.beyond], np.zeros(box.beyond.sum()))
     mark(canvas, margin, "beyond the box's fence", box.rows[box.beyond], *place[turn])
-    flagged = box.x[flagged_in(canvas.result, column)[box.rows] & on_scale(box.x)]
+    flagged = box.x[
+        canvas.result.rule.flagged_in(canvas.result, column)[box.rows] & on_scale(box.x)
+    ]
     if len(box.x) >= _ROWS_PER_RATING * len(np.unique(box.x)):
-        flagged = flagged[~np.isin(flagged, box.x[~flagged_in(canvas.result, column)[box.rows]])]
+        flagged = flagged[
+            ~np.isin(
+                flagged, box.x[~canvas.result.rule.flagged_in(canvas.result, column)[box.rows]]
+            )
+        ]
     margin.plot(
         *(flagged, np.full(len(flagged), -0.36))[turn],
         "_" if upright else "|",

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
-from oddpoint.present.plots.cells import flagged_in, in_range, limits
+from oddpoint.present.plots.cells import in_range, limits
 from oddpoint.present.plots.marks import lane, on_scale, span, verdicts
 from oddpoint.present.plots.selection import choose_columns, choose_groups, name_axis
 from oddpoint.present.plots.style import GREY, LIMIT, PALE_BLUE, WIDTH, literal
@@ -47,7 +47,7 @@ def dotplot(
         if len(rows) <= _MOST_NAMED_ROWS and panel.bbox.height / panel.figure.dpi > len(rows) / 8:
             panel.set_yticks(y, [literal(label, 20) for label in result.labels[rows]])
             panel.grid(axis="y", ls=":", lw=0.5)
-        here = flagged_in(result, column)[rows]
+        here = result.rule.flagged_in(result, column)[rows]
         verdicts(canvas, panel, rows, x, y, here=here, urgency=_off_centre(x))
     return canvas.finish()
 
@@ -87,7 +87,7 @@ def histogram(
             MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]).tick_values(0, tallest)
         )
         panel.set_yticks(ticks[(ticks >= 0) & (ticks <= 1.05 * tallest)])
-        here = flagged_in(result, column)[rows]
+        here = result.rule.flagged_in(result, column)[rows]
         lane(canvas, panel, rows, x, np.full(len(x), -0.09 * tallest), here, _off_centre(x))
         if canvas.ties and canvas.ties[-1].ax is panel:
             panel.set_ylim(bottom=-0.3 * tallest)

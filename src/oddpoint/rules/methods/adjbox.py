@@ -11,7 +11,7 @@ from oddpoint.numerics.order.medcouple import adjusted_fences, group_medcouple
 from oddpoint.rules import register
 from oddpoint.rules.fences import Lookup
 from oddpoint.rules.methods.tukey import BoxRule
-from oddpoint.rules.r_code import KnownFault, RCall
+from oddpoint.rules.r_code import KnownFault
 from oddpoint.rules.results import Estimates, Fit, Origin, Run
 from oddpoint.rules.sample import Sample
 from oddpoint.wording import number
@@ -57,12 +57,6 @@ class Adjbox(BoxRule):
         q1, q3 = estimate("q1"), estimate("q3")
         below, above = (q1 - x) / (q1 - estimate("lower")), (x - q3) / (estimate("upper") - q3)
         return np.asarray(self.coef * np.maximum(below, above))
-
-    def r_call(self, run: Run) -> RCall:
-        call = super().r_call(run)
-        if run.origin is not Origin.OWN:
-            call.packages.clear()
-        return call
 
     def estimate_sizes(self, fit: Fit, p: int) -> dict[str, Floats]:
         return dict.fromkeys(BoxRule.estimated, self.spread(fit))
