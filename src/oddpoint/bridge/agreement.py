@@ -90,9 +90,12 @@ def agreement(result: Screening, found: dict[str, Any], slack: Floats | float = 
         noise = result.sample.per_row(rounding) * np.maximum(np.abs(ours), 1)
         score = BothSides(ours, rows["score"], noise)
         cutoffs = [np.where(score.present, c, np.nan) for c in (table["cutoff"], rows["cutoff"])]
+        bound = (
+            SAME_DECISIONS_BOUND + result.sample.per_row(rounding) * result.rule.cutoff_is_estimated
+        )
         numbers = {
             "scores": score,
-            "cutoffs": BothSides(cutoffs[0], cutoffs[1], SAME_DECISIONS_BOUND * abs(cutoffs[0])),
+            "cutoffs": BothSides(cutoffs[0], cutoffs[1], bound * abs(cutoffs[0])),
         }
         # No law's density here is much above this, so it bounds what a score's gap does to p.
         moved = np.where(score.differs, score.gap / np.minimum(np.sqrt(score.ours), 1), 0)

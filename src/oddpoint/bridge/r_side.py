@@ -18,6 +18,7 @@ from oddpoint.rules.options import ByColumn, for_column
 from oddpoint.rules.r_code import Code, RCall, call, literal
 from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
+from oddpoint.tables.vectors import Numbers, as_vector
 
 _DEFINITION = re.compile(r"^(?:#.*\n)*([\w.]+) <- .*\n(?:[ })].*\n)*", re.MULTILINE)
 #: A name that is used: not in a comment or a string, not a field, and not that of an argument.
@@ -110,12 +111,8 @@ def r_side(result: Screening, overrides: Mapping[str, object] | None = None) -> 
 
 def _coded(column: pd.Series[Any]) -> tuple[Floats, Code]:
     """A column as numbers, with times in seconds, and the R function that restores its type."""
-    if column.dtype.kind in "mM":
-        start = pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else pd.Timedelta(0)
-        column = (column - start).dt.total_seconds()
-    if column.dtype.kind in "biuf":
-        kind = Code("as.logical" if column.dtype.kind == "b" else "as.double")
-        return column.to_numpy(dtype=float, na_value=np.nan), kind
-    factor = pd.Categorical(column)
-    levels = call("with_levels", [str(level) for level in factor.categories], bool(factor.ordered))
-    return np.where(factor.codes < 0, np.nan, factor.codes + 1.0), levels
+    vector = as_vector(column)
+    if isinstance(vector, Numbers):
+        return vector.values, Code("as.logical" if vector.kind == "logical" else "as.double")
+    levels = call("with_levels", vector.levels, vector.ordered)
+    return np.where(vector.codes < 0, np.nan, vector.codes + 1.0), levels

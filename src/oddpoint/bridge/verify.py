@@ -35,6 +35,7 @@ class Verdict(StrEnum):
     NOISE = "last-bit noise"
     VERSION = "known version difference"
     DEPARTURE = "known departure"
+    NOT_PROMISED = "not promised"
     MISMATCH = "mismatch"
 
 
@@ -142,7 +143,9 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
     strict = [] if departures or changes else strict
     wrong = {n: p.differs if n in strict else p.beyond_noise for n, p in agreed.numbers.items()}
     bad_rows = _bad_rows(agreed, wrong)
-    if bad_rows.any() or any(where.any() for where in wrong.values()):
+    if excuse := result.rule.no_parity(result):
+        verdict, changes = Verdict.NOT_PROMISED, [excuse, *changes]
+    elif bad_rows.any() or any(where.any() for where in wrong.values()):
         verdict = Verdict.MISMATCH
     elif changes or departures:
         verdict = Verdict.VERSION if changes else Verdict.DEPARTURE

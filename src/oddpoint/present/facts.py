@@ -70,8 +70,8 @@ def chance_sentence(result: Screening) -> str:
         "over 99%" if percent > 99 else "under 0.1%" if percent < 0.1 else f"about {percent:.2g}%"
     )
     return (
-        f"Clean normal data would give {expected_count(chance.expected)} flags on average"
-        f"{' (simulated)' if chance.simulated else ''}; the chance of at least one is {odds}."
+        f"{result.rule.clean_data.capitalize()} would give {expected_count(chance.expected)} flags "
+        f"on average{' (simulated)' * chance.simulated}; the chance of at least one is {odds}."
     )
 
 

@@ -39,7 +39,8 @@ def methods_text(result: Screening, validation: tuple[str, str] | None) -> Metho
     >>> "@article{mahalanobis1936," in text.bibtex
     True
     """
-    entries = _bibliography(result)
+    entries, no_parity = _bibliography(result), result.rule.no_parity(result)
+    validation = None if no_parity else validation
     keys = result.rule.citations(result.origin)
     sources = "; ".join(_author_year(entries[key]) for key in keys)
     sentences = [
@@ -51,6 +52,7 @@ def methods_text(result: Screening, validation: tuple[str, str] | None) -> Metho
         _unassessed(result),
         _counts(result),
         _software(validation, _author_year(entries["rcore"])),
+        no_parity,
         "[State what was done with the flagged rows.]" if result.assessment.flagged.any() else "",
     ]
     text = MethodsText(" ".join(filter(None, sentences)))
@@ -126,8 +128,8 @@ def _counts(result: Screening) -> str:
     if (chance := result.chance) is None:
         return f"{text}."
     return (
-        f"{text}; clean normal data would give {facts.expected_count(chance.expected)} flags on "
-        f"average{' (by simulation)' * chance.simulated}."
+        f"{text}; {result.rule.clean_data} would give {facts.expected_count(chance.expected)} "
+        f"flags on average{' (by simulation)' * chance.simulated}."
     )
 
 

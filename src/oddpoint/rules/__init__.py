@@ -52,7 +52,7 @@ def implied_method(options: Mapping[str, Any]) -> str | None:
     if any(options.keys() <= rule_class(usual).options().keys() for usual in (TOGETHER, ALONE)):
         return None
     names = reversed(list(dict.fromkeys([*METHODS, *REGISTERED])))
-    return next((m for m in names if rule_class(m).default_with in options), None)
+    return next((m for m in names if rule_class(m).is_default(options)), None)
 
 
 def make_rule(method: object, options: Mapping[str, Any]) -> Rule:

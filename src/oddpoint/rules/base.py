@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
@@ -23,7 +23,7 @@ from oddpoint.rules.problems import Problem
 from oddpoint.rules.r_code import Compared, KnownFault, RCall
 from oddpoint.rules.results import Assessment, Estimates, Fit, Origin, Run, Shapes, Verdicts
 from oddpoint.rules.sample import Sample
-from oddpoint.tables.values import numbers_of
+from oddpoint.tables.values import numbers_of, without_codes
 from oddpoint.wording import number
 
 Shape: TypeAlias = Literal["box", "fences", "ellipse", "none"]
@@ -62,6 +62,7 @@ class Rule(ABC):
     #: An option, such as ``model``, whose presence makes this the default method.
     default_with: ClassVar[str] = ""
     most_columns: ClassVar[int] = 1000
+    takes_transforms: ClassVar[bool] = True
     takes_more_columns_than_rows: ClassVar[bool] = False
     #: Whether its estimates can be saved as a reference for other rows.
     scores_new_rows: ClassVar[bool] = False
@@ -100,6 +101,15 @@ class Rule(ABC):
         """When to use it."""
         return (cls.__doc__ or "").partition("\n")[0]
 
+    @classmethod
+    def is_default(cls, options: Mapping[str, Any]) -> bool:
+        """Whether it is the method for these options, if none is named."""
+        return cls.default_with in options
+
+    def for_table(self, frame: pd.DataFrame, others: Sequence[Hashable]) -> Self:
+        """The rule with its options spelt out. ``others`` group, label or are excluded."""
+        return self
+
     def columns(self, frame: pd.DataFrame, named: Any) -> Any:
         """The columns to screen, given those that the user ``named``. None has them chosen."""
         if named is not None:
@@ -117,6 +127,10 @@ class Rule(ABC):
     def numbers(self, frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> Floats:
         """A screened column as numbers, with the codes ``na`` as missing."""
         return numbers_of(frame, name, na)
+
+    def cells(self, frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> pd.Series[Any]:
+        """A further column, with the codes ``na`` as missing."""
+        return without_codes(frame[name], na)
 
     @property
     def needs_whole_rows(self) -> bool:
@@ -172,6 +186,11 @@ class Rule(ABC):
 
     # Chance
 
+    @property
+    def clean_data(self) -> str:
+        """The data for which ``chance`` holds."""
+        return "clean normal data"
+
     def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance | None:
         """The flags among so many clean ``rows`` of each of those groups, if that has a meaning."""
         if not self.simulated_cells:
@@ -213,6 +232,10 @@ class Rule(ABC):
     def notes(self, run: Run, tally: Ints) -> dict[int, str]:
         """What the reader of a group's flags must know, by group."""
         return {}
+
+    def normal_residuals(self, run: Run) -> Floats | None:
+        """Each row's residual, if the rule takes those to be normal, for the advice to examine."""
+        return None
 
     def center_and_sd(self, fit: Fit) -> tuple[Floats, Floats] | None:
         """By group and column, what tells a wild value in a row that cannot be assessed."""
@@ -277,9 +300,18 @@ class Rule(ABC):
         """The estimates to compare with R's, and by group the size that counts where one is 0."""
         return dict.fromkeys(self.shapes(p), np.zeros(len(fit.n)))
 
+    @property
+    def cutoff_is_estimated(self) -> bool:
+        """Whether the cutoff is made from the scores, and so shares their ``rounding``."""
+        return False
+
     def rounding(self, run: Run) -> Floats:
         """By group, the relative error that another R's rounding can put in a score."""
         return np.full(run.sample.groups, 1e-12)
+
+    def no_parity(self, run: Run) -> str:
+        """A sentence on why R's answer is not promised for this run, if it is not."""
+        return ""
 
     def known_faults(self, run: Run) -> list[KnownFault]:
         """Where R may go wrong on these data, to be tried if it disagrees."""

@@ -45,6 +45,8 @@ def advice(
     sample = run.sample
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS])
     groups = [g for g in largest.tolist() if sizes[g] >= _FEWEST_ROWS]
+    if (residuals := rule.normal_residuals(run)) is not None:
+        return _on_residuals(residuals[np.isfinite(residuals)])
     if not (groups and (rule.misled_by or rule.robust_method)):
         return []
     z_limit = r.qnorm(_FALSE_ALARM / (2 * len(groups) * sample.p), lower_tail=False)
@@ -100,6 +102,20 @@ def _on_masking(rule: Rule, groups: Groups, masked: list[int]) -> list[str]:
         f"Try method '{rule.robust_method}'; if the rows form clusters, screen `by` group or try "
         "'lof'."
     ] * bool(masked)
+
+
+def _on_residuals(residuals: Floats) -> list[str]:
+    if len(residuals) < _FEWEST_ROWS:
+        return []
+    some = residuals[:: 1 + len(residuals) // (MOST_GROUPS * MOST_ROWS)]
+    (skew,), _ = _l_moment_ratios(some[:, None])
+    z_limit = r.qnorm(_FALSE_ALARM / 2, lower_tail=False)
+    return [
+        "The residuals are skewed, so ordinary rows in the long tail get flagged and odd ones in "
+        "the short tail do not."
+        + " Try the log or sqrt of the response, as in log(y) ~ x."
+        * bool(skew > 0)
+    ] * bool(abs(skew) > max(z_limit * math.sqrt(_SKEW_VARIANCE / len(some)), _SKEW_THAT_MATTERS))
 
 
 def _on_column(rule: Rule, x: Floats, skew: float, is_transformed: bool) -> str:

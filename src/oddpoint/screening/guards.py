@@ -65,6 +65,10 @@ def suspects(plan: Plan, frame: pd.DataFrame, sample: Sample) -> dict[Hashable, 
         name: numbers_of(frame, name, plan.na)
         for name, is_suspect in zip(plan.columns, at_an_end, strict=True)
         if is_suspect or name in plan.transforms or name in labelled
+    } | {
+        name: cells.to_numpy(float, na_value=np.nan)
+        for name, cells in sample.further.items()
+        if cells.dtype.kind == "f"
     }
 
 

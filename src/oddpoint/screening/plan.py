@@ -26,7 +26,7 @@ from oddpoint.tables.columns import Selection, Survey, choose_columns
 from oddpoint.tables.frames import find_columns, folded
 from oddpoint.tables.groups import Groups, group_columns
 from oddpoint.tables.transforms import TRANSFORMS, choose_transforms
-from oddpoint.tables.values import Codes, as_codes, is_single, without_codes
+from oddpoint.tables.values import Codes, as_codes, is_single
 from oddpoint.wording import quoted
 
 
@@ -69,9 +69,7 @@ class Plan:
         sample = Sample(self.columns, columns, groups.codes, len(groups), precision)
         if not (further := _further(frame, self.rule)):
             return sample
-        cells = {
-            name: without_codes(frame[spelt], self.na).array for name, spelt in further.items()
-        }
+        cells = {n: self.rule.cells(frame, spelt, self.na).array for n, spelt in further.items()}
         return replace(sample, further=pd.DataFrame(cells))
 
     def reference(self, groups: Groups, fit: Fit) -> Reference:
@@ -135,6 +133,17 @@ def make_plan(
     # Without a method, the number of columns decides on one.
     method = method or implied_method(options)
     rule = make_rule(method, options) if method else usual_rule(options)
+    if transform is not None and not rule.takes_transforms:
+        raise OddpointError(
+            f"`transform` does not apply to method {rule.name!r}; write it in the model, as in "
+            "log(y) ~ x."
+        )
+    excluded = (
+        find_columns(exclude, list(frame.columns), "`exclude`", ranges=True)
+        if exclude is not None
+        else []
+    )
+    rule = rule.for_table(frame, [*group_names(frame, by), *excluded, id])
     further = _further(frame, rule).values()
     selection = choose(
         rule.columns(frame, columns),
@@ -144,7 +153,8 @@ def make_plan(
         most=rule.most_columns,
         further=further,
     )
-    rule = make_rule(method or (TOGETHER if len(selection.columns) > 1 else ALONE), options)
+    if not method:
+        rule = make_rule(TOGETHER if len(selection.columns) > 1 else ALONE, options)
     find_columns(dict.fromkeys(rule.columns_in_options()), selection.columns, "an option")
     return plan(rule, selection, choose_transforms(transform, selection.columns), by)
 
