@@ -15,6 +15,8 @@ from ._covariance import cor as cor
 from ._covariance import cov as cov
 from ._covariance import sd as sd
 from ._covariance import var as var
+from ._coxph import Coxph as Coxph
+from ._coxph import coxph as coxph
 from ._distributions import pbeta as pbeta
 from ._distributions import pchisq as pchisq
 from ._distributions import pf as pf
@@ -38,6 +40,10 @@ from ._influence import rstandard as rstandard
 from ._influence import rstudent as rstudent
 from ._lm import Lm as Lm
 from ._lm import lm as lm
+from ._lmer import Lmer as Lmer
+from ._lmer import LmerInfluence as LmerInfluence
+from ._lmer import influence as influence
+from ._lmer import lmer as lmer
 from ._lof import lof as lof
 from ._mahalanobis import mahalanobis as mahalanobis
 from ._mahalanobis import solve as solve

@@ -17,7 +17,7 @@ from oddpoint.numerics.models.linear import Fit
 from oddpoint.r._distributions import pnorm, pt
 from oddpoint.r._inputs import as_floats
 from oddpoint.tables.design import Design, ModelRows, learn_design
-from oddpoint.tables.formula import parse_formula
+from oddpoint.tables.formula import Formula, parse_formula
 from oddpoint.tables.frames import as_frame, find_columns
 
 F = TypeVar("F", bound=Fit)
@@ -116,18 +116,31 @@ def two_sided(statistics: Floats, df: int | None) -> Floats:
     return 2 * np.asarray(tails, np.float64)
 
 
-def model_inputs(
-    formula: str, data: Any, weights: Any
-) -> tuple[Design, ModelRows, pd.Index[Any], Floats | None]:
-    """The design, the complete rows, the table's index, and the complete rows' weights."""
-    frame = as_frame(data)
+def model_formula(formula: str, frame: pd.DataFrame) -> Formula:
+    """The parsed formula, which must have a response."""
     parsed = parse_formula(formula, list(frame.columns))
     if parsed.response is None:
         raise OddpointError(f"The formula {parsed} has no response; name one before the ~.")
+    return parsed
+
+
+def model_inputs(
+    formula: str, data: Any, weights: Any
+) -> tuple[Design, ModelRows, pd.Index[Any], Floats | None]:
+    """:func:`complete_rows` for ``lm`` and ``glm``."""
+    frame = as_frame(data)
+    parsed = model_formula(formula, frame)
     if parsed.random or parsed.strata or getattr(parsed.response, "function", "") == "Surv":
         raise OddpointError(
             f"The formula {parsed} is for a mixed or a survival model; use `lmer` or `coxph`."
         )
+    return complete_rows(parsed, frame, weights)
+
+
+def complete_rows(
+    parsed: Formula, frame: pd.DataFrame, weights: Any
+) -> tuple[Design, ModelRows, pd.Index[Any], Floats | None]:
+    """The design, the complete rows, the table's index, and the complete rows' weights."""
     w = None if weights is None else _weights(weights, frame)
     design, rows = learn_design(parsed, frame, None if w is None else ~np.isnan(w))
     # As in R, an infinite value matters only in a row that would otherwise be fitted.
