@@ -47,6 +47,8 @@ def run(*arguments):
         ("smoker", RATINGS % 2, "only two values"),
         ("temp_flag", RATINGS, "code"),
         ("education", RATINGS, "code"),
+        ("remark_cd", RATINGS, "code"),
+        ("Pig", np.repeat(READINGS[:12], 5), "id"),
         ("ttt", random.permutation(COUNT % 5), "code"),
         ("rate", 59.94, "constant"),
         ("late", np.where(COUNT > 50, READINGS, np.nan), "too many missing values"),
@@ -82,12 +84,24 @@ def test_what_is_no_measurement_is_left_out_unless_it_is_named(name, values, rea
         ("time", np.sort(random.geometric(0.15, N))),
         ("height", COUNT + 57),
         ("q7", np.sort(RATINGS)),
+        ("dia", READINGS),
+        ("mon", RATINGS),
+        ("Vp", READINGS * 50),
+        ("Cd", RATINGS),
+        ("CAT", RATINGS),
+        ("outcome", READINGS // 7),
+        ("T", 15 + COUNT // 2 / 10),
         ("stuck", np.where(COUNT == 9, 50.0, 5.0)),
         ("gappy", np.where(COUNT > 20, READINGS, np.nan)),
     ],
 )
 def test_a_measurement_that_only_resembles_one_is_screened(name, values):
     assert op.screen(table(**{name: values})).columns == ["a", name, "b"]
+
+
+def test_few_values_make_no_code_of_a_measurement_in_a_short_table():
+    frame = table(cond=READINGS * 10, treatment=COUNT % 3).head(12)
+    assert op.screen(frame, method="tukey").left_out == {"treatment": "code"}
 
 
 def test_columns_that_together_cost_most_rows_lose_the_emptiest():

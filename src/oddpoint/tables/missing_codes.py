@@ -14,18 +14,20 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.tables.values import as_stored
 from oddpoint.wording import counted, listed, option
 
 _NINES = [int("9" * digits) for digits in range(2, 10)]
 _EITHER_SIGN = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 6999, 7999, 7777, 8888]
-#: Loggers, well logs, 16-bit integers and netCDF have their own.
-_FILLS = [-999.25, -32768, -32767, 32767, 65535, 9.96921e36, 9.969209968386869e36]
+#: Loggers, well logs, short integers, netCDF, climate models and rasters have their own.
+_FILLS = [-999.25, -32768, -32767, 32767, 65535, 2**31 - 1, -(2**31), 9.96921e36]
+_FILLS += [sign * fill for fill in (1e20, 1e30, 1e34, 1e35, 1e36, 3.4028235e38) for sign in (1, -1)]
 _STRONG = frozenset([*_EITHER_SIGN, *(-code for code in _EITHER_SIGN), *_FILLS])
-#: Surveys' codes, which are everyday numbers too: they count only if they repeat among whole ones.
+#: Surveys' codes, which are everyday numbers too: they count only if they repeat.
 _SURVEYS = [9, 77, 88, 97, 98, 777, 888, 997, 998, 9997, 9998]
 _WEAK = frozenset([-1, -7, -8, *_SURVEYS, *(-code for code in _SURVEYS)])
 #: Each code as it may be stored, in double or in single precision.
-_STORED = {float(kind(code)): code for code in _STRONG | _WEAK for kind in (np.float32, float)}
+_STORED = {value: code for code in _STRONG | _WEAK for value in as_stored(code)}
 _NO_ANSWER = re.compile(
     r"(?i)no (answer|response|data)|not (answered|applicable|asked|available|stated|ascertained)"
     r"|(don.?t|do not) know|refus|declin|prefer not|missing|unknown|skipped|inapplicable"
@@ -44,7 +46,6 @@ class Tally:
     escaped: frozenset[float] = frozenset()
     low: float = np.inf
     high: float = -np.inf
-    is_whole: bool = True
 
     def __add__(self, later: Tally) -> Tally:
         return Tally(
@@ -52,7 +53,6 @@ class Tally:
             self.escaped | later.escaped,
             min(self.low, later.low),
             max(self.high, later.high),
-            self.is_whole and later.is_whole,
         )
 
 
@@ -71,7 +71,6 @@ def tally(x: Floats, flagged: Bools | None, labels: Labels) -> Tally:
         frozenset(() if flagged is None else np.unique(x[is_code & ~flagged]).tolist()),
         float(rest.min(initial=np.inf)),
         float(rest.max(initial=-np.inf)),
-        bool((np.floor(rest) == rest).all()),
     )
 
 
@@ -102,9 +101,7 @@ def _far_codes(seen: Tally, labels: Labels) -> list[float]:
     doubtful = [
         value
         for value, count in seen.counts.items()
-        if value in declared
-        or _STORED.get(value) in _STRONG
-        or (value in _STORED and count > 1 and seen.is_whole)
+        if value in declared or _STORED.get(value) in _STRONG or (value in _STORED and count > 1)
     ]
     plain = [value for value in seen.counts if value not in doubtful]
     low, high = min([seen.low, *plain]), max([seen.high, *plain])
@@ -112,7 +109,8 @@ def _far_codes(seen: Tally, labels: Labels) -> list[float]:
         near = [
             value
             for value in doubtful
-            if low <= value <= high or not (value in declared or _is_far(value, low, high))
+            if low <= value <= high
+            or not (value in declared or _is_far(value, seen.counts[value], low, high))
         ]
         if not near:
             return sorted(doubtful)
@@ -121,9 +119,13 @@ def _far_codes(seen: Tally, labels: Labels) -> list[float]:
     return []
 
 
-def _is_far(code: float, low: float, high: float) -> bool:
-    """Farther from the other values than they are wide, or well below zero where none is."""
+def _is_far(code: float, count: int, low: float, high: float) -> bool:
+    """Farther from the other values than they are wide, or well below zero where none is.
+
+    Half as far will do for a code in three cells or more, as a long tail does not pile up.
+    """
     gap = max(low - code, code - high)
     if _STORED.get(code) not in _STRONG and low == high:
         return False
-    return gap >= max(high - low, abs(code) / 5, 3) or (code <= -77 and low >= 0)
+    width = (high - low) / (2 if count >= 3 else 1)
+    return gap >= max(width, abs(code) / 5, 3) or (code < 0 <= low and gap >= 7)

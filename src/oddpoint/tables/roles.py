@@ -30,7 +30,7 @@ _UNITS = _words(
     "subplot site station location region district county country province stratum strata cluster "
     "batch lot trial replicate repl session visit cohort inst institution center centre clinic "
     "transect quadrat cage tank experiment expt study record observer rater operator group grp "
-    "proband vp sujet sujeto"
+    "proband sujet sujeto"
 )
 #: The same, but the name may also stand for a size, a count, a score or a reading.
 _MAYBE_UNITS = _words(
@@ -38,7 +38,8 @@ _MAYBE_UNITS = _words(
     "hospital lab laboratory judge state herd litter brood nest colony tree plant seed mouse rat "
     "chick fish bird cow dog male female sire dam mother father child student pupil worker well "
     "tube plate pot pen field farm device sensor probe channel unit area zone ring band tag event "
-    "set sub pp ind loc obs observation no nr num number nummer numero"
+    "pig sheep goat horse mare rabbit trip vp set sub pp ind loc obs observation no nr num number "
+    "nummer numero"
 )
 _NOUNS = _UNITS | _MAYBE_UNITS
 _IDS = _words(
@@ -46,10 +47,12 @@ _IDS = _words(
     "zipcode postcode fips ssn mrn rownames rowname enum code"
 )
 _NUMBER = _words("no nr num number")
-_CODES = _words("code cd flag flags qc qa qf status type category cat group grp class")
+_CODES = _words("code flag flags qc qa qf status type category group grp class")
+#: Codes as endings only: alone, these are cadmium and catalase.
+_CODE_ENDINGS = _words("cd cat")
 _CATEGORIES = _words(
     "sex gender race ethnicity ethnic marital religion occupation species treatment treat trt rx "
-    "arm condition cond event etype cause outcome version diet genotype variety cultivar"
+    "arm condition cond event etype cause version diet genotype variety cultivar"
 )
 _EDUCATION = _words("education educ edu")
 #: With one of these in its name, a column holds measurements unless it is constant.
@@ -63,8 +66,8 @@ _YEARS = _words("year yr yyyy jahr annee année ano año anno")
 #: The greatest value of each part of a date.
 _DATE_PARTS = (
     dict.fromkeys(_words("year yr yy"), 99)
-    | dict.fromkeys(_words("month mon monat mois mes"), 12)
-    | dict.fromkeys(_words("day doy yday jour dia día"), 366)
+    | dict.fromkeys(_words("month monat mois mes"), 12)
+    | dict.fromkeys(_words("day doy yday jour día"), 366)
     | {"hour": 24, "minute": 59}
     | dict.fromkeys(_words("weekday wday dow"), 7)
     | dict.fromkeys(_words("quarter qtr season"), 4)
@@ -72,6 +75,8 @@ _DATE_PARTS = (
 )
 #: These are durations unless they advance as a clock does.
 _CLOCK = _words("time t elapsed week wk hr min second sec days weeks hours minutes seconds")
+#: So are these, which also stand for monocytes, and for a diameter or diastolic pressure.
+_CLOCK |= _words("mon dia")
 #: Words that say which one is meant, and leave a name's meaning as it is.
 _QUALIFIERS = _words(
     "of the this in at birth start end begin first last sample sampling collection survey study "
@@ -100,8 +105,8 @@ def why_not(name: Hashable, column: Profile, *, is_first: bool, by_type: bool = 
         return "text"
     if column.is_whole and column.words == column.choices > 0 and column.levels is not None:
         return "lists of choices"
-    # A variable of a model may count up, but R's "X" is a row number.
-    is_quantity |= name in ("x", "y", "z")
+    # A variable of a model may count up, but R's "X" is a row number. "T" is a temperature.
+    is_quantity |= name in ("x", "y", "z", "T")
     role = "" if by_type else _role(words, column, is_quantity=is_quantity)
     if column.words > column.numbers + column.censored:
         has_readings = column.spellings is not None and max(column.spellings.values()) > 1
@@ -125,7 +130,13 @@ def _role(words: list[str], column: Profile, *, is_quantity: bool) -> str:
         return ""
     if words and _is_id(words, core, column.head):
         return "id"
-    if words and levels is not None and _is_code(words, core, len(levels)):
+    # In a short table any column has few values, but only codes repeat them.
+    if (
+        words
+        and levels
+        and 2 * len(levels) <= column.numbers
+        and _is_code(words, core, len(levels))
+    ):
         return "code"
     if _counts(column.head):
         return "counter"
@@ -169,6 +180,8 @@ def _is_id(words: list[str], core: list[str], x: Floats) -> bool:
 
 def _is_code(words: list[str], core: list[str], distinct: int) -> bool:
     if words[-1] in _CODES or words[0] in ("flag", "qc", "qa", "qf"):
+        return True
+    if (len(words) > 1 and words[-1] in _CODE_ENDINGS) or (core == ["outcome"] and distinct <= 4):
         return True
     # Education in more steps than this is years of schooling.
     return _CATEGORIES.issuperset(core) or (_EDUCATION.issuperset(core) and distinct <= 8)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,29 +11,53 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
-from oddpoint.tables.frames import as_list
+from oddpoint.tables.frames import as_list, find_columns
 from oddpoint.tables.numbers import parse_numbers
 from oddpoint.wording import counted, option
 
-#: The values that stand for a missing one, as text.
+#: The values that stand for a missing one, as text. ``q1=9`` holds for column q1 alone.
 Codes = tuple[str, ...]
+_PAIR = re.compile(r"(.*\w.*)=\s*([^=]+)")
 _MOST_CELLS_SHOWN = 10
 _MOST_SPELLINGS = 5
 
 
-def as_codes(na: Any) -> Codes:
-    """The argument ``na``, checked."""
-    codes = [] if na is None else as_list(na)
-    if hasattr(na, "keys") or not all(map(pd.api.types.is_scalar, codes)):
-        raise OddpointError(f"`na` is {na!r}; give a list of values, such as [-999, 'n.d.'].")
-    return tuple(str(code).strip() for code in codes)
+def as_codes(na: Any, present: Sequence[Hashable] = ()) -> Codes:
+    """The argument ``na``, checked against the columns that are ``present``."""
+    given = na if isinstance(na, Mapping) else {None: [] if na is None else na}
+    found = []
+    for name, codes in given.items():
+        for code in as_list(codes):
+            if not pd.api.types.is_scalar(code):
+                raise OddpointError(
+                    f"`na` is {na!r}; give values, such as [-999, 'n.d.'] or {{'q1': [9]}}."
+                )
+            where, text = name, str(code).strip()
+            if name is None and (pair := _PAIR.fullmatch(text)):
+                where, text = pair.groups()
+            if where is None:
+                found.append(text)
+            else:
+                columns = find_columns([where], present, "`na`", ranges=True)
+                found += [f"{column}={text}" for column in columns]
+    return tuple(found)
+
+
+def as_stored(code: float) -> tuple[float, ...]:
+    """A code, and what single precision makes of it, unless that is another whole number."""
+    with np.errstate(over="ignore"):
+        single = float(np.float32(code))
+    is_distinct = np.isinf(single) or (single.is_integer() and abs(single) < 1e15)
+    return (float(code),) if is_distinct else (float(code), single)
 
 
 def is_code(cells: pd.Series[Any], na: Sequence[str]) -> Bools:
     """Which cells hold one of the codes, as a number or as text."""
-    numbers = pd.to_numeric(pd.Series(na, dtype=object), errors="coerce").dropna().to_numpy(float)
+    na = [code.removeprefix(f"{cells.name}=") for code in na]
+    given = pd.to_numeric(pd.Series(na, dtype=object), errors="coerce").dropna()
+    # The parser of pandas may miss the last bit, and Python's does not.
+    numbers = np.array([value for k in given.index for value in as_stored(float(na[k]))])
     if cells.dtype.kind in "iuf":
-        # In single precision -99.9 is another number than in double.
         with np.errstate(over="ignore"):
             return np.isin(as_numbers(cells), numbers.astype("f4" if is_single(cells) else "f8"))
     text = cells.astype("string").str.strip()
