@@ -16,6 +16,7 @@ import pandas as pd
 from oddpoint.numerics.arrays import Bools, Ints
 from oddpoint.screening.result import Screening
 from oddpoint.tables.groups import labelled
+from oddpoint.tables.numbers import MISSING_NUMBER, readings
 from oddpoint.tables.values import as_numbers
 
 Cell: TypeAlias = str | int | float | None
@@ -70,6 +71,10 @@ class _Column:
             known = self._codes = {None: 0}
             texts = (v if type(v) is str else spelled(as_cell(v)) for v in distinct.tolist())
             merged = [known.setdefault(text, len(known)) for text in texts]
+            # A day or a time may be logged as a file shows it: 2020-01-02, or 01:00:00.
+            if cells.dtype.kind in "mM":
+                for text in filter(None, known):
+                    self._meant[text.removeprefix("0 days ").removesuffix(" 00:00:00")] = text
             self.numbers = np.array([*merged, 0], dtype=float)[codes]
 
     def _span(self, value: Cell) -> tuple[float, float]:
@@ -78,6 +83,14 @@ class _Column:
         if self._codes is not None:
             code = self._codes.get(spelled(value), -1)
             return code, code
+        if isinstance(value, str):  # A logical value, or a cell that was logged as it was typed.
+            meanings = set(readings(value).values())
+            if value.lower() in MISSING_NUMBER:
+                value = None
+            elif len(meanings) == 1:
+                value = float(meanings.pop())
+            else:
+                value = {"True": 1, "False": 0}.get(value, value)
         try:
             number = math.nan if value is None else float(value)
         except (ValueError, OverflowError):
