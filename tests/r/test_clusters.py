@@ -9,9 +9,8 @@ from oddpoint import r
 from oddpoint.errors import OddpointError
 
 metrics = st.sampled_from(["euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski"])
-linkages = st.sampled_from(
-    ["complete", "average", "single", "ward.D2", "ward.D", "mcquitty", "median", "centroid"]
-)
+METHODS = ["complete", "average", "single", "ward.D2", "ward.D", "mcquitty", "median", "centroid"]
+linkages = st.sampled_from(METHODS)
 
 
 @st.composite
@@ -44,6 +43,15 @@ def test_the_tree_and_every_cut_are_rs(live_r, x, method, metric):
     assert_array_equal(tree.height, expected["height"])
     assert_array_equal(tree.order + 1, expected["order"])
     assert_array_equal(r.cutree(tree, range(1, len(x) + 1)), expected["k"])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_tree_with_many_ties_is_rs_in_both_forms(live_r, kernel_form, method):
+    x = np.random.default_rng(3).integers(0, 5, (150, 3)).astype(float)
+    expected = live_r(f"hclust(dist(x, 'manhattan'), '{method}')[1:2]", x=x)
+    tree = r.hclust(r.dist(x, "manhattan"), method)
+    assert_array_equal(tree.merge, expected["merge"])
+    assert_array_equal(tree.height, expected["height"])
 
 
 @given(tables())

@@ -10,66 +10,110 @@ A tree is R's ``merge`` matrix, with a row for each step. Counting from 1, −r 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.kernels import inline_kernel, kernel, kernel_or, select
+from oddpoint.numerics.jit.simd import Doubles
 from oddpoint.numerics.neighbours.dissimilarities import pair_offsets
 
-#: Clusters of ni and nj rows merge at height h. Each formula gives their union's distance to
-#: clusters of nk rows that were at distances a and b from them.
-LINKAGES: dict[str, Callable[[Floats, Floats, float, float, float, Floats], Floats]] = {
-    "ward.D": lambda a, b, h, ni, nj, nk: ((ni + nk) * a + (nj + nk) * b - nk * h) / (ni + nj + nk),
-    "single": lambda a, b, h, ni, nj, nk: np.minimum(a, b),
-    "complete": lambda a, b, h, ni, nj, nk: np.maximum(a, b),
-    "average": lambda a, b, h, ni, nj, nk: (ni * a + nj * b) / (ni + nj),
-    "mcquitty": lambda a, b, h, ni, nj, nk: (a + b) / 2,
-    "median": lambda a, b, h, ni, nj, nk: (a + b - h / 2) / 2,
-    "centroid": lambda a, b, h, ni, nj, nk: (ni * a + nj * b - ni * nj * h / (ni + nj)) / (ni + nj),
-}
+LINKAGES = ("ward.D", "single", "complete", "average", "mcquitty", "median", "centroid")
+_WARD, _SINGLE, _COMPLETE, _AVERAGE, _MCQUITTY, _MEDIAN, _CENTROID = range(len(LINKAGES))
 METHODS = (*LINKAGES, "ward.D2")
+_STEP_SECONDS, _PAIR_SECONDS = 3e-5, 4e-8
+#: Each cluster's count of rows (0 once it is gone), its partner, and the distance to that.
+_Clusters: TypeAlias = tuple[Floats, Ints, Floats]
 
 
 def agglomerate(distances: Floats, n: int, method: str) -> tuple[Ints, Floats]:
-    """The tree of ``n`` rows with these finite distances, and the height of each merge.
+    """The tree of ``n`` rows with these finite distances, and the height of each merge."""
+    if method == "ward.D2":
+        merge, squares = agglomerate(distances * distances, n, "ward.D")
+        return merge, np.sqrt(squares)
+    merge, height = np.empty((n - 1, 2), np.int64), np.empty(n - 1)
+    run = select(_merge_all, n * _STEP_SECONDS + distances.size * _PAIR_SECONDS)
+    run(distances.copy(), pair_offsets(n), LINKAGES.index(method), merge, height)
+    return merge, height
+
+
+@inline_kernel
+def _to_union(
+    linkage: int, a: Doubles, b: Doubles, h: float, ni: float, nj: float, nk: Doubles
+) -> Doubles:
+    """The distance from a cluster of nk rows to two of ni and nj rows that merge at height h.
+
+    It was at distances a and b from them.
+    """
+    if linkage == _WARD:
+        return ((ni + nk) * a + (nj + nk) * b - nk * h) / (ni + nj + nk)
+    if linkage == _SINGLE:
+        return np.minimum(a, b)
+    if linkage == _COMPLETE:
+        return np.maximum(a, b)
+    if linkage == _AVERAGE:
+        return (ni * a + nj * b) / (ni + nj)
+    if linkage == _MCQUITTY:
+        return (a + b) / 2
+    if linkage == _MEDIAN:
+        return (a + b - h / 2) / 2
+    return (ni * a + nj * b - ni * nj * h / (ni + nj)) / (ni + nj)
+
+
+@kernel
+def _merge_all(d: Floats, offsets: Ints, linkage: int, merge: Ints, height: Floats) -> None:
+    """Merge the closest pair until one cluster is left.
 
     A cluster goes by its lowest row. Its partner is the nearest later cluster, the earliest on a
     tie, and is chosen again only when either has merged or a new cluster is strictly nearer.
     """
-    if method == "ward.D2":
-        merge, squares = agglomerate(distances * distances, n, "ward.D")
-        return merge, np.sqrt(squares)
-    d, offsets, linkage = distances.copy(), pair_offsets(n), LINKAGES[method]
+    n = len(offsets)
     size, name = np.ones(n), -np.arange(1, n + 1)
     partner, nearest = np.full(n, -1), np.full(n, np.inf)
-    merge, height = np.empty((n - 1, 2), np.int64), np.empty(n - 1)
-
-    def places(cluster: int, others: Ints) -> Ints:
-        return np.where(others < cluster, offsets[others] + cluster, offsets[cluster] + others)
-
     unpartnered = np.arange(n - 1)
     for step in range(n - 1):
-        for k in unpartnered.tolist():
+        for k in unpartnered:
             later = d[offsets[k] + k + 1 : offsets[k] + n]
             closest = later.argmin()
             partner[k], nearest[k] = k + 1 + closest, later[closest]
         i = int(nearest.argmin())
-        j = int(partner[i])
+        j = partner[i]
         height[step] = nearest[i]
-        merge[step] = sorted((name[i], name[j]), key=lambda entry: (entry > 0, abs(entry)))
+        low, high = min(name[i], name[j]), max(name[i], name[j])
+        merge[step, 0], merge[step, 1] = (high, low) if high < 0 else (low, high)
 
-        ni, nj = size[i], size[j]
-        size[i] = size[j] = 0
-        others = np.flatnonzero(size)
-        to_i, to_j = places(i, others), places(j, others)
-        d[to_i] = to_union = linkage(d[to_i], d[to_j], height[step], ni, nj, size[others])
-        d[to_j] = d[offsets[i] + j] = nearest[j] = np.inf
-        size[i], name[i], partner[j] = ni + nj, step + 1, -1
-
-        partner[others[(others < i) & (to_union < nearest[others])]] = i
+        _update(d, offsets, linkage, i, j, (size, partner, nearest))
+        d[offsets[i] + j] = nearest[j] = np.inf
+        size[i], size[j], name[i], partner[j] = size[i] + size[j], 0, step + 1, -1
         unpartnered = np.flatnonzero((partner == i) | (partner == j))
-    return merge, height
+
+
+def _update(d: Floats, offsets: Ints, linkage: int, i: int, j: int, clusters: _Clusters) -> None:
+    """Give i the union's distances and j none, and mark the clusters that the union is nearer."""
+    size, partner, nearest = clusters
+    k = np.flatnonzero(size)
+    k = k[(k != i) & (k != j)]
+    to_i, to_j = (np.where(k < c, offsets[k] + c, offsets[c] + k) for c in (i, j))
+    d[to_i] = new = _to_union(linkage, d[to_i], d[to_j], nearest[i], size[i], size[j], size[k])
+    d[to_j] = np.inf
+    partner[k[(k < i) & (new < nearest[k])]] = i
+
+
+@kernel_or(_update)
+def _update_each(
+    d: Floats, offsets: Ints, linkage: int, i: int, j: int, clusters: _Clusters
+) -> None:
+    """The same formula, for one cluster at a time. No two of them share a distance."""
+    size, partner, nearest = clusters
+    h, ni, nj = nearest[i], size[i], size[j]
+    for k in np.flatnonzero(size):
+        if k not in (i, j):
+            to_i, to_j = offsets[min(k, i)] + max(k, i), offsets[min(k, j)] + max(k, j)
+            d[to_i] = new = _to_union(linkage, d[to_i], d[to_j], h, ni, nj, size[k])
+            d[to_j] = np.inf
+            if k < i and new < nearest[k]:
+                partner[k] = i
 
 
 def leaf_order(merge: Ints) -> Ints:
