@@ -75,6 +75,8 @@ def awkward(kind, seed=0):
         x[:200, 0] = x[:200, 1] + 1e-9 * x[:200, 0]
     elif kind == "tiny":
         x[:150, 0] *= 1e-160
+    elif kind == "large logarithms":
+        x = x[:, :1] * 1e48
     elif kind in ("wild", "huge"):
         x[:30, 0] *= 1e30 if kind == "wild" else 1e130
     return x
@@ -90,10 +92,10 @@ def test_a_shortlist_keeps_rs_fit(live_r, kind, method):
 
 
 @pytest.mark.parametrize("method", ["mve", "mcd"])
-@pytest.mark.parametrize("kind", [*KINDS, "wild"])
+@pytest.mark.parametrize("kind", [*KINDS, "wild", "large logarithms"])
 def test_each_starts_score_is_within_its_bounds(kind, method):
     x = awkward(kind)
-    starts = next(random_starts(r.Rng(1).state, len(x), 4, 60))
+    starts = next(random_starts(r.Rng(1).state, len(x), x.shape[1] + 1, 60))
     for start, low, high in zip(starts, *Shortlist(x, 172, method).bounds(starts), strict=True):
         found = search(x, 172, method, iter([start[None]]))
         assert low <= found.score <= high
@@ -114,9 +116,16 @@ def test_a_concentration_that_barely_counts_is_left_to_rs_arithmetic():
 
 
 @pytest.mark.parametrize("method", ["mve", "mcd"])
-def test_a_shortlist_is_short(method):
+@pytest.mark.parametrize(("kind", "most"), [("plain", 15), ("ratings", 100)])
+def test_a_shortlist_is_short(kind, most, method):
     starts = next(random_starts(r.Rng(1).state, 340, 4, 300))
-    assert len(Shortlist(awkward("plain"), 172, method)(starts)) < 15
+    assert len(Shortlist(awkward(kind), 172, method)(starts)) < most
+
+
+def test_a_nearly_singular_start_has_no_bounds():
+    x = awkward("plain")
+    x[:4, 0] = x[:4, 1] + 1e-5 * x[:4, 0]
+    assert Shortlist(x, 172, "mve").bounds(np.array([[0, 1, 2, 3]]))[1] == np.inf
 
 
 def test_no_shortlist_is_made_of_small_huge_or_too_many_values():
