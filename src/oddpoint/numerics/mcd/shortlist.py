@@ -51,7 +51,7 @@ class Shortlist:
 
     def __call__(self, starts: Ints) -> Ints:
         low, high = self.bounds(starts)
-        return starts[low <= high.min()]
+        return starts.compress(low <= high.min(), axis=0)
 
     def bounds(self, starts: Ints) -> tuple[Floats, Floats]:
         """Limits to R's score for each start; infinite where a step is too close to call."""

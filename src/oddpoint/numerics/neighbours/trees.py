@@ -107,7 +107,9 @@ def _update_each(
     """The same formula, for one cluster at a time. No two of them share a distance."""
     size, partner, nearest = clusters
     h, ni, nj = nearest[i], size[i], size[j]
-    for k in np.flatnonzero(size):
+    rows: Ints = np.flatnonzero(size)
+    for place in range(len(rows)):
+        k = rows[place]
         if k not in (i, j):
             to_i, to_j = offsets[min(k, i)] + max(k, i), offsets[min(k, j)] + max(k, j)
             d[to_i] = new = _to_union(linkage, d[to_i], d[to_j], h, ni, nj, size[k])
