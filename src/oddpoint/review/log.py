@@ -5,9 +5,10 @@ from __future__ import annotations
 import codecs
 import json
 import os
+import stat
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -128,8 +129,10 @@ def locked(path: Path) -> Iterator[None]:
     """Keep other writers waiting, so that what was read still holds when a line is added."""
     from filelock import FileLock
 
+    path = path.resolve()
     try:
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=_LOCK_SECONDS):
+        # The lock holds no data, so it is open to all: the log's own permissions say who may write.
+        with FileLock(path.with_name(f".{path.name}.turn"), timeout=_LOCK_SECONDS, mode=0o666):
             yield
     except OSError as error:
         raise OddpointError(
@@ -148,9 +151,25 @@ def append(path: Path, entries: list[Entry], screening: dict[str, Any]) -> None:
         "screening": screening,
     }
     line = json.dumps(record, ensure_ascii=False, allow_nan=False) + "\n"
+    is_new = not path.exists()
     with path.open("ab+") as file:
+        if is_new:
+            _share_as_its_folder(path.resolve())
         file.seek(max(file.tell() - 1, 0))
         is_torn = file.read(1) not in (b"", b"\n")
         file.write(b"\n" * is_torn + line.encode(errors="backslashreplace"))
         file.flush()
         os.fsync(file.fileno())
+
+
+def _share_as_its_folder(path: Path) -> None:
+    """Let those add to a new log who can read it, and could replace it in its folder anyway."""
+    folder, log = path.parent.stat(), path.stat()
+    if folder.st_mode & stat.S_ISVTX:
+        return
+    same_group = folder.st_gid == log.st_gid
+    writers = 0o022 if folder.st_mode & 0o002 else folder.st_mode & 0o020 * same_group
+    readers = log.st_mode & 0o044
+    # Some network drives have no permissions to set.
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(log.st_mode) | (writers & readers >> 1))

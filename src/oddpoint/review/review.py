@@ -158,6 +158,11 @@ class Review:
             self._entries, self._cases = entries, None
 
     def _append(self, decide: Callable[[], list[Decision]]) -> int:
+        if self.log.is_file() and not os.access(self.log, os.W_OK):
+            raise OddpointError(
+                f"Cannot write the review log {self.log}: it is read-only for you. "
+                "Ask its owner to let you write to it."
+            )
         check_target(self.log, self.result.input_files)
         with log_file.locked(self.log):
             cases = self.cases()
