@@ -31,8 +31,8 @@ class Coxph(RowModel):
 
     @property
     def iter(self) -> int:
-        """The number of Newton iterations."""
-        return self.fit.iterations
+        """The number of Newton iterations, or as in R 21 if 20 were not enough."""
+        return self.fit.iterations + (not self.fit.converged)
 
 
 def coxph(formula: str, data: Any) -> Coxph:

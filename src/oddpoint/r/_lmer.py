@@ -165,9 +165,12 @@ def influence(
     if groups is not None:
         keys = model.data[find_columns(groups, list(model.data.columns), "`groups`")][used]
         if (missing := keys.isna().to_numpy().any(axis=1)).any():
-            raise OddpointError(f"`groups` is missing in row {labels[missing][0]}; fill it in.")
-        units, labels = keys.set_index(list(keys.columns)).index.factorize()
-        labels = labels.set_names(list(keys.columns))
+            raise OddpointError(
+                f"`groups` is missing in row {labels[int(missing.argmax())]}; fill it in."
+            )
+        of_rows = keys.set_index(list(keys.columns)).index
+        labels = of_rows.unique()
+        units = labels.get_indexer(of_rows)
     found = refit_without(model.fit, units, progress)
     names = [model.rows.names[column] for column in model.fit.kept]
     unit_of_row = np.full(len(used), -1)

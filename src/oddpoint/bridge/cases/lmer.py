@@ -22,7 +22,7 @@ def _summary(m: Any) -> dict[str, Any]:
 
 
 def _scaled(m: Any) -> list[Any]:
-    z = r.residuals(m, scaled=True)
+    z = r.residuals(m, scaled=True)  # type: ignore[call-arg]
     return [z, z.abs() > 2.5]
 
 

@@ -2,7 +2,8 @@
 
 A time with d deaths is d steps. In step k, from 0, those who die then count as 1 − k/d of a
 subject. S is the total risk in a step, and x̄ the mean of x weighted by risk. The residuals are
-those of Therneau, Grambsch and Fleming (1990).
+those of Therneau, Grambsch and Fleming (1990). No BLAS is used, so that the rounding is the same
+on every platform.
 """
 
 from __future__ import annotations
@@ -15,6 +16,8 @@ import numpy as np
 
 from oddpoint.errors import SingularError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.models.linear import linear_predictor
+from oddpoint.numerics.special import libm_arrays
 
 #: The survival package's tolerances: for tied times, aliased columns and the log likelihood.
 _SAME_TIME, _ALIASED, _CONVERGED = math.ldexp(1, -26), math.ldexp(1, -39), 1e-9
@@ -52,12 +55,12 @@ class CoxFit:
     def deviance(self) -> Floats:
         """sign(M)·√(−2(M + δ log(δ − M)))."""
         m = self.martingale()
-        logs = np.log(np.where(self.died, self.expected, 1))  # No bits promised.
+        logs = libm_arrays.log(np.where(self.died, self.expected, 1))
         return np.asarray(np.sign(m) * np.sqrt(np.maximum(-2 * (m + logs), 0)))
 
     def dfbeta(self) -> Floats:
         """Each row's score times the variance: about β less the β without that row."""
-        return self.scores @ self.variance
+        return _cross(self.scores.T, self.variance)
 
 
 class _Likelihood(NamedTuple):
@@ -89,7 +92,7 @@ class _RiskSets:
     def likelihood(self, x: Floats, eta: Floats) -> _Likelihood:
         """The log partial likelihood and its derivatives, at the linear predictor ``eta``."""
         died, steps, rows = self.died[:, None], self.of_step, self.of_row
-        risk = np.exp(eta)[:, None]  # No bits promised.
+        risk = libm_arrays.exp(eta)[:, None]
         moments = np.hstack([risk, risk * x])
         at_risk = _running_sums(self._totals(moments, rows)[::-1], self.strata[::-1])[::-1]
         sums = at_risk[steps] - self.gone * self._totals(moments * died, rows)[steps]
@@ -101,8 +104,8 @@ class _RiskSets:
         expected = shares[:, :1]
         mean_at_death = (self._totals(means, steps) / np.maximum(self.deaths, 1)[:, None])[rows]
         return _Likelihood(
-            float(eta[self.died].sum() - np.log(s).sum()),  # No bits promised.
-            x.T @ (expected * x) - means.T @ means,
+            float(eta[self.died].sum() - libm_arrays.log(s).sum()),
+            _cross(x, expected * x) - _cross(means, means),
             expected[:, 0],
             died * (x - mean_at_death) - (expected * x - shares[:, 1:]),
         )
@@ -127,17 +130,17 @@ def fit_cox(
     x, spread = x[:, kept], spread[kept]
 
     beta, best = np.zeros(len(kept)), sets.likelihood(x, base)
-    step = _variance(best) @ best.gradient
+    step = linear_predictor(_variance(best), best.gradient)
     iterations, falls, converged = 0, 0, False
     while iterations < _MOST_ITERATIONS and not converged:
         iterations += 1
-        tried = sets.likelihood(x, base + x @ (beta + step))
+        tried = sets.likelihood(x, linear_predictor(x, beta + step, base))
         is_finite = math.isfinite(tried.value) and bool(np.isfinite(tried.information).all())
         is_level = abs(tried.value - best.value) <= _CONVERGED * abs(tried.value)
         converged = is_finite and is_level and not falls
         if converged or (is_finite and tried.value >= best.value):
             beta, best, falls = beta + step, tried, 0
-            step = _variance(best) @ best.gradient
+            step = linear_predictor(_variance(best), best.gradient)
         else:
             falls += 1
             step = step / (falls + 1)
@@ -145,7 +148,7 @@ def fit_cox(
         kept,
         beta / spread,
         _variance(best) / np.outer(spread, spread),
-        base + x @ beta,
+        linear_predictor(x, beta, base),
         died,
         best.expected,
         best.scores * spread,
@@ -155,15 +158,26 @@ def fit_cox(
     )
 
 
+def _cross(a: Floats, b: Floats) -> Floats:
+    """AᵀB."""
+    rows = [(column[:, None] * b).sum(axis=0) for column in a.T]
+    return np.reshape(rows, (a.shape[1], b.shape[1]))
+
+
 def _variance(at: _Likelihood) -> Floats:
-    try:
-        inverse_root = np.linalg.inv(np.linalg.cholesky(at.information))
-    except np.linalg.LinAlgError:
-        raise SingularError(
-            "The terms predict the order of the events perfectly, so the coefficients are "
-            "infinite; use fewer terms."
-        ) from None
-    return np.asarray(inverse_root.T @ inverse_root)
+    """The inverse of the information, by Gauss-Jordan elimination."""
+    p = len(at.information)
+    both = np.hstack([at.information, np.eye(p)])
+    for j in range(p):
+        if not both[j, j] > 0:
+            raise SingularError(
+                "The terms predict the order of the events perfectly, so the coefficients are "
+                "infinite; use fewer terms."
+            )
+        row = both[j] / both[j, j]
+        both -= np.outer(both[:, j], row)
+        both[j] = row
+    return both[:, p:]
 
 
 def _independent(information: Floats, scale: float) -> Ints:
