@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from oddpoint.wording import counted, option
 
 #: The values that stand for a missing one, as text. ``q1=9`` holds for column q1 alone.
 Codes = tuple[str, ...]
-_PAIR = re.compile(r"(.*\w.*)=\s*([^=]+)")
 _MOST_CELLS_SHOWN = 10
 _MOST_SPELLINGS = 5
 
@@ -32,15 +31,21 @@ def as_codes(na: Any, present: Sequence[Hashable] = ()) -> Codes:
                 raise OddpointError(
                     f"`na` is {na!r}; give values, such as [-999, 'n.d.'] or {{'q1': [9]}}."
                 )
-            where, text = name, str(code).strip()
-            if name is None and (pair := _PAIR.fullmatch(text)):
-                where, text = pair.groups()
-            if where is None:
-                found.append(text)
-            else:
-                columns = find_columns([where], present, "`na`", ranges=True)
-                found += [f"{column}={text}" for column in columns]
+            text = str(code).strip()
+            found += _in_columns(name, text, present) if name is not None else _read(text, present)
     return tuple(found)
+
+
+def _in_columns(name: Hashable, code: str, present: Sequence[Hashable]) -> list[str]:
+    return [f"{column}={code}" for column in find_columns([name], present, "`na`", ranges=True)]
+
+
+def _read(text: str, present: Sequence[Hashable]) -> list[str]:
+    """``q1=9`` or ``q1:q5=9`` as a code of those columns. A text such as ``<=5`` is itself one."""
+    name, _, code = text.rpartition("=")
+    with suppress(OddpointError):
+        return _in_columns(name, code.strip(), present) if name else [text]
+    return [text]
 
 
 def as_stored(code: float) -> tuple[float, ...]:
