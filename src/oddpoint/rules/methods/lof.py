@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from oddpoint.progress import Report
 from oddpoint.rules import register
 from oddpoint.rules.explanation import Row, RowExplanation
 from oddpoint.rules.joint import JointRule
+from oddpoint.rules.loops import fit_each
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.problems import Kind, Problem, too_few
 from oddpoint.rules.r_code import Code, KnownFault, RCall
@@ -73,12 +75,20 @@ class Lof(JointRule):
         by_row = dict.fromkeys(("k_distance", "density", "factor"), (-1,))
         return {"min_pts": (), "center": (p,), "scale": (p,), "points": (-1, p)} | by_row
 
-    def fit_group(self, part: Sample, progress: Report) -> Estimates | Problem:
+    def fit(self, sample: Sample, progress: Report) -> Fit:
+        """The groups are standardised in one pass, which is faster than one at a time."""
+        scales = zip(*scale_groups(sample.blocks, sample.groups, sample.p)[1:], strict=True)
+        fit_next = partial(self._fit_next, scales)
+        return fit_each(fit_next, sample, sample.complete_members, self.shapes(sample.p), progress)
+
+    def _fit_next(
+        self, scales: Iterator[tuple[Floats, Floats]], part: Sample, progress: Report
+    ) -> Estimates | Problem:
+        center, scale = next(scales)
         n, p = len(part), part.p
         min_pts = self.min_pts or min(max(n // 2, 2), _USUAL_MIN_PTS)
         if n < (needed := max(min_pts + 1, _FEWEST_ROWS)):
             return replace(too_few(n, p, needed), kind=Kind.TOO_FEW_ROWS)
-        _, (center,), (scale,) = scale_groups(part.blocks, 1, p)
         constant, out_of_range = is_constant(center, scale), is_out_of_range(center, scale)
         if not self.scale or p == 1:
             center, scale = np.zeros(p), np.ones(p)
