@@ -52,7 +52,7 @@ def _installation() -> dict[str, str]:
     }
 
 
-def _checksums(topics: Sequence[str]) -> tables.Rows:
+def _checksums(topics: Sequence[str]) -> tables.TextTable:
     recordings = filter(Path.exists, map(answers.path_of, topics))
     package = Path(oddpoint.__file__).parent
     sources = sorted(package.rglob("*.py"), key=Path.as_posix)

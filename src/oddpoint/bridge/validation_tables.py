@@ -13,7 +13,7 @@ from oddpoint.bridge.judge import Outcome
 from oddpoint.bridge.validation import NOISE_BOUND, Run
 
 #: Cells of text; the first row holds the headings.
-Rows: TypeAlias = list[list[str]]
+TextTable: TypeAlias = list[list[str]]
 
 _TIERS = {
     Tier.IDENTICAL: (
@@ -40,12 +40,12 @@ _TIERS = {
 _HEADINGS = ["function", "tier", "cases", "values", "identical", "worst error", "flags differ"]
 
 
-def tier_rows() -> Rows:
+def tier_rows() -> TextTable:
     """What each tier promises."""
     return [["Tier", "Promise"], *map(list, _TIERS.values())]
 
 
-def result_rows(run: Run) -> Rows:
+def result_rows(run: Run) -> TextTable:
     """A row for each function and tier, and then the totals. Errors are relative."""
     cases = [outcome.case for outcome in run.outcomes] + [case for case, _ in run.not_run]
     # A refusal has no values for a tier to apply to, so it joins the function's usual one.
@@ -77,7 +77,7 @@ def result_rows(run: Run) -> Rows:
     return rows
 
 
-def departure_rows(topics: Iterable[str]) -> Rows:
+def departure_rows(topics: Iterable[str]) -> TextTable:
     """Each place where oddpoint differs from R on purpose, with the number of its cases."""
     found = Counter(case.departure for topic in topics for case in registry.cases_of(topic))
     rows = [

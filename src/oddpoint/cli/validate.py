@@ -13,7 +13,7 @@ from oddpoint.atomic import check_target
 from oddpoint.bridge import environments, registry, validation
 from oddpoint.bridge.live import LiveR
 from oddpoint.bridge.validation import Run
-from oddpoint.bridge.validation_tables import Rows, described, result_rows, verdict
+from oddpoint.bridge.validation_tables import TextTable, described, result_rows, verdict
 from oddpoint.progress import progress_bar
 
 _MOST_LISTED = 20
@@ -89,7 +89,7 @@ def _show(runs: dict[str, Run]) -> None:
         click.echo("Live R did not run; --live runs it.")
 
 
-def _aligned(rows: Rows) -> str:
+def _aligned(rows: TextTable) -> str:
     sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
     sides = "<<".ljust(len(sizes), ">")
     return "\n".join(

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.review import log
-from oddpoint.review.rows import Cell, Rows, as_cell, spelled
+from oddpoint.review.rows import Cell, RowFinder, as_cell, spelled
 from oddpoint.screening.reference_file import json_numbers
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import find_columns, folded
@@ -40,12 +40,12 @@ def verdict_named(text: object) -> str:
     return words if words in log.VERDICTS else log.CORRECTED
 
 
-def column_named(name: object, rows: Rows) -> str:
+def column_named(name: object, rows: RowFinder) -> str:
     """The column of a correction, as the table spells it."""
     return str(find_columns([str(name)], list(rows.cells), "`column`")[0])
 
 
-def check(decision: Decision, rows: Rows) -> None:
+def check(decision: Decision, rows: RowFinder) -> None:
     """Refuse a decision that is incomplete, or that does not fit its row."""
     if not isinstance(decision.reason, str) or not decision.reason.strip():
         raise OddpointError("The reason is missing; say in a few words what was found.")
@@ -74,7 +74,7 @@ def check(decision: Decision, rows: Rows) -> None:
 
 
 def as_entry(
-    decision: Decision, key: str, result: Screening, rows: Rows, id: str | None
+    decision: Decision, key: str, result: Screening, rows: RowFinder, id: str | None
 ) -> log.Entry:
     """The decision with its row's identity, score and cutoff."""
     position, done = decision.position, result.assessment

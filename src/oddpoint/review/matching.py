@@ -10,7 +10,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools
 from oddpoint.review.log import CORRECTED, UNRESOLVED, VALID, Entry
-from oddpoint.review.rows import ROW_NAMES, Rows
+from oddpoint.review.rows import ROW_NAMES, RowFinder
 from oddpoint.wording import counted, listed
 
 UNCHANGED, PENDING, APPLIED = "unchanged", "correction not applied", "correction applied"
@@ -115,7 +115,7 @@ def tally(cases: list[RowHistory], flagged: Bools) -> Yield:
 
 
 def match(
-    entries: Iterable[Entry], rows: Rows, labels: pd.Index[int], id: str | None
+    entries: Iterable[Entry], rows: RowFinder, labels: pd.Index[int], id: str | None
 ) -> list[RowHistory]:
     """Give each case its row, and no row two cases. Surer matches are made first."""
     by_key: dict[str, RowHistory] = {}
@@ -146,7 +146,7 @@ def match(
     return cases
 
 
-def _exact(entry: Entry, rows: Rows) -> tuple[list[int], str]:
+def _exact(entry: Entry, rows: RowFinder) -> tuple[list[int], str]:
     """The rows that hold the entry's values, or its corrected values."""
     # With most of the columns gone or renamed, the rest could match a stranger.
     if 2 * len(rows.shared(entry.values)) <= len(entry.values) and entry.id not in rows.cells:
@@ -159,7 +159,7 @@ def _exact(entry: Entry, rows: Rows) -> tuple[list[int], str]:
     return same, PENDING
 
 
-def _successor(entry: Entry, rows: Rows, id: str | None) -> list[int]:
+def _successor(entry: Entry, rows: RowFinder, id: str | None) -> list[int]:
     """The only row with the entry's id, or else the only one that differs in a single cell."""
     values = entry.values
     for name in (id, entry.id, ROW_NAMES):

@@ -15,7 +15,7 @@ from oddpoint.review import decisions, matching
 from oddpoint.review import log as log_file
 from oddpoint.review.decisions import Decision
 from oddpoint.review.matching import RowHistory, Yield
-from oddpoint.review.rows import Cell, Rows, as_cell, digest
+from oddpoint.review.rows import Cell, RowFinder, as_cell, digest
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import as_list, find_columns
 from oddpoint.wording import listed
@@ -52,7 +52,7 @@ class Review:
         if not isinstance(result, Screening):
             raise OddpointError(f"`result` is a {type(result).__name__}; pass a screening.")
         self.result, self.log = result, Path(os.path.realpath(Path(log).expanduser()))
-        self._rows = Rows(result)
+        self._rows = RowFinder(result)
         self.id: str | None = None
         id = result.plan.id if id is None else id
         if id is not None and (id in result.data.columns or id not in result.data.index.names):

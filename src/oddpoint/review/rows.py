@@ -24,7 +24,7 @@ Cell: TypeAlias = str | int | float | None
 ROW_NAMES = ""
 #: A spreadsheet keeps 15 digits, which moves a value by less than this share.
 _RESAVED = 1e-14
-#: Rows are looked up in sorted copies of so many columns: those with the most distinct values.
+#: RowFinder are looked up in sorted copies of so many columns: those with the most distinct values.
 _SORTED_COLUMNS = 2
 _ROWS_SAMPLED = 2000
 
@@ -112,7 +112,7 @@ class _Column:
         return order[numbers.searchsorted(low) : numbers.searchsorted(high, side="right")]
 
 
-class Rows:
+class RowFinder:
     """A screening's table by column name. Row names are a column, unless they only count rows."""
 
     def __init__(self, result: Screening) -> None:

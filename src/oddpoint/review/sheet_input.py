@@ -15,7 +15,7 @@ from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
 from oddpoint.review.decisions import Decision, check, column_named, verdict_named
 from oddpoint.review.log import Entry
-from oddpoint.review.rows import ROW_NAMES, Cell, Rows, as_cell, digest, spelled
+from oddpoint.review.rows import ROW_NAMES, Cell, RowFinder, as_cell, digest, spelled
 from oddpoint.review.sheet_cells import KEY, Line, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import folded
@@ -30,7 +30,7 @@ _FORMER_FLAGS = 20_000
 class SheetReader:
     """Reads a sheet against a screening and the log's entries so far."""
 
-    def __init__(self, result: Screening, rows: Rows, entries: list[Entry]) -> None:
+    def __init__(self, result: Screening, rows: RowFinder, entries: list[Entry]) -> None:
         self._result, self._rows = result, rows
         self._loaded = {entry.sheet_key: entry for entry in entries}
         self._headings = value_headings([name for name in rows.cells if name != ROW_NAMES])

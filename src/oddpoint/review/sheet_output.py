@@ -16,7 +16,7 @@ from oddpoint.files.originals import with_texts
 from oddpoint.files.xlsx_output import MAX_CHARACTERS, number_formats, write_cell
 from oddpoint.review.log import VERDICTS
 from oddpoint.review.matching import RowHistory
-from oddpoint.review.rows import ROW_NAMES, Cell, Rows, as_cell, digest
+from oddpoint.review.rows import ROW_NAMES, Cell, RowFinder, as_cell, digest
 from oddpoint.review.sheet_cells import ANSWERS, KEY, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import folded
@@ -27,7 +27,7 @@ _WIDTHS = {"why": 55, "reason": 40, "verdict": 16, "column": 16, "recorded": 30,
 
 def write_sheet(
     result: Screening,
-    rows: Rows,
+    rows: RowFinder,
     cases: list[RowHistory],
     id: str | None,
     path: FilePath,
@@ -65,7 +65,12 @@ def _is_blank(path: Path, like: pd.DataFrame) -> bool:
 
 
 def _table(
-    result: Screening, rows: Rows, cases: list[RowHistory], id: str | None, *, is_workbook: bool
+    result: Screening,
+    rows: RowFinder,
+    cases: list[RowHistory],
+    id: str | None,
+    *,
+    is_workbook: bool,
 ) -> pd.DataFrame:
     """A line per flag: what names the row, why it is flagged, the answers, then its values."""
     positions, done = result.ranked(), result.assessment

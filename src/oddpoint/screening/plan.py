@@ -22,7 +22,7 @@ from oddpoint.rules.results import Fit, Origin
 from oddpoint.rules.sample import Sample
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
-from oddpoint.tables.columns import Selection, Survey, choose_columns
+from oddpoint.tables.columns import Selection, SumOverParts, choose_columns
 from oddpoint.tables.frames import find_columns, folded
 from oddpoint.tables.groups import Groups, group_columns
 from oddpoint.tables.transforms import TRANSFORMS, choose_transforms
@@ -93,13 +93,13 @@ def make_plan(
     id: Hashable = None,
     na: Any = None,
     keep_codes: bool = False,
-    survey: Survey | None = None,
+    sum_over_parts: SumOverParts | None = None,
     is_array: bool = False,
     **options: Any,
 ) -> Plan:
     """Check the arguments of ``screen``.
 
-    The rows matter only to choose columns: those of ``frame``, or of the table behind ``survey``.
+    The rows matter only to choose columns: those of ``frame``, or that ``sum_over_parts`` sees.
     """
     options = {name: value for name, value in options.items() if value is not None}
     if not isinstance(keep_codes, bool | np.bool_):
@@ -108,7 +108,9 @@ def make_plan(
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         id = find_columns([id], [*frame.columns, *levels], "`id`")[0]
     na = as_codes(na)
-    choose = partial(choose_columns, frame, exclude=exclude, id=id, na=na, survey=survey)
+    choose = partial(
+        choose_columns, frame, exclude=exclude, id=id, na=na, sum_over_parts=sum_over_parts
+    )
     plan = partial(Plan, id=id, na=na, keep_codes=bool(keep_codes))
     if center is not None or cov is not None:
         if reference is not None:

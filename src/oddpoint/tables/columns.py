@@ -18,12 +18,12 @@ from oddpoint.tables.profiles import Profile, complete_rows, profiles
 from oddpoint.tables.values import Codes, as_numbers
 from oddpoint.wording import counted, listed, option, quoted
 
-__all__ = ["MAX_COLUMNS", "NO_ROWS", "Selection", "Survey", "as_numbers", "choose_columns"]
+__all__ = ["MAX_COLUMNS", "NO_ROWS", "Selection", "SumOverParts", "as_numbers", "choose_columns"]
 
 MAX_COLUMNS = 1000
 NO_ROWS = "The table has no rows to screen; check the file or the filter."
 #: Applies a function to each part of a table, and adds up the results.
-Survey: TypeAlias = Callable[[Callable[[pd.DataFrame], Any]], Any]
+SumOverParts: TypeAlias = Callable[[Callable[[pd.DataFrame], Any]], Any]
 #: A column that lacks a smaller share of its values is never left out for that.
 _SPARSE_SHARE = 0.2
 _SHORTEST_RANGE = 6
@@ -49,7 +49,7 @@ def choose_columns(
     exclude: Any = None,
     id: Hashable = None,
     na: Codes = (),
-    survey: Survey | None = None,
+    sum_over_parts: SumOverParts | None = None,
     by_type: bool = False,
     needs_complete_rows: bool = True,
     argument: str = "`columns`",
@@ -58,7 +58,7 @@ def choose_columns(
 ) -> Selection:
     """The ``wanted`` columns, or else the measurements, or ``by_type`` all columns of numbers.
 
-    With a ``survey`` of the whole table, ``frame`` need only have its columns.
+    With ``sum_over_parts``, which sees the whole table, ``frame`` need only have its columns.
     """
     present = list(frame.columns)
     excluded = [] if exclude is None else find_columns(exclude, present, "`exclude`", ranges=True)
@@ -68,8 +68,8 @@ def choose_columns(
     notes: list[str] = []
     was_judged = False
     if wanted is None:
-        survey = survey or (lambda look: look(frame))
-        found = survey(partial(profiles, na=na))
+        sum_over_parts = sum_over_parts or (lambda look: look(frame))
+        found = sum_over_parts(partial(profiles, na=na))
         if len(found) and not found[0].rows:
             raise OddpointError(NO_ROWS)
         why = {
@@ -79,7 +79,7 @@ def choose_columns(
         }
         if needs_complete_rows and not by_type:
             kept = [j for j in why if not why[j]]
-            why |= dict.fromkeys(_too_empty(kept, found, survey, na), roles.SPARSE)
+            why |= dict.fromkeys(_too_empty(kept, found, sum_over_parts, na), roles.SPARSE)
         wanted = [present[j] for j in why if not why[j]]
         reasons |= {present[j]: reason for j, reason in why.items() if reason}
         notes = [_hint(present[j], found[j]) for j in why if why[j] == roles.MOSTLY_TEXT]
@@ -108,7 +108,9 @@ def choose_columns(
     return Selection(tuple(chosen), left_out, repeat, notes[:_MOST_NOTES])
 
 
-def _too_empty(kept: list[int], found: Sequence[Profile], survey: Survey, na: Codes) -> list[int]:
+def _too_empty(
+    kept: list[int], found: Sequence[Profile], sum_over_parts: SumOverParts, na: Codes
+) -> list[int]:
     """The emptiest columns, without which most rows of the fullest one are complete."""
     filled = {j: found[j].numbers + found[j].censored + found[j].words for j in kept}
     order = sorted(kept, key=lambda j: -filled[j])
@@ -118,7 +120,7 @@ def _too_empty(kept: list[int], found: Sequence[Profile], survey: Survey, na: Co
     sparse = [j for j in order if filled[j] <= (1 - _SPARSE_SHARE) * most]
     if not sparse:
         return []
-    complete = survey(partial(complete_rows, positions=order, na=na))
+    complete = sum_over_parts(partial(complete_rows, positions=order, na=na))
     enough = int(np.count_nonzero(complete >= most / 2))
     return [j for j in order[enough:] if filled[j] <= (1 - _SPARSE_SHARE) * most]
 

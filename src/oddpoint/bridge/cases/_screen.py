@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -122,7 +121,10 @@ def direct_case(
 ) -> Case:
     """A column of the result against the call that a lab would type, without the rule's R side."""
     rule = make_rule(method, options)
-    screening = partial(screen_table, method=method, transform=transform, **options)
+
+    def screening(d: pd.DataFrame) -> Screening:
+        return screen_table(d, method, transform, **options)
+
     return ScreenCase(
         f"screen-{method}-direct-{name}",
         f"screen ({method})",

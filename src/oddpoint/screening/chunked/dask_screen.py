@@ -127,7 +127,7 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
         raise OddpointError("With a Dask DataFrame, `by` must name columns; add it as one first.")
     # Optimising may merge partitions, and the result's must line up with the input's.
     parts, like = data.to_delayed(optimize_graph=False), data._meta
-    plan = make_plan(like, survey=partial(_survey, parts), **arguments)
+    plan = make_plan(like, sum_over_parts=partial(_sum_over_parts, parts), **arguments)
     by = group_names(like, plan.by)
     chunks.check_rule(plan.rule, is_fitted_in_parts=plan.given is None and not by)
     empty, groups = _empty_table(plan, like, by), _groups(plan, parts, by)
@@ -154,7 +154,7 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
     return LazyScreening(data, plan, parts, tables, reference, judge, empty)
 
 
-def _survey(parts: Sequence[Any], look: Callable[[pd.DataFrame], Any]) -> Any:
+def _sum_over_parts(parts: Sequence[Any], look: Callable[[pd.DataFrame], Any]) -> Any:
     return together(_total, each(call, [delayed(look)], parts)).compute()
 
 

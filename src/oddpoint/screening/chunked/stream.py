@@ -111,7 +111,7 @@ def _plan(passes: Passes, arguments: Mapping[str, Any]) -> tuple[Plan, pd.DataFr
     def add_up(look: Callable[[pd.DataFrame], Any]) -> Any:
         return reduce(add, map(look, passes("Choosing columns", None)))
 
-    plan = make_plan(first, survey=add_up, **arguments)
+    plan = make_plan(first, sum_over_parts=add_up, **arguments)
     chunks.check_rule(plan.rule, is_fitted_in_parts=is_fitted)
     return plan, first.take([0])
 
