@@ -139,3 +139,16 @@ def test_durations_are_written_in_hours(tmp_path, extension):
     frame = pd.DataFrame({"t": pd.to_timedelta([90_000, -0.5], unit="s"), "x": [1, 2]})
     write_table(frame, tmp_path / f"t.{extension}")
     assert read_table(tmp_path / f"t.{extension}")["t"].tolist() == ["25:00:00", "-00:00:00.5"]
+
+
+def test_a_workbook_holds_awkward_cells_for_another_reader(tmp_path):
+    words = ["<r>a & b</r>", " _x0041_ ", "bell\a\r\n", "=1+1"]
+    days = pd.to_datetime(["2024-02-29 00:00", "2024-03-01 12:30", None, "1900-03-01 00:00"])
+    frame = pd.DataFrame({"a<b": words, "x": [1e-300, 0.1 + 0.2, -np.inf, 1e20], "day": days})
+    write_table(frame, tmp_path / "t.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    names, *rows = sheet.values
+    assert (names, sheet.dimensions, sheet.freeze_panes) == (("a<b", "x", "day"), "A1:C5", "A2")
+    assert [openpyxl.utils.escape.unescape(row[0]) for row in rows] == words
+    assert [row[1] for row in rows] == [1e-300, 0.1 + 0.2, "-Inf", 1e20]
+    assert [row[2] for row in rows] == [days[0], days[1], None, days[3]]

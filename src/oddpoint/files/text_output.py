@@ -33,7 +33,7 @@ def write_csv(tables: Iterable[pa.Table], path: Path, sep: str = ",") -> None:
             if not file.tell():
                 names = _csv_cells(pa.array(table.column_names, pa.string())).to_pylist()
                 file.write(f"{sep.join(names)}\n".encode())
-            file.writelines(_spelled(table, lines))
+            file.writelines(spelled_lines(table, lines))
 
 
 def write_tsv(tables: Iterable[pa.Table], path: Path) -> None:
@@ -54,12 +54,14 @@ def write_json(tables: Iterable[pa.Table], path: Path) -> None:
     with path.open("wb") as file:
         file.write(b"[")
         for table in tables:
-            for text in _spelled(table, objects):
+            for text in spelled_lines(table, objects):
                 file.write(text[1:] if file.tell() == 1 else text)
         file.write(b"\n]\n")
 
 
-def _spelled(table: pa.Table, spell: Callable[[pa.RecordBatch], pa.Array]) -> Iterator[pa.Buffer]:
+def spelled_lines(
+    table: pa.Table, spell: Callable[[pa.RecordBatch], pa.Array]
+) -> Iterator[pa.Buffer]:
     """The bytes of the table's lines, in order."""
     rows = max(1, _SLICE_CELLS // max(1, table.num_columns))
     batches = [batch for batch in table.to_batches(rows) if batch.num_rows]

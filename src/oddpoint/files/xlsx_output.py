@@ -1,21 +1,29 @@
-"""Writing an Excel workbook. A value that Excel cannot hold exactly is written as text."""
+"""Writing an Excel workbook. A value that Excel cannot hold exactly is written as text.
 
+XlsxWriter makes the workbook, but takes microseconds for each cell. So the rows are spelled here,
+in the SpreadsheetML of ECMA-376, and put into its sheet.
+"""
+
+import io
 import math
 import re
-from collections.abc import Callable, Iterable
-from datetime import date, datetime, timedelta
+import zipfile
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
+from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import xlsxwriter
+from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from oddpoint.errors import OddpointError
 from oddpoint.files.request import MAX_COLUMNS
-from oddpoint.files.text_output import clock
+from oddpoint.files.text_output import clock, spelled_lines
 from oddpoint.tables.numbers import readings
 
 MAX_ROWS = 1_048_575
@@ -24,41 +32,95 @@ MAX_CHARACTERS = 32_767
 _LARGEST_WHOLE = 10**15 - 1
 #: Before this day, Excel's calendar is wrong or undefined.
 _FIRST_DAY = (1900, 3, 1)
-
-
-class _Exact(float):
-    """XlsxWriter formats a number to 16 digits, and a double may need 17."""
-
-    def __format__(self, _specification: str) -> str:
-        return float.__repr__(self).upper()
+_DAY_ZERO = datetime(1899, 12, 30)
+_DAY, _DAY_AND_TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+FORMATS = (_DAY, _DAY_AND_TIME, *(f"0.{'0' * decimals}" for decimals in range(1, 16)))
+#: A number that Excel shows as it was typed without being given a format.
+_PLAIN = r"^-?(?:0|[1-9][0-9]*)(?:[.,][0-9]*[1-9])?$"
+#: What XML cannot hold is written as _x001B_, so text of that shape has its own _ written so.
+_UNSAFE = re.compile("[\0-\b\v-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SHEET = "xl/worksheets/sheet1.xml"
 
 
 def write(tables: Iterable[pa.Table], path: Path) -> None:
     """One sheet, with its header frozen."""
     table = _within_limits(tables)
-    with TemporaryDirectory() as scratch, path.open("wb") as file:
-        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        book = xlsxwriter.Workbook(file, options)
+    parts = _empty_workbook(table.schema)
+    above, samples, below = re.split("</?sheetData>", parts.pop(_SHEET).decode())
+    styles = dict(zip(FORMATS, re.findall(r' s="\d+"', samples), strict=True))
+    corner = xl_rowcol_to_cell(table.num_rows, table.num_columns - 1)
+    above = re.sub('(?<=<dimension ref=")[^"]*', f"A1:{corner}", above)
+    header = pa.table([[name] for name in table.column_names], table.column_names)
+
+    def rows(batch: pa.RecordBatch) -> pa.Array:
+        numbers, *columns = batch.columns
+        cells = [_cells(column, styles) for column in columns]
+        is_empty = np.all([cell.is_null() for cell in cells], axis=0)  # It would be skipped.
+        numbers, gap = numbers.cast(pa.string()), _cell("#N/A", styles)
+        for j, cell in enumerate(cells):
+            cell = pc.if_else(is_empty, gap, cell) if is_empty.any() else cell
+            cells[j] = pc.binary_join_element_wise(f'<c r="{xl_col_to_name(j)}', numbers, cell, "")
+        return pc.binary_join_element_wise(
+            '<row r="', numbers, '">', *cells, "</row>", "", null_handling="replace"
+        )
+
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+        is_large = 8 * table.nbytes + 100 * table.num_rows * table.num_columns > 2**31
+        with archive.open(_SHEET, "w", force_zip64=is_large) as sheet:
+            sheet.write(f"{above}<sheetData>".encode())
+            for first, part in ((1, header), (2, table)):
+                numbered = part.add_column(0, "", [np.arange(first, first + part.num_rows)])
+                sheet.writelines(spelled_lines(numbered, rows))
+            sheet.write(f"</sheetData>{below}".encode())
+
+
+def _empty_workbook(schema: pa.Schema) -> dict[str, bytes]:
+    """The parts of a workbook whose sheet has only a blank cell in each of `FORMATS`."""
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet("data")
-        formats = number_formats(book)
         sheet.freeze_panes(1, 0)
-        for j, field in enumerate(table.schema):
+        for j, field in enumerate(schema):
             kind = field.type[0].type if pa.types.is_struct(field.type) else field.type
             least = 19 if pa.types.is_temporal(kind) else 10
             sheet.set_column(j, j, min(40, max(least, len(field.name) + 2)))
-            write_cell(sheet, 0, j, field.name, formats)
-        i = 0
-        for batch in table.to_batches(10_000):
-            for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                i += 1
-                if all(value is None for value in values):  # An empty row would be skipped.
-                    values = ("#N/A",) * len(values)
-                for j, value in enumerate(values):
-                    write_cell(sheet, i, j, value, formats)
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise OSError(str(error)) from error
+        for i, code in enumerate(FORMATS):
+            sheet.write_blank(i, 0, None, book.add_format({"num_format": code}))
+    with zipfile.ZipFile(file) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _cells(column: pa.Array, styles: dict[str, str]) -> pa.Array:
+    """`_cell` for a column. Arrow spells the plain numbers, which are most cells."""
+    values, text = column.flatten() if pa.types.is_struct(column.type) else (column, None)
+    if not (pa.types.is_integer(values.type) or pa.types.is_float64(values.type)):
+        return pa.array([_cell(value, styles) for value in column.to_pylist()], pa.string())
+    plain = pc.less_equal(pc.abs(values.cast(pa.float64(), safe=False)), float(_LARGEST_WHOLE))
+    if text is not None:
+        plain = pc.and_(plain, pc.match_substring_regex(text, _PLAIN))
+    is_other = pc.invert(pc.fill_null(plain, False))
+    others = [_cell(value, styles) for value in column.filter(is_other).to_pylist()]
+    cells = pc.binary_join_element_wise('"><v>', values.cast(pa.string()), "</v></c>", "")
+    return pc.replace_with_mask(cells, is_other, pa.array(others, pa.string()))
+
+
+def _cell(value: Any, styles: dict[str, str]) -> str | None:
+    """A cell's XML, from the quote that closes its address."""
+    value, code = for_excel(value)
+    if value is None:
+        return None
+    if isinstance(value, bool):
+        return f'" t="b"><v>{value:d}</v></c>'
+    if isinstance(value, float):
+        return f'"{styles.get(code, "")}><v>{value!r}</v></c>'
+    if len(value) > MAX_CHARACTERS:
+        raise OddpointError(
+            f"The cell that starts with {value[:20]!r} has {len(value):,} characters, and an xlsx "
+            f"cell holds {MAX_CHARACTERS:,}. Write CSV or Parquet instead."
+        )
+    text = _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(value, quote=False))
+    return f'" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
 
 
 def _within_limits(tables: Iterable[pa.Table]) -> pa.Table:
@@ -74,53 +136,38 @@ def _within_limits(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.concat_tables(held, promote_options="permissive")
 
 
-def number_formats(book: Any) -> Callable[[str], Any]:
-    """The workbook's format for a code such as "0.00", made once."""
-    return cache(lambda code: book.add_format({"num_format": code}))
-
-
-def _as_typed(value: Any, text: str | None) -> tuple[Any, str | None]:
+def _as_typed(value: Any, text: str | None) -> tuple[Any, str]:
     """What a cell holds, and its format: 1.10 is a number that shows two decimals.
 
     Text that only happens to read as a number, such as 1E5, stays text.
     """
     if not (text := (text or "").strip()):
-        return value, None
+        return value, ""
     if value is None and len(meanings := set(readings(text).values())) == 1:
         value = float(meanings.pop())
     if value is None or re.fullmatch(r"0[0-9]+|[0-9]+[eE][0-9]+", text):
-        return text, None
-    zeros = _is_exact_number(value) and re.fullmatch(r"-?[0-9]+[.,]([0-9]{0,14}0)", text)
-    return value, f"0.{'0' * len(zeros[1])}" if zeros else None
+        return text, ""
+    zeros = re.fullmatch(r"-?[0-9]+[.,]([0-9]{0,14}0)", text)
+    return value, f"0.{'0' * len(zeros[1])}" if zeros else ""
 
 
-def write_cell(sheet: Any, i: int, j: int, value: Any, formats: Callable[[str], Any]) -> None:
-    """Write a value as its own type, and text never as a formula.
+def for_excel(value: Any) -> tuple[bool | float | str | None, str]:
+    """A value as a cell holds it, and which of `FORMATS` shows it, if it needs one.
 
     A dict holds a `value` and the `text` that it was typed as.
     """
-    value, code = _as_typed(**value) if isinstance(value, dict) else (value, None)
-    if value is None:
-        return
-    if isinstance(value, bool):
-        sheet.write_boolean(i, j, value)
-    elif _is_exact_number(value):
-        sheet.write_number(i, j, _Exact(value), code and formats(code))
-    elif _is_exact_date(value):
-        timed = isinstance(value, datetime) and value.time() != datetime.min.time()
-        sheet.write_datetime(i, j, value, formats("yyyy-mm-dd" + " hh:mm:ss" * timed))
-    else:
-        value = clock(value) if isinstance(value, timedelta) else value
-        text = str(value).title() if isinstance(value, float) else str(value)
-        if len(text) > MAX_CHARACTERS:
-            raise OddpointError(
-                f"Row {i}, column {j + 1} has {len(text):,} characters, and an xlsx cell holds "
-                f"{MAX_CHARACTERS:,}. Write CSV or Parquet instead."
-            )
-        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes this for markup.
-            sheet.write_rich_string(i, j, text[0], text[1], text[2:])
-        else:
-            sheet.write_string(i, j, text)
+    value, code = _as_typed(**value) if isinstance(value, dict) else (value, "")
+    if value is None or isinstance(value, bool | str):
+        return value, ""
+    if _is_exact_number(value):
+        return float(value), code
+    if _is_exact_date(value):
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        elapsed = datetime.combine(moment.date(), moment.time()) - _DAY_ZERO
+        return elapsed / timedelta(days=1), _DAY if moment.time() == time() else _DAY_AND_TIME
+    if isinstance(value, timedelta):
+        return clock(value), ""
+    return str(value).title() if isinstance(value, float) else str(value), ""
 
 
 def _is_exact_number(value: object) -> bool:

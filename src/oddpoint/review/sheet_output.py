@@ -13,7 +13,7 @@ from oddpoint.atomic import FilePath, atomic_path, check_target
 from oddpoint.errors import OddpointError
 from oddpoint.files import write_table
 from oddpoint.files.originals import with_texts
-from oddpoint.files.xlsx_output import MAX_CHARACTERS, number_formats, write_cell
+from oddpoint.files.xlsx_output import FORMATS, MAX_CHARACTERS, for_excel
 from oddpoint.review.log import VERDICTS
 from oddpoint.review.matching import RowHistory
 from oddpoint.review.rows import ROW_NAMES, Cell, RowFinder, as_cell, digest
@@ -113,7 +113,8 @@ def _as_typed(value: Cell, text: str | None) -> Any:
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet, formats = book.add_worksheet("review"), number_formats(book)
+        sheet = book.add_worksheet("review")
+        formats = {code: book.add_format({"num_format": code}) for code in FORMATS}
         sheet.set_row(0, None, book.add_format({"bold": True}))
         for j, (name, cells) in enumerate(table.items()):
             look: dict[str, Any] = {"valign": "top", "text_wrap": name in ("why", "reason")}
@@ -121,12 +122,21 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
                 look |= {"bg_color": "#FFF8E1", "border": 1, "border_color": "#D9D9D9"}
             width = _WIDTHS.get(str(name), min(max(len(str(name)) + 4, 10), 30))
             sheet.set_column(j, j, width, book.add_format(look))
-            for i, value in enumerate([name, *cells]):
-                if value is not None:
-                    short = value[:MAX_CHARACTERS] if isinstance(value, str) else value
-                    write_cell(sheet, i, j, short, formats)
+            for i, (value, code) in enumerate(map(for_excel, [name, *cells])):
+                if isinstance(value, str):
+                    _write_text(sheet, i, j, value[:MAX_CHARACTERS])
+                elif value is not None:
+                    sheet.write(i, j, value, formats.get(code))
         last, verdict = max(len(table), 1), list(table.columns).index("verdict")
         choices = {"validate": "list", "source": list(VERDICTS)}
         sheet.data_validation(1, verdict, last, verdict, choices)
         sheet.autofilter(0, 0, last, table.shape[1] - 1)
         sheet.freeze_panes(1, 1)
+
+
+def _write_text(sheet: Any, i: int, j: int, text: str) -> None:
+    """Text is never a formula, nor what XlsxWriter takes for markup."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(i, j, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(i, j, text)
