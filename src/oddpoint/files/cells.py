@@ -202,8 +202,10 @@ class Cells:
         # Percentages stay as they were typed, with their sign, until they are screened.
         if _any(pc.invert(spelling.is_number(cells, mark))) or _any(pc.ends_with(cells, "%")):
             return None
-        if self._has(",", other, "+", *spelling.MINUS_SIGNS, *spelling.GROUP_MARKS):
+        if self._has("+", *spelling.MINUS_SIGNS, *spelling.GROUP_MARKS):
             cells = spelling.plain_digits(cells, mark)
+        elif self._has(",", other):  # The same without patterns, which are slow.
+            cells = pc.replace_substring(pc.replace_substring(cells, other, ""), ",", ".")
         numbers = _cast(cells)
         codes = [float(code.replace(",", ".")) for code in self._na if _is_plain_number(code)]
         if numbers is not None and codes:

@@ -6,7 +6,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import charset_normalizer
 import pandas as pd
@@ -62,19 +62,21 @@ class _Plan:
 
 def read(request: Request) -> pd.DataFrame:
     """The whole table."""
-    return _read(_content(request), request)[0]
-
-
-def _read(content: bytes, request: Request) -> tuple[pd.DataFrame, _Plan, Dialect]:
+    content = _content(request)
     encoding = request.encoding or _encoding(content)
     dialect = _dialect(content[: _HEAD_BYTES + 1], encoding, request)
     body = Body(dialect, request)
-    table = pa.concat_tables(body.tables(_utf8_chunks(io.BytesIO(content), encoding)))
+    table = _whole(body, content, encoding)
     del content
     cells = _cells(table, range(table.num_columns), request)
     evidence = _survey(cells, table.num_rows, 1, dialect, request)
     plan = _plan(evidence, dialect, encoding, body, request)
-    return plan.frame(cells, table.num_rows), plan, dialect
+    _memory(request)["whole"] = plan, dialect
+    return plan.frame(cells, table.num_rows)
+
+
+def _whole(body: Body, content: bytes, encoding: str) -> pa.Table:
+    return pa.concat_tables(body.tables(_utf8_chunks(io.BytesIO(content), encoding)))
 
 
 def read_text(request: Request) -> str:
@@ -91,10 +93,17 @@ def with_text(
     if streamed:
         yield from _stream(request).with_text()
         return
-    content = _content(request)
-    frame, plan, dialect = _read(content, request)
-    chunks = _utf8_chunks(io.BytesIO(content), plan.source["encoding"])
-    yield frame, plan.texts(pa.concat_tables(Body(dialect, request, as_typed=True).tables(chunks)))
+    memory = _memory(request)
+    if "whole" not in memory:
+        read(request)
+    if "whole" not in memory:
+        raise Unreadable("it changed while it was being read. Try again when it is complete.")
+    (plan, dialect), content = memory["whole"], _content(request)
+    table, typed = (
+        _whole(Body(dialect, request, as_typed=as_typed), content, plan.source["encoding"])
+        for as_typed in (False, True)
+    )
+    yield plan.frame(_cells(table, plan.columns, request), table.num_rows), plan.texts(typed)
 
 
 def batches(
@@ -162,13 +171,21 @@ class _Stream:
 
 
 def _stream(request: Request) -> _Stream:
+    memory = _memory(request)
+    if "stream" not in memory:
+        memory["stream"] = _Stream(replace(request, path=request.path.resolve()))
+    return cast(_Stream, memory["stream"])
+
+
+def _memory(request: Request) -> dict[str, Any]:
+    """What surveys found in this version of the file, so that a later pass need not repeat them."""
     path, status = request.path.resolve(), request.path.stat()
-    return _known_stream(replace(request, path=path), status.st_size, status.st_mtime_ns)
+    return _memory_of(replace(request, path=path), status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=8)
-def _known_stream(request: Request, *_version: object) -> _Stream:
-    return _Stream(request)
+def _memory_of(*_version: object) -> dict[str, Any]:
+    return {}
 
 
 def _decompressed(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
