@@ -17,7 +17,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 def lower_bounds():
     """A pin at the lower bound of each dependency that users install."""
     extras = PROJECT["optional-dependencies"]
-    requirements = [*PROJECT["dependencies"], *extras["r"], *extras["dask"]]
+    requirements = [*PROJECT["dependencies"], *extras["r"], *extras["dask"], *extras["sklearn"]]
     requirements = [name for name in requirements if ";" not in name]
     if unbounded := [name for name in requirements if ">=" not in name]:
         sys.exit(f"No lower bound in pyproject.toml: {', '.join(unbounded)}")
