@@ -52,6 +52,17 @@ def test_chi_square_has_rs_bits(live_r, kernel_form, rng, df_range, whole, lower
     assert_array_equal(*ours_and_rs(live_r, "qchisq", [p[:9], df[0]], lower, log_p))
 
 
+@pytest.mark.parametrize("df", [0.02, 0.7, 1, 2, 3, 4, 7.3, 20, 101, 500, 1e-11, np.nan, -1])
+def test_many_values_with_one_df_have_rs_bits(live_r, monkeypatch, df):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret")
+    monkeypatch.setattr("oddpoint.r._elementwise._BLOCK", 300)
+    rng = np.random.default_rng(1)
+    edges = [np.nan, np.inf, -1, 0, 2, df - 2, 1400, 1480, 5e-324, 1e300]
+    q = np.concatenate([df * magnitudes(rng, -1, 1, 400), magnitudes(rng, -12, 12), edges])
+    for lower in (True, False):
+        assert_array_equal(*ours_and_rs(live_r, "pchisq", [q, df], lower, False))
+
+
 @settings(max_examples=150)
 @given(
     st.sampled_from(["pchisq", "qchisq"]), st.floats(), st.floats(), st.booleans(), st.booleans()

@@ -12,7 +12,11 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.special import beta
-from oddpoint.numerics.special.chi_square import fill_chi_square_quantiles, fill_chi_square_tails
+from oddpoint.numerics.special.chi_square import (
+    fill_chi_square_quantiles,
+    fill_chi_square_tails,
+    ordinary_chi_square_tails,
+)
 from oddpoint.numerics.special.normal import fill_normal_quantiles, fill_normal_tails
 from oddpoint.r._elementwise import broadcastable, evaluate
 from oddpoint.r._inputs import as_floats
@@ -35,7 +39,8 @@ def pchisq(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> 
     >>> pchisq(2000, 2, lower_tail=False, log_p=True)
     -1000.0
     """
-    return evaluate(fill_chi_square_tails, 3e-5, lower_tail, log_p, q=q, df=df)
+    steps = ordinary_chi_square_tails
+    return evaluate(fill_chi_square_tails, 4e-5, lower_tail, log_p, steps, q=q, df=df)
 
 
 def qchisq(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:

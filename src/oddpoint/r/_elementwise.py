@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from oddpoint.r._inputs import as_floats, is_pandas, labelled
 
 #: A thread is worth starting for work that would take this long to interpret.
 _THREAD_SECONDS = 0.1
+#: Whole-array steps: the fewest values that repay them, the most at once, and the time for each.
+_LEAST_BLOCK, _BLOCK, _STEP_SECONDS = 200, 16384, 1.5e-6
 
 
 def broadcastable(given: dict[str, Any]) -> tuple[list[Floats], tuple[int, ...]]:
@@ -31,9 +34,18 @@ def broadcastable(given: dict[str, Any]) -> tuple[list[Floats], tuple[int, ...]]
 
 
 def evaluate(
-    fill: Callable[..., None], seconds: float, lower_tail: bool, log_p: bool, **given: Any
+    fill: Callable[..., None],
+    seconds: float,
+    lower_tail: bool,
+    log_p: bool,
+    steps: Callable[..., Floats] | None = None,
+    **given: Any,
 ) -> Any:
-    """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments."""
+    """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments.
+
+    Until compiling pays, ``steps`` gives the kernel's plain probabilities for an array with one
+    set of parameters, or NaN for those that it leaves to the kernel.
+    """
     for name, flag in (("lower_tail", lower_tail), ("log_p", log_p)):
         if not np.isscalar(flag) or flag not in (True, False):
             raise OddpointError(f"`{name}` is {flag!r}; use True or False.")
@@ -43,7 +55,11 @@ def evaluate(
     out = result.reshape(-1)
     values = _flat(arrays[0], shape)
     parameters = [_flat(a, a.shape if a.size == 1 else shape) for a in arrays[1:]]
-    run = select(fill, seconds * out.size)
+    if log_p or out.size < _LEAST_BLOCK or any(a.size > 1 for a in parameters):
+        steps = None
+    run = select(fill, (_STEP_SECONDS if steps else seconds) * out.size)
+    if steps and not is_compiled(run):
+        run = partial(_in_steps, steps, fill, seconds)
 
     def fill_part(start: int, stop: int) -> bool:
         part = slice(start, stop)
@@ -65,6 +81,20 @@ def evaluate(
             stacklevel=3,
         )
     return labelled(result, *labels) if shape else result.item()
+
+
+def _in_steps(
+    steps: Callable[..., Floats], fill: Callable[..., None], seconds: float, *arguments: Any
+) -> None:
+    values, *parameters, lower, log_p, out = arguments
+    with np.errstate(all="ignore"):
+        for start in range(0, out.size, _BLOCK):
+            part = slice(start, start + _BLOCK)
+            out[part] = steps(values[part], *(a[0] for a in parameters), lower)
+    left = np.flatnonzero(np.isnan(out) & ~np.isnan(values))
+    others, run = np.empty(left.shape), select(fill, seconds * left.size)
+    run(_flat(values[left], left.shape), *parameters, lower, log_p, others)
+    out[left] = others
 
 
 def _labels(given: dict[str, Any], shape: tuple[int, ...]) -> list[Any]:

@@ -1,6 +1,7 @@
-"""Three operations that a processor has and Python lacks, for numbers or arrays of them.
+"""Operations that Python lacks or spells in two ways, for numbers or arrays of them.
 
-These are the interpreted forms. :mod:`oddpoint.numerics.jit.compiler` makes each one instruction.
+:mod:`oddpoint.numerics.jit.compiler` makes ``bits_of``, ``from_bits`` and ``fma`` one instruction
+each. With ``simd.where`` and :func:`some`, one kernel can serve a number and a whole array.
 """
 
 from __future__ import annotations
@@ -11,10 +12,28 @@ from typing import Any
 
 import numpy as np
 
-from oddpoint.numerics.jit.declarations import kernel
+from oddpoint.numerics.jit.declarations import kernel, kernel_or
 from oddpoint.numerics.jit.simd import product_error
 
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
+
+
+@kernel_or(lambda mask: mask.any() if type(mask) is np.ndarray else mask)
+def some(mask: Any) -> Any:
+    """Whether a condition holds of the number, or of any number in the array."""
+    return mask
+
+
+@kernel_or(lambda x: x.astype(np.int64) if type(x) is np.ndarray else int(x))
+def truncated(x: Any) -> Any:
+    """The whole part, as an integer."""
+    return int(x)
+
+
+@kernel_or(lambda x: np.frexp(x) if type(x) is np.ndarray else math.frexp(x))
+def frexp(x: Any) -> tuple[Any, Any]:
+    """x as a mantissa from ½ to 1, and a power of two."""
+    return math.frexp(x)
 
 
 def bits_of(x: Any) -> Any:
@@ -50,8 +69,8 @@ def emulated_fma(a: Any, b: Any, c: Any) -> Any:
     high, rest = _two_sum(product, c)
     low, lost = _two_sum(rest, product_error(a, b, product))
     is_inexact = lost != 0
-    truncated = bits_of(low) - (is_inexact & ((lost < 0) != (low < 0)))
-    return high + from_bits(truncated | is_inexact)
+    towards_zero = bits_of(low) - (is_inexact & ((lost < 0) != (low < 0)))
+    return high + from_bits(towards_zero | is_inexact)
 
 
 @kernel

@@ -16,6 +16,7 @@ from oddpoint.numerics.special.incomplete_gamma import (
     NOTHING_KNOWN,
     Known,
     gamma_tail,
+    ordinary_tails,
     shape_constants,
 )
 from oddpoint.numerics.special.libm import (
@@ -45,6 +46,11 @@ def fill_chi_square_tails(q: Floats, df: Floats, lower: bool, log_p: bool, out: 
             out[i] = math.nan
         else:
             out[i] = gamma_tail(math.inf if a == 0 and x > 0 else x, a, known, lower, log_p)
+
+
+def ordinary_chi_square_tails(q: Floats, df: float, lower: bool) -> Floats:
+    """The same bits in whole-array steps, with NaN for the rare values that are left."""
+    return ordinary_tails(q / 2, df / 2, lower)
 
 
 @kernel
@@ -183,6 +189,6 @@ def _log_density(q: float, a: float, known: Known) -> float:
     if q / 2 <= 0 or math.isinf(q):
         return -math.inf
     if a >= 1:
-        return poisson_weight(a - 1, q / 2, known[0], True) - LN_2
+        return float(poisson_weight(a - 1, q / 2, known[0], True) - LN_2)
     ratio = log(a / q) if math.isfinite(a / q) else log(a) - log(q)
-    return poisson_weight(a, q / 2, known[1], True) + ratio
+    return float(poisson_weight(a, q / 2, known[1], True) + ratio)

@@ -14,8 +14,8 @@ from oddpoint.numerics.jit.primitives import bits_of, fma, from_bits
 from oddpoint.numerics.special import exp_log_constants as constants
 
 SMALLEST_NORMAL = 2.0**-1022
-#: Within these limits of |x|, eˣ is neither 1 nor near the ends of the doubles' range.
-EXP_RANGE = (2.0**-54, 512.0)
+#: Below this |x|, eˣ is far from the ends of the doubles' range.
+EXP_LIMIT = 512.0
 NEAR_ONE = (0.9375, 1.064697265625)
 #: From here on, xʸ is 0, 1 or infinite.
 _ENDLESS_POWER = 2.0**63
@@ -73,12 +73,10 @@ def two_to(k: Any) -> Any:
 @kernel
 def _exp(x: float, low: float) -> float:
     """exp(x + low), where ``low`` lies below the last bit of x."""
-    if EXP_RANGE[0] <= abs(x) < EXP_RANGE[1]:
+    if abs(x) < EXP_LIMIT:
         return float(exp_in_range(x, low))
-    if abs(x) >= 1024:
-        return math.inf if x > 0 else 0.0
-    if not abs(x) >= EXP_RANGE[1]:
-        return 1 + x
+    if not abs(x) < 1024:
+        return math.inf if x > 0 else 0.0 if x < 0 else x
     e, scale, t = _exp_parts(x, low)
     if x > 0:
         return float(fma(scale, t, scale) * two_to(e - 1009) * 2.0**1009)
@@ -93,7 +91,7 @@ def _exp(x: float, low: float) -> float:
 
 @kernel
 def exp_in_range(x: Any, low: Any) -> Any:
-    """exp(x + low), for |x| within ``EXP_RANGE``."""
+    """exp(x + low), for |x| below ``EXP_LIMIT``."""
     e, scale, t = _exp_parts(x, low)
     return fma(scale, t, scale) * two_to(e)
 

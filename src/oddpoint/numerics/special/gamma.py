@@ -7,6 +7,7 @@ Welinder's near 1, and Catherine Loader's and Martin Maechler's for Stirling's e
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _STIRLING_TERMS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 17])
 def log1p_minus(t: float) -> float:
     """ln(1 + t) − t, from the series of artanh where the difference would cancel."""
     if abs(t) < 0.01:
-        return small_log1p_minus(t)
+        return float(small_log1p_minus(t))
     if not -0.79149064 <= t <= 1:
         return log1p(t) - t
     r = t / (2 + t)
@@ -43,7 +44,7 @@ def log1p_minus(t: float) -> float:
 
 
 @kernel
-def small_log1p_minus(t: float) -> float:
+def small_log1p_minus(t: Any) -> Any:
     """:func:`log1p_minus` for |t| < 0.01."""
     r = t / (2 + t)
     y = r * r

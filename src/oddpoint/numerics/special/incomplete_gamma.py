@@ -1,26 +1,24 @@
 """The tails of the gamma distribution with shape a at x, region by region as R takes them.
 
-It follows the algorithm of R's ``pgamma``, by Morten Welinder and the R Core Team.
+It follows the algorithm of R's ``pgamma``, by Morten Welinder and the R Core Team. What is
+annotated ``Any`` is a number or, for :func:`ordinary_tails`, an array: a series then runs until its
+slowest element has converged, and leaves each of the others as it was when it stopped.
 """
 
 from __future__ import annotations
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.primitives import some
+from oddpoint.numerics.jit.simd import where
 from oddpoint.numerics.special.gamma import log1p_minus, log_gamma, log_gamma_1p, stirling_error
-from oddpoint.numerics.special.libm import (
-    EPSILON,
-    LN_2,
-    exp,
-    expm1,
-    log,
-    log1p,
-    log_complement,
-    pow,
-    zero_or_one,
-)
+from oddpoint.numerics.special.libm import EPSILON, LN_2, log1p, log_complement, zero_or_one
+from oddpoint.numerics.special.libm_any import exp, expm1, log, pow
 from oddpoint.numerics.special.normal import normal_density, normal_tail
 from oddpoint.numerics.special.poisson import poisson_weight
 
@@ -32,6 +30,8 @@ NOTHING_KNOWN = (math.nan, math.nan, math.nan)
 _UNDERFLOW = 2.0**-970
 _RESCALE = 2.0**256
 _NEGLIGIBLE_SHAPE = LN_2 * 1024 / EPSILON
+#: Within these limits of x and a, no guard against overflow or underflow comes into play.
+_ORDINARY = (1e-10, 1e10)
 
 # fmt: off
 #: The expansions of 1 − θ(n), with Ramanujan's θ, and of exp δ(n) − 1.
@@ -55,40 +55,58 @@ def gamma_tail(x: float, a: float, known: Known, lower: bool, log_p: bool) -> fl
     """P(a, x) or Q(a, x), or its logarithm, for a positive shape."""
     if x <= 0 or math.isinf(x):
         return zero_or_one(lower == (x > 0), log_p)
-    tail = _by_region(x, a, known, lower, log_p)
+    tail: float = _by_region(x, a, known, lower, log_p)
     if not log_p and tail < _UNDERFLOW:
-        return exp(_by_region(x, a, known, lower, not log_p))
+        tail = exp(_by_region(x, a, known, lower, not log_p))
     return tail
 
 
+def ordinary_tails(x: Floats, a: float, lower: bool) -> Floats:
+    """:func:`gamma_tail` in whole-array steps, with NaN for the rare values that it leaves."""
+    tails, (least, most) = np.full(len(x), np.nan), _ORDINARY
+    if least < a < most:
+        known = shape_constants(a)
+        for region in _regions(x, a):
+            if (chosen := np.flatnonzero(region & (x > least) & (x < most))).size:
+                tails[chosen] = _by_region(x[chosen], a, known, lower, False)
+    return np.where(tails < _UNDERFLOW, np.nan, tails)
+
+
 @kernel
-def _by_region(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
-    if x < 1:
+def _regions(x: Any, a: float) -> tuple[Any, Any, Any]:
+    """Whether x is near 0, or else far enough below or above the shape for a series."""
+    below, above = (x <= a - 1) & (x < 0.8 * (a + 50)), (x > a - 1) & (a < 0.8 * (x + 50))
+    return x < 1, (x >= 1) & below, (x >= 1) & above
+
+
+@kernel
+def _by_region(x: Any, a: float, known: Known, lower: bool, log_p: bool) -> Any:
+    """An array must lie in one region. Below or above, the nearer tail is density times series."""
+    near_zero, below, above = _regions(x, a)
+    if some(near_zero):
         return _near_zero(x, a, known, lower, log_p)
-    # Far enough below or above the shape, the nearer tail is the density times a series.
-    below, above = x <= a - 1 and x < 0.8 * (a + 50), x > a - 1 and a < 0.8 * (x + 50)
-    if below:
+    if some(below):
         ratio = _rising_series(x, a)
         ratio = log(ratio) if log_p else ratio
-    elif not above:
+    elif not some(above):
         return _near_centre(x, a - 1, lower, log_p)
     elif a >= 1:
         series = _falling_series(x, a - 1)
         ratio = log1p(series) if log_p else 1 + series
     else:
-        ratio = 1.0 if x * EPSILON > 1 - a else _legendre_fraction(a, x - (a - 1)) * x / a
+        ratio = where(x * EPSILON > 1 - a, 1.0, _legendre_fraction(a, x - (a - 1)) * x / a)
         ratio = log(ratio) if log_p else ratio
-    density = _density(x, a, known, log_p)
+    density, is_nearer = _density(x, a, known, log_p), some(below) == lower
     if log_p:
-        return ratio + density if below == lower else log_complement(ratio + density)
-    return ratio * density if below == lower else 1 - ratio * density
+        return ratio + density if is_nearer else log_complement(ratio + density)
+    return ratio * density if is_nearer else 1 - ratio * density
 
 
 @kernel
-def _density(x: float, a: float, known: Known, log_p: bool) -> float:
+def _density(x: Any, a: float, known: Known, log_p: bool) -> Any:
     if a > 1:
         return poisson_weight(a - 1, x, known[0], log_p)
-    if x > (1 - a) * _NEGLIGIBLE_SHAPE:
+    if some(x > (1 - a) * _NEGLIGIBLE_SHAPE):
         log_density = -x if a == 1 else -x - log_gamma(a)
         return log_density if log_p else exp(log_density)
     weight = poisson_weight(a, x, known[1], log_p)
@@ -96,20 +114,20 @@ def _density(x: float, a: float, known: Known, log_p: bool) -> float:
 
 
 @kernel
-def _alternating_series(x: float, a: float) -> float:
+def _alternating_series(x: Any, a: float) -> Any:
     """a Σ (−x)ᵏ/(k!(a + k)) over k from 1 (Abramowitz and Stegun 6.5.29)."""
-    total, coefficient, k = 0.0, a, 0.0
-    while True:
+    total, coefficient, k, is_open = 0.0, a, 0.0, True
+    while some(is_open):
         k += 1
-        coefficient *= -x / k
-        term = coefficient / (a + k)
-        total += term
-        if not abs(term) > EPSILON * abs(total):
-            return total
+        coefficient = coefficient * (-x / k)
+        term = where(is_open, coefficient / (a + k), 0.0)
+        total = total + term
+        is_open = abs(term) > EPSILON * abs(total)
+    return total
 
 
 @kernel
-def _near_zero(x: float, a: float, known: Known, lower: bool, log_p: bool) -> float:
+def _near_zero(x: Any, a: float, known: Known, lower: bool, log_p: bool) -> Any:
     """The tail at an x below 1, where P = xᵃ(1 + series)/Γ(1 + a)."""
     series = _alternating_series(x, a)
     if lower and a > 1:
@@ -127,50 +145,48 @@ def _near_zero(x: float, a: float, known: Known, lower: bool, log_p: bool) -> fl
 
 
 @kernel
-def _rising_series(x: float, a: float) -> float:
+def _rising_series(x: Any, a: float) -> Any:
     """x/a + x²/(a(a + 1)) + ..."""
     total = term = x / a
-    while True:
+    is_open = True
+    while some(is_open):
         a += 1
-        term *= x / a
-        total += term
-        if not term > total * EPSILON:
-            return total
-
-
-@kernel
-def _falling_series(x: float, y: float) -> float:
-    """y/x + y(y − 1)/x² + ..., closed by a continued fraction when y is not whole."""
-    total, term = 0.0, 1.0
-    while y >= 1 and term > total * EPSILON:
-        term *= y / x
-        total += term
-        y -= 1
-    if y < 1 / EPSILON and y != math.floor(y):
-        total += term * _legendre_fraction(y, x + 1 - y)
+        term = where(is_open, term * (x / a), 0.0)
+        total = total + term
+        is_open = term > total * EPSILON
     return total
 
 
 @kernel
-def _legendre_fraction(y: float, b: float) -> float:
+def _falling_series(x: Any, y: Any) -> Any:
+    """y/x + y(y − 1)/x² + ..., closed by a continued fraction when y is not whole."""
+    total, term, is_whole, is_open = 0.0, 1.0, y % 1 == 0, y >= 1
+    while some(is_open):
+        term = where(is_open, term * (y / x), term)
+        total = where(is_open, total + term, total)
+        y = where(is_open, y - 1, y)
+        is_open = (y >= 1) & (term > total * EPSILON)
+    return total if is_whole else total + term * _legendre_fraction(y, x + 1 - y)
+
+
+@kernel
+def _legendre_fraction(y: Any, b: Any) -> Any:
     """y/(b + 1(y − 1)/(b + 2 + 2(y − 2)/(b + 4 + ...))), by the forward recurrence."""
-    first = y / b
-    if abs(y - 1) < abs(b) * EPSILON:
-        return first
+    result, is_open = y / b, abs(y - 1) >= abs(b) * EPSILON
+    least = where(result > 1, 1.0, result)
     a_odd, b_odd, a_even, b_even = 0.0, 1.0, y, b
     k, previous = 0.0, -1.0
-    while True:
-        while b_even > _RESCALE:
-            a_odd, b_odd = a_odd / _RESCALE, b_odd / _RESCALE
-            a_even, b_even = a_even / _RESCALE, b_even / _RESCALE
+    while some(is_open):
+        scale = where(b_even > _RESCALE, 1 / _RESCALE, 1.0)  # One round grows it by less.
+        a_odd, b_odd, a_even, b_even = a_odd * scale, b_odd * scale, a_even * scale, b_even * scale
         k, y, b = k + 1, y - 1, b + 2
         a_odd, b_odd = b * a_even + k * y * a_odd, b * b_even + k * y * b_odd
         k, y, b = k + 1, y - 1, b + 2
         a_even, b_even = b * a_odd + k * y * a_even, b * b_odd + k * y * b_even
-        convergent = a_even / b_even
-        if not abs(convergent - previous) > EPSILON * max(min(first, 1.0), convergent):
-            return convergent
-        previous = convergent
+        result = where(is_open, a_even / b_even, result)
+        is_open &= abs(result - previous) > EPSILON * where(result > least, result, least)
+        previous = result
+    return result
 
 
 @kernel
@@ -201,7 +217,7 @@ def _near_centre(x: float, n: float, lower: bool, log_p: bool) -> float:
 def _density_over_tail(z: float, log_tail: float) -> float:
     """φ(z)/Φ(z). Far down, where both underflow, from the series of Mills's ratio."""
     if not z < -10:
-        return normal_density(z) / exp(log_tail)
+        return float(normal_density(z) / exp(log_tail))
     total = term = -1 / z
     odd = 1.0
     while abs(term) > EPSILON * total:

@@ -15,7 +15,8 @@ import math
 from typing import Any
 
 from oddpoint.numerics.jit.kernels import kernel
-from oddpoint.numerics.jit.primitives import bits_of, fma, from_bits
+from oddpoint.numerics.jit.primitives import bits_of, fma, from_bits, truncated
+from oddpoint.numerics.jit.simd import where
 from oddpoint.numerics.special.exp_log import SMALLEST_NORMAL as SMALLEST_NORMAL
 from oddpoint.numerics.special.exp_log import exp as exp
 from oddpoint.numerics.special.exp_log import log as log
@@ -25,7 +26,8 @@ from oddpoint.numerics.special.exp_log import pow as pow
 EPSILON = 2.0**-52
 LN_2 = 0.6931471805599453
 TWO_PI = 6.283185307179586
-_LARGEST_EXPONENT = 709.782712893384
+#: Beyond these, eˣ − 1 is −1 or overflows.
+EXPM1_RANGE = (-38.816, 709.782712893384)
 _LN_2_HIGH, _LN_2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 
 # fmt: off
@@ -89,55 +91,55 @@ def decimal_logarithm(k: Any, log_z: Any) -> Any:
 
 
 @kernel
-def _high_word(x: float) -> int:
+def _high_word(x: Any) -> Any:
     """The first 32 bits of |x|, on which fdlibm chooses among its formulas."""
-    return int(bits_of(abs(x)) >> 32)
+    return bits_of(abs(x)) >> 32
 
 
 @kernel
 def log1p(x: float) -> float:
-    """ln(1 + x), from 1 + x = 2ᵏ(1 + f) and the series of 2 artanh(f/(2 + f))."""
-    x = float(x)
-    if not -1 < x < math.inf:
-        return log(1 + x)
-    if abs(x) < 2.0**-29:
-        return x if abs(x) < 2.0**-54 else float(fma(-x * x, 0.5, x))
-    k, f, lost, is_near_power = 0, x, 0.0, False
-    if _high_word(x) >= (0x3FDA827A if x > 0 else 0x3FD2BEC4):
-        u = 1 + x if x < 2.0**53 else x
-        k, leading = (_high_word(u) >> 20) - 1023, _high_word(u) & 0xFFFFF
-        if x < 2.0**53:
-            lost = (1 - (u - x) if k > 0 else x - (u - 1)) / u
-        if leading >= 0x6A09E:  # The mantissa is above √2.
-            k, leading = k + 1, (0x100000 - leading) >> 2
-        f, is_near_power = from_bits(bits_of(u) - (k << 52)) - 1, leading == 0
-    h, low = 0.5 * f * f, fma(float(k), _LN_2_LOW, lost)
-    if is_near_power:
-        shortfall = fma(-f, 2 / 3, 1.0) * h - low
-    else:
-        s, g = f / (2 + f), _LOG1P
-        z = s * s
-        z2 = z * z
-        z4 = z2 * z2
-        series = fma(z4, fma(z, g[4], g[3]), fma(z, g[0], z2 * fma(z, g[2], g[1])))
-        series = fma(z2 * z4, fma(z, g[6], g[5]), series)
-        shortfall = h - ((0.0 if k == 0 else low) + (series + h) * s)
-    return float(fma(float(k), _LN_2_HIGH, f - shortfall))
+    """ln(1 + x)."""
+    return float(log1p_in_range(float(x))) if -1 < x < math.inf else log(1 + x)
+
+
+@kernel
+def log1p_in_range(x: Any) -> Any:
+    """From 1 + x = 2ᵏ(1 + f) and the series of 2 artanh(f/(2 + f)). For a number or an array."""
+    is_reduced = (_high_word(x) >= 0x3FDA827A) | ((x < 0) & (_high_word(x) >= 0x3FD2BEC4))
+    u = where(x < 2.0**53, 1 + x, x)
+    k, leading = (_high_word(u) >> 20) - 1023, _high_word(u) & 0xFFFFF
+    lost = where(is_reduced & (x < 2.0**53), where(k > 0, 1 - (u - x), x - (u - 1)) / u, 0.0)
+    k = (k + (leading >= 0x6A09E)) * is_reduced  # A mantissa above √2 is halved.
+    f = where(is_reduced, from_bits(bits_of(u) - (k << 52)) - 1, x)
+    h, low = 0.5 * f * f, fma(k * 1.0, _LN_2_LOW, lost)
+    s, g = f / (2 + f), _LOG1P
+    z = s * s
+    z2 = z * z
+    z4 = z2 * z2
+    series = fma(z4, fma(z, g[4], g[3]), fma(z, g[0], z2 * fma(z, g[2], g[1])))
+    series = fma(z2 * z4, fma(z, g[6], g[5]), series)
+    shortfall = where(
+        is_reduced & ((leading == 0) | (leading > 0xFFFFC)),  # 1 + x is near a power of two.
+        fma(-f, 2 / 3, 1.0) * h - low,
+        h - (where(k == 0, 0.0, low) + (series + h) * s),
+    )
+    return where(abs(x) < 2.0**-29, x - h, fma(k * 1.0, _LN_2_HIGH, f - shortfall))
 
 
 @kernel
 def expm1(x: float) -> float:
-    """eˣ − 1, from x = k ln 2 + r and a rational function of r."""
-    x = float(x)
-    if not abs(x) >= 2.0**-54:
-        return x
-    if x > _LARGEST_EXPONENT or (x < 0 and _high_word(x) >= 0x4043687A):
-        return math.inf if x > 0 else -1.0
-    k = 0
-    if _high_word(x) >= 0x3FF0A2B2:  # 1.5 ln 2
-        k = int(x * 1.4426950408889634 + math.copysign(0.5, x))
-    elif _high_word(x) > 0x3FD62E42:  # 0.5 ln 2
-        k = 1 if x > 0 else -1
+    """eˣ − 1."""
+    if EXPM1_RANGE[0] <= x <= EXPM1_RANGE[1]:
+        return float(expm1_in_range(float(x)))
+    return math.inf if x > 0 else -1.0 if x < 0 else math.nan
+
+
+@kernel
+def expm1_in_range(x: Any) -> Any:
+    """From x = k ln 2 + r and a rational function of r. For a number or an array."""
+    sign = where(x > 0, 1.0, -1.0)
+    steps = where(_high_word(x) < 0x3FF0A2B2, sign, x * 1.4426950408889634 + sign / 2)  # 1.5 ln 2
+    k = truncated(steps) * (_high_word(x) > 0x3FD62E42)  # 0.5 ln 2
     high, low = x - k * _LN_2_HIGH, k * _LN_2_LOW
     r = high - low
     lost, h, c = high - r - low, r * (0.5 * r), _EXPM1
@@ -145,23 +147,18 @@ def expm1(x: float) -> float:
     series = fma(h2 * h2, fma(h, c[4], c[3]), fma(h2, fma(h, c[2], c[1]), fma(h, c[0], 1.0)))
     t = fma(-series, 0.5 * r, 3.0)
     e = (series - t) / fma(-r, t, 6.0) * h
-    if k == 0:
-        return float(r - fma(e, r, -h))
-    return _rescaled_expm1(k, r, fma(e - lost, r, -lost) - h)
+    rescaled = _rescaled_expm1(k, r, fma(e - lost, r, -lost) - h)
+    return where(abs(x) < 2.0**-54, x, where(k == 0, r - fma(e, r, -h), rescaled))
 
 
 @kernel
-def _rescaled_expm1(k: int, r: float, e: float) -> float:
+def _rescaled_expm1(k: Any, r: Any, e: Any) -> Any:
     """2ᵏ(1 + r − e) − 1, in the order that loses least."""
-    if k == -1:
-        return 0.5 * (r - e) - 0.5
-    if k == 1:
-        return -2 * (e - (r + 0.5)) if r < -0.25 else 1 + 2 * (r - e)
-    if k < 0 or k > 56:
-        return float((1 - (e - r)) * 2 * two_to(k - 1) - 1)
-    if k < 20:
-        return float(((1 - two_to(-k)) - (e - r)) * two_to(k))
-    return float((r - (e + two_to(-k)) + 1) * two_to(k))
+    power, inverse = two_to(k), two_to(-k)
+    result = where(k < 20, (1 - inverse) - (e - r), r - (e + inverse) + 1) * power
+    result = where((k < 0) | (k > 56), (1 - (e - r)) * 2 * two_to(k - 1) - 1, result)
+    result = where(k == 1, where(r < -0.25, -2 * (e - (r + 0.5)), 1 + 2 * (r - e)), result)
+    return where(k == -1, 0.5 * (r - e) - 0.5, result)
 
 
 @kernel

@@ -42,23 +42,21 @@ def pow(x: ArrayLike, y: ArrayLike) -> Floats:
 
 def log1p(x: ArrayLike) -> Floats:
     """ln(1 + x)."""
-    return _apply(_fill_log1p, None, x)
+    return _apply(_fill_log1p, _log1p_block, x)
 
 
 def expm1(x: ArrayLike) -> Floats:
     """eˣ − 1."""
-    return _apply(_fill_expm1, None, x)
+    return _apply(_fill_expm1, _expm1_block, x)
 
 
-def _apply(
-    fill: Callable[..., None], block: Callable[..., Floats] | None, *given: ArrayLike
-) -> Floats:
+def _apply(fill: Callable[..., None], block: Callable[..., Floats], *given: ArrayLike) -> Floats:
     """``fill`` is the definition. ``block`` gives its values, or NaN for those that it leaves."""
     arrays = np.broadcast_arrays(*(np.asarray(x, np.float64) for x in given))
     inputs = [x.flatten() for x in arrays]
     out = np.full(arrays[0].size, np.nan)
-    run = select(fill, out.size * (4e-7 if block else 8e-6))
-    if is_compiled(run) or block is None or out.size < _LEAST_BLOCK:
+    run = select(fill, out.size * 4e-7)
+    if is_compiled(run) or out.size < _LEAST_BLOCK:
         run(*inputs, out)
         return out.reshape(arrays[0].shape)
     with np.errstate(all="ignore"):
@@ -76,8 +74,7 @@ def _normal_only(x: Floats, values: Floats) -> Floats:
 
 
 def _exp_block(x: Floats, low: Floats | float) -> Floats:
-    least, limit = exp_log.EXP_RANGE
-    return np.where((abs(x) >= least) & (abs(x) < limit), exp_log.exp_in_range(x, low), np.nan)
+    return np.where(abs(x) < exp_log.EXP_LIMIT, exp_log.exp_in_range(x, low), np.nan)
 
 
 def _log_block(x: Floats) -> Floats:
@@ -94,6 +91,15 @@ def _log10_block(x: Floats) -> Floats:
 
 def _pow_block(x: Floats, y: Floats) -> Floats:
     return _normal_only(x, _exp_block(*exp_log.log_of_power(bits_of(x), y)))
+
+
+def _log1p_block(x: Floats) -> Floats:
+    return _normal_only(1 + x, libm.log1p_in_range(x))
+
+
+def _expm1_block(x: Floats) -> Floats:
+    least, most = libm.EXPM1_RANGE
+    return np.where((x >= least) & (x <= most), libm.expm1_in_range(x), np.nan)
 
 
 @kernel

@@ -7,12 +7,16 @@ from __future__ import annotations
 
 import math
 import sys
+from typing import Any
 
 import numpy as np
 
 from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.primitives import frexp, some, truncated
+from oddpoint.numerics.jit.simd import where
 from oddpoint.numerics.special.gamma import log_gamma, small_log1p_minus, stirling_error
-from oddpoint.numerics.special.libm import LN_2, SMALLEST_NORMAL, TWO_PI, exp, log
+from oddpoint.numerics.special.libm import LN_2, SMALLEST_NORMAL, TWO_PI
+from oddpoint.numerics.special.libm_any import exp, log
 
 _LARGEST = sys.float_info.max
 _FIXED_POINT = 128
@@ -43,11 +47,14 @@ _LOG_FACTORS = np.array([_log_pieces(int(factor)) for factor in _FACTORS])
 
 
 @kernel
-def poisson_weight(n: float, x: float, error: float, log_p: bool) -> float:
-    """The weight or its logarithm. ``error`` is Stirling's δ(n), or NaN to have it worked out."""
-    if n <= x * SMALLEST_NORMAL:
+def poisson_weight(n: float, x: Any, error: float, log_p: bool) -> Any:
+    """The weight or its logarithm. ``error`` is Stirling's δ(n), or NaN to have it worked out.
+
+    ``x`` may be an array, if n and all of it are far from the ends of the doubles' range.
+    """
+    if some(n <= x * SMALLEST_NORMAL):
         log_weight = -x
-    elif x < n * SMALLEST_NORMAL:
+    elif some(x < n * SMALLEST_NORMAL):
         log_weight = -math.inf if math.isinf(n) else -x + n * log(x) - log_gamma(n + 1)
     else:
         whole, rest = _deviance(n, x)
@@ -62,26 +69,26 @@ def poisson_weight(n: float, x: float, error: float, log_p: bool) -> float:
 
 
 @kernel
-def _deviance(n: float, x: float) -> tuple[float, float]:
+def _deviance(n: float, x: Any) -> tuple[Any, Any]:
     """n ln(n/x) + x − n as a whole number and a remainder, through a short f with x·f near n."""
-    if math.isinf(x / n):
+    if some(x / n == math.inf):
         return x, 0.0
-    mantissa, exponent = math.frexp(x / n)
-    if LN_2 * -exponent > 1 + _LARGEST / n:
+    mantissa, exponent = frexp(x / n)
+    if some(LN_2 * -exponent > 1 + _LARGEST / n):
         return math.inf, 0.0
-    row = int((mantissa - 0.5) * 256 + 0.5)
+    row = truncated((mantissa - 0.5) * 256 + 0.5)
     f = _FACTORS[row] / 1024 * (mantissa / (x / n))  # x·f is within 0.5% of n.
-    whole, rest = _accumulate(0.0, 0.0, -n * small_log1p_minus((x * f - n) / n))
-    if f != 1:
-        for piece in range(_PIECES):
-            whole, rest = _accumulate(whole, rest, n * _LOG_FACTORS[row, piece])
-            whole, rest = _accumulate(whole, rest, -n * _LOG_FACTORS[0, piece] * exponent)
-        whole, rest = _accumulate(whole, rest, x)
-        whole, rest = _accumulate(whole, rest, -x * f)
-    return (whole, 0.0) if math.isinf(whole) else (whole, rest)
+    whole, rest = unscaled = _accumulate(0.0, 0.0, -n * small_log1p_minus((x * f - n) / n))
+    for piece in range(_PIECES):
+        whole, rest = _accumulate(whole, rest, n * _LOG_FACTORS[row, piece])
+        whole, rest = _accumulate(whole, rest, -n * _LOG_FACTORS[0, piece] * exponent)
+    whole, rest = _accumulate(whole, rest, x)
+    whole, rest = _accumulate(whole, rest, -x * f)
+    whole, rest = where(f == 1, unscaled[0], whole), where(f == 1, unscaled[1], rest)
+    return whole, where(abs(whole) == math.inf, 0.0, rest)
 
 
 @kernel
-def _accumulate(whole: float, rest: float, summand: float) -> tuple[float, float]:
+def _accumulate(whole: Any, rest: Any, summand: Any) -> tuple[Any, Any]:
     nearest = np.floor(summand + 0.5)
     return whole + nearest, rest + (summand - nearest)
