@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -127,12 +128,16 @@ HOSTS = {
     *("float_power", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma", "lgamma"),
     *("logspace", "geomspace", "asin", "acos", "atan", "atan2", "atanh", "arctan", "arctanh"),
 }
+#: What has no counterpart in R: the flags expected by chance, a limit, and the digits to print.
+UNPROMISED = re.compile(r"\w*chance\w*|is_out_of_range|beside").fullmatch
 
 
 def host_calls(node):
     """Uses of the C library, but for the estimates of time that are passed to `select`."""
     match node:
         case ast.Call(ast.Name("select")):
+            return
+        case ast.FunctionDef(name) if UNPROMISED(name):
             return
         case ast.Attribute(ast.Name("math" | "np"), name) if name in HOSTS:
             yield node
@@ -153,8 +158,9 @@ def test_no_ported_number_comes_from_the_hosts_c_library():
     package = Path(oddpoint.__file__).parent
     found = [
         f"{path.relative_to(package)}:{node.lineno}: {ast.unparse(node)}"
-        for folder in ("numerics", "r", "tables")
+        for folder in ("numerics", "r", "tables", "rules")
         for path in (package / folder).rglob("*.py")
+        if not UNPROMISED(path.stem)
         for source in [path.read_text(encoding="utf-8")]
         for node in host_calls(ast.parse(source))
         if not source.splitlines()[node.lineno - 1].endswith("# No bits promised.")
