@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 
 from oddpoint.files.records import Row
 from oddpoint.files.request import Request, Unreadable
-from oddpoint.tables.numbers import MISSING_NUMBER, is_word, looks_numeric, readings
+from oddpoint.tables.numbers import MISSING_NUMBER, is_word, looks_numeric, readings, shows
 from oddpoint.wording import option
 
 #: How many rows from the bottom are searched for notes, and how many for summaries.
@@ -16,7 +15,7 @@ _SUMMARY_ROWS = 10
 _FEWEST_SUMMED = 5
 
 _SUMMARY = frozenset(
-    {"total", "totals", "grandtotal", "sum", "mean", "means", "average", "avg", "median", "sem"}
+    {"total", "totals", "sum", "mean", "means", "average", "avg", "median", "sem"}
     | {"stdev", "stddev", "standarddeviation", "stderr", "stderror", "standarderror", "variance"}
     | {"summe", "gesamt", "mittelwert", "moyenne", "totaal", "totale"}
     | {"durchschnitt", "somme", "promedio", "gemiddelde"}
@@ -77,7 +76,7 @@ def _is_sparse_text(row: Row, width: int) -> bool:
 def _label(row: Row) -> str:
     """The letters of the word that starts a row, past a row number and without its brackets."""
     word = next(filter(is_word, row.filled[:2]), "")
-    return re.sub(r"^(?:overall|grand|column) |\(.*\)|[\W_]", "", word.lower())
+    return re.sub(r"^(?:overall|grand|column) ?|\(.*\)|[\W_]", "", word.lower())
 
 
 def _first_summary(rows: Sequence[Row], head: Sequence[Row]) -> int | None:
@@ -121,24 +120,14 @@ def check_no_totals(
         total, count = total - sum(values[start:]), count - sum(map(bool, texts[start:]))
         if count < _FEWEST_SUMMED:
             return
-        if _shows(cell, total) and abs(total) > max(map(abs, values[:start])):
+        if shows(cell, total) and abs(total) > max(map(abs, values[:start])):
             sums += cell
-        elif not _shows(cell, total / count):
+        elif not shows(cell, total / count):
             return
     # A small count may be the sum of the others by chance.
     if len(sums) > 2 if is_labelled else sums or lacks_label:
         sign = f"holds the {'sums' if sums else 'means'} of its columns"
         raise _summary(tail[start], tail[-1], sign)
-
-
-def _shows(cell: str, value: float) -> bool:
-    """Whether a cell is `value`, to the digits that it has."""
-    for text in readings(cell).values():
-        place = Decimal(text).as_tuple().exponent
-        slack = 0.5 * 10.0 ** min(place, 0) if isinstance(place, int) else 0
-        if abs(float(text) - value) <= slack + 1e-9 * abs(value):
-            return True
-    return False
 
 
 def _summary(first: Row, last: Row, sign: str) -> Unreadable:

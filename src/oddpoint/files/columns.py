@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from oddpoint.files.cells import Cells, Evidence
-from oddpoint.files.request import Unreadable
+from oddpoint.files.request import CHANGED, Unreadable
 from oddpoint.wording import option
 
 _Item = TypeVar("_Item")
@@ -35,7 +35,7 @@ class Reading:
             return pd.Categorical(cells.text.to_pandas(), categories=list(self.levels))
         values = cells.logical if self.kind == "logical" else cells.numbers(self.mark)
         if values is None:
-            raise Unreadable("it changed while it was being read. Try again when it is complete.")
+            raise Unreadable(CHANGED)
         if self.kind == "real":
             values = values.cast(pa.float64(), safe=False)
         return to_pandas(values, nullable=self.nullable)

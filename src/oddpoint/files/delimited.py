@@ -27,6 +27,7 @@ from oddpoint.files.dialect import Dialect, sniff
 from oddpoint.files.layout import listed_lines
 from oddpoint.files.records import open_quote
 from oddpoint.files.request import (
+    CHANGED,
     Progress,
     Request,
     Unreadable,
@@ -97,7 +98,7 @@ def with_text(
     if "whole" not in memory:
         read(request)
     if "whole" not in memory:
-        raise Unreadable("it changed while it was being read. Try again when it is complete.")
+        raise Unreadable(CHANGED)
     (plan, dialect), content = memory["whole"], _content(request)
     table, typed = (
         _whole(Body(dialect, request, as_typed=as_typed), content, plan.source["encoding"])

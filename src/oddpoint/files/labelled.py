@@ -52,12 +52,8 @@ def with_text(request: Request, **_: bool) -> Iterator[tuple[pd.DataFrame, dict[
     yield frame, text_of_gaps(frame, stored)
 
 
-def _is_stata(request: Request) -> bool:
-    return request.path.suffix.lower() == ".dta"
-
-
 def _load(request: Request, **options: bool) -> Any:
-    load = pyreadstat.read_dta if _is_stata(request) else pyreadstat.read_sav
+    load = pyreadstat.read_dta if request.path.suffix.lower() == ".dta" else pyreadstat.read_sav
     name = request.encoding
     encoding = name and _ICONV_NAMES.get(name, name.replace("_", "-"))
     try:

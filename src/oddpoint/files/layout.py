@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from oddpoint.files.closing import TAIL_ROWS, closing_lines
 from oddpoint.files.records import Row
-from oddpoint.files.request import Request, Unreadable
-from oddpoint.tables.numbers import FORMULA_START, MISSING_NUMBER, is_word, looks_numeric, plain
+from oddpoint.files.request import EMPTY, Request, Unreadable
+from oddpoint.tables.numbers import MISSING_NUMBER, is_word, looks_numeric, plain, unguarded
 from oddpoint.wording import option, quoted
 
 #: How many rows from the top are searched for the names. Comments and empty rows do not count.
@@ -60,7 +60,7 @@ def find_top(rows: Sequence[Row], request: Request) -> Top:
     """The names and the first rows of data, among the first rows of a file."""
     table = without_comments(rows)
     if not table:
-        raise Unreadable("it is empty. Check that it was saved or exported in full.")
+        raise Unreadable(EMPTY)
     body = later_half(table)
     used = sorted({j for row in body for j, cell in enumerate(row.cells) if cell})
     numeric = [j for j in used if _mostly_numbers([row.cell(j) for row in body])]
@@ -247,8 +247,7 @@ def column_names(header: Row | None, width: int) -> list[str]:
     """The names in a header, with "" for none. A repeated name gets its position, as in readr."""
     if header is None:
         return [f"V{j + 1}" for j in range(width)]
-    names = [header.cell(j) for j in range(width)]
-    names = [plain(name[1:] if re.match("'" + FORMULA_START, name) else name) for name in names]
+    names = [plain(unguarded(header.cell(j))) for j in range(width)]
     count = Counter(names)
     names = [f"{n}...{j}" if n and count[n] > 1 else n for j, n in enumerate(names, start=1)]
     check_distinct([name for name in names if name])

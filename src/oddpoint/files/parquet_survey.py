@@ -65,11 +65,8 @@ def _holds_text(kind: pa.DataType) -> bool:
 
 def _unpacked_size(values: pa.Array) -> int:
     if pa.types.is_dictionary(values.type):
-        return int(
-            compute.sum(
-                compute.binary_length(values.dictionary).take(values.indices), min_count=0
-            ).as_py()
-        )
+        lengths = compute.binary_length(values.dictionary).take(values.indices)
+        return int(compute.sum(lengths, min_count=0).as_py())
     if pa.types.is_struct(values.type):
         return sum(map(_unpacked_size, values.flatten()))
     return _unpacked_size(values.values) if pa.types.is_nested(values.type) else int(values.nbytes)
@@ -83,10 +80,8 @@ def index_parts(file: parquet.ParquetFile) -> list[Any]:
         if isinstance(part, str):
             return part in names
         # Another program may have kept the description while it dropped rows.
-        rows, plain = (
-            range(part["start"], part["stop"], part["step"]),
-            range(file.metadata.num_rows),
-        )
+        rows = range(part["start"], part["stop"], part["step"])
+        plain = range(file.metadata.num_rows)
         return len(rows) == len(plain) and (rows != plain or part["name"] is not None)
 
     described = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])

@@ -13,7 +13,7 @@ import pandas as pd
 
 from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
-from oddpoint.files.request import Progress, Request, Unreadable
+from oddpoint.files.request import EMPTY, Progress, Request, Unreadable
 
 #: The module that reads each extension. It is imported only when it is needed.
 _READERS = {
@@ -246,7 +246,7 @@ def _module(request: Request) -> ModuleType:
     with path.open("rb") as file:
         start = file.read(4096)
     if not start:
-        raise Unreadable("it is empty. Check that it was saved or exported in full.")
+        raise Unreadable(EMPTY)
     for signature, extension in _SIGNATURES.items():
         if start.startswith(signature) and _READERS[extension] != reader:
             raise Unreadable(f"its content is that of a {extension} file. Rename it to match.")

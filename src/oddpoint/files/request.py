@@ -14,6 +14,8 @@ from oddpoint.wording import option, quoted
 MAX_BYTES = 2 * 2**30
 #: The widest table; also the width of an Excel sheet.
 MAX_COLUMNS = 16_384
+EMPTY = "it is empty. Check that it was saved or exported in full."
+CHANGED = "it changed while it was being read. Try again when it is complete."
 
 #: Called with the work done so far and the whole of it.
 Progress = Callable[[int, int], object]

@@ -91,7 +91,7 @@ def _frame(grid: list[list[Any]], request: Request) -> tuple[pd.DataFrame, _Stor
         cells = frame.get(filled.get(j))
         if cells is None or cells.dtype.kind not in "iuf":
             return None
-        return float(cells.sum()), cells.count(), "."
+        return sum(cells.dropna().tolist()), cells.count(), "."
 
     check_no_totals(found.tail, totals, request)
     source = {"decimal": decimal, "header": found.header, "skipped": found.skipped}

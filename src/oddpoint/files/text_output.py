@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,9 +37,7 @@ def write_csv(tables: Iterable[pa.Table], path: Path, sep: str = ",") -> None:
             file.writelines(spelled_lines(table, lines))
 
 
-def write_tsv(tables: Iterable[pa.Table], path: Path) -> None:
-    """As `write_csv`, with tabs."""
-    write_csv(tables, path, "\t")
+write_tsv = partial(write_csv, sep="\t")
 
 
 def write_json(tables: Iterable[pa.Table], path: Path) -> None:

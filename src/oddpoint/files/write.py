@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from oddpoint.atomic import FilePath, check_target
-from oddpoint.atomic import atomic_path as atomic_path
+from oddpoint.atomic import FilePath, atomic_path, check_target
 from oddpoint.errors import OddpointError
 from oddpoint.files.originals import Texts, paired, restored, with_texts
 from oddpoint.wording import quoted

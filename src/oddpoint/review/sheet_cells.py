@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ KEY = "key"
 ANSWERS = ("verdict", "reason", "column", "old", "new", "reviewer")
 
 Line = dict[str, Any]
-_GUARD = re.compile(f"^'(?={spelling.FORMULA_START})")
 
 
 def read_lines(path: Path) -> dict[int, Line]:
@@ -56,7 +54,7 @@ def _grids(path: Path) -> list[list[list[Any]]]:
         return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
     text = read_text(Request(path))
     grids = ((as_row(*record) for record in split_records(text, sep)) for sep in ",;\t")
-    return [[[_GUARD.sub("", cell) for cell in row.cells] for row in grid] for grid in grids]
+    return [[list(map(spelling.unguarded, row.cells)) for row in grid] for grid in grids]
 
 
 def _lines(grid: list[list[Any]]) -> dict[int, Line] | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from oddpoint.review.rows import ROW_NAMES, Cell, RowFinder, as_cell, digest, sp
 from oddpoint.review.sheet_cells import KEY, Line, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import folded
-from oddpoint.tables.numbers import MISSING, readings
+from oddpoint.tables.numbers import MISSING, looks_numeric, readings, shows
 
 _KEY = re.compile(r"k([0-9a-f]{16})-(\d+)-[0-9a-f]{8}")
 _MOST_FAULTS = 10
@@ -143,17 +142,11 @@ class SheetReader:
         values = self._rows.values(decision.position)
         for name in map(str, self._result.columns):
             shown, held = _text(line.get(folded(self._headings.get(name)))), values.get(name)
-            meanings = readings(shown).values()
             # Where the value is missing, the sheet shows the code that was typed for it.
-            if (
-                meanings
-                and held is not None
-                and not any(
-                    _rounds_to(value, text)
-                    for value in (held, decision.new.get(name))
-                    for text in meanings
-                )
-            ):
+            if held is None or not looks_numeric(shown):
+                continue
+            allowed = (value for value in (held, decision.new.get(name)) if value is not None)
+            if not any(shows(shown, float(value)) for value in allowed):
                 raise OddpointError(
                     f"It shows {name} as {shown}, but its key is that of a row with {held}. "
                     "Sort all columns together, and put corrections under `new`."
@@ -162,17 +155,6 @@ class SheetReader:
 
 def _text(cell: Any) -> str:
     return spelled(as_cell(cell)) or ""
-
-
-def _rounds_to(value: Cell, text: str) -> bool:
-    """Whether ``text`` is ``value`` to the digits that it shows."""
-    if value is None:
-        return False
-    last_place = Decimal(text).as_tuple().exponent
-    if not isinstance(last_place, int):
-        return float(value) == float(text)
-    slack = max(0.51 * 10.0 ** min(last_place, 300), 1e-13 * abs(float(text)))
-    return abs(float(value) - float(text)) <= slack
 
 
 def _says_the_same(entry: Entry, decision: Decision) -> bool:

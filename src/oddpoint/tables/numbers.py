@@ -5,11 +5,13 @@ The patterns are valid both for Python's `re` and for Arrow's RE2.
 
 from __future__ import annotations
 
+import math
 import re
 import string
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -57,6 +59,11 @@ _CENSORED = f"^[<>≤≥]=? ?{_EITHER}$"
 
 #: A spreadsheet would run text that starts so. Written with a leading apostrophe, it stays text.
 FORMULA_START = r"'*[\s]*[-=+@]"
+
+
+def unguarded(cell: str) -> str:
+    """The text without the apostrophe that kept it from being a formula."""
+    return re.sub(f"^'(?={FORMULA_START})", "", cell)
 
 
 def plain(label: str) -> str:
@@ -125,6 +132,16 @@ def readings(cell: str) -> dict[str, str]:
     cells = pa.array([cell], pa.string())
     marks = [mark for mark in ".," if re.fullmatch(number_pattern(mark), cell)]
     return {mark: plain_digits(cells, mark)[0].as_py() for mark in marks}
+
+
+def shows(cell: str, value: float) -> bool:
+    """Whether a cell is `value` to the digits that it has, under either decimal mark."""
+    for text in readings(cell).values():
+        place = Decimal(text).as_tuple().exponent
+        rounding = 0.51 * 10.0 ** min(place, 300) if isinstance(place, int) else 0
+        if math.isclose(float(text), value, rel_tol=1e-12, abs_tol=rounding):
+            return True
+    return False
 
 
 def is_missing(cells: pa.Array) -> pa.Array:
