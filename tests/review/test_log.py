@@ -212,3 +212,7 @@ def test_a_version_1_log_opens_and_grows(sensors, review_of, log):
     assert review.verdicts.verdict.to_dict() == {101: "error corrected", 44: "valid"}
     review.record(44, "unresolved", "Second thoughts")
     assert (len(review.history), review.yield_.errors, review.yield_.unresolved) == (4, 1, 1)
+
+
+def test_a_review_prints_in_any_code_page(sensors, review_of, log):
+    assert repr(review_of(sensors).result.review(log.with_name("Łódź.jsonl"))).isascii()

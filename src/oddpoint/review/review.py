@@ -151,7 +151,9 @@ class Review:
         return [self._rows.values(position).get(str(self.id)) for position in positions]
 
     def __repr__(self) -> str:
-        return f"<Review in {self.log.name}: {self.yield_}>"
+        # Redirected output on Windows cannot hold every letter.
+        name = self.log.name.encode("ascii", "backslashreplace").decode()
+        return f"<Review in {name}: {self.yield_}>"
 
     def _refresh(self) -> None:
         if (entries := log_file.read(self.log)) != self._entries:
