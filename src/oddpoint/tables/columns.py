@@ -15,10 +15,8 @@ from oddpoint.errors import OddpointError
 from oddpoint.tables import roles
 from oddpoint.tables.frames import find_columns
 from oddpoint.tables.profiles import Profile, complete_rows, profiles
-from oddpoint.tables.values import Codes, as_numbers
+from oddpoint.tables.values import Codes
 from oddpoint.wording import counted, listed, option, quoted
-
-__all__ = ["MAX_COLUMNS", "NO_ROWS", "Selection", "SumOverParts", "as_numbers", "choose_columns"]
 
 MAX_COLUMNS = 1000
 NO_ROWS = "The table has no rows to screen; check the file or the filter."
@@ -83,6 +81,8 @@ def choose_columns(
         wanted = [present[j] for j in why if not why[j]]
         reasons |= {present[j]: reason for j, reason in why.items() if reason}
         notes = [_hint(present[j], found[j]) for j in why if why[j] == roles.MOSTLY_TEXT]
+        if with_units := [present[j] for j in why if why[j] == roles.WITH_UNITS]:
+            notes.append(f"To screen {quoted(with_units)}, take the units out of the cells.")
         was_judged = any(reason and found[j].numbers for j, reason in why.items())
         _check_width(wanted, most)
         chosen = find_columns(wanted, present, argument)

@@ -20,6 +20,8 @@ HEAD = 2000
 #: A column with no more distinct values than this has each one counted.
 FEW = 12
 _KINDS = {"b": "true or false", "c": "complex numbers"} | dict.fromkeys("mM", "dates or times")
+#: A reading with its unit: ``$4``, ``4.2mg`` or ``4 mg``, but not a label such as ``4a``.
+_WITH_UNIT = r"[$€£] ?-?[\d.,]+|-?\d+([.,]\d+ ?| )[^\d\s.,:-][^\d\s]{0,7}"
 _CHOICES = re.compile(r"1?[0-9]([,;] ?1?[0-9])+")
 
 
@@ -41,11 +43,13 @@ class Profile:
     censored: int = 0
     choices: int = 0
     words: int = 0
+    #: How many of the other texts are like ``4.2 mg``.
+    with_unit: int = 0
     #: How often each of the other texts occurs, or None if there are more than a few.
     spellings: Counter[str] | None = field(default_factory=Counter)
 
     def __add__(self, later: Profile) -> Profile:
-        counts = ("rows", "numbers", "padded", "censored", "choices", "words")
+        counts = ("rows", "numbers", "padded", "censored", "choices", "words", "with_unit")
         return Profile(
             kind=self.kind,
             head=np.concatenate([self.head, later.head[: HEAD - len(self.head)]]),
@@ -98,19 +102,22 @@ def _profile(column: pd.Series[Any], decimal: str | None, na: Sequence[str]) -> 
     codes = codes[codes >= 0]
     decimal = decimal or ("." if _are_choices(texts) else None)
     read, counts = parse_numbers(pd.Series(texts), decimal), np.bincount(codes)
-    faulty, spellings, choices = np.flatnonzero(read.faulty), None, 0
+    faulty, spellings = np.flatnonzero(read.faulty), None
+
+    def cells_like(pattern: str) -> int:
+        return int(counts[faulty][np.asarray(texts[faulty].str.fullmatch(pattern), bool)].sum())
+
     if len(faulty) <= FEW:
         spellings = sum(
             (Counter({texts[k].strip(): int(counts[k])}) for k in faulty.tolist()), Counter()
         )
-    if len(faulty):
-        choices = counts[faulty][np.asarray(texts[faulty].str.fullmatch(_CHOICES.pattern))].sum()
     return Profile(
         len(column),
         **_of_numbers(read.values[codes]),
         padded=int(counts[read.padded].sum()),
         censored=int(counts[read.censored].sum()),
-        choices=int(choices),
+        choices=cells_like(_CHOICES.pattern),
+        with_unit=cells_like(_WITH_UNIT),
         words=int(counts[faulty].sum()),
         spellings=spellings,
     )

@@ -18,6 +18,7 @@ from oddpoint.tables.profiles import Profile
 
 SPARSE = "too many missing values"
 MOSTLY_TEXT = "numbers, but mostly text"
+WITH_UNITS = "numbers with units"
 
 
 def _words(text: str) -> frozenset[str]:
@@ -97,6 +98,10 @@ def why_not(name: Hashable, column: Profile, *, is_first: bool, by_type: bool = 
         return "row names"
     if column.kind:
         return column.kind
+    # A few such texts are the levels of a design, as in "10 mg" and "20 mg".
+    is_varied = column.spellings is None and column.with_unit >= 0.9 * column.words
+    if is_varied and column.with_unit > column.numbers:
+        return WITH_UNITS
     if not column.numbers:
         return "text" if column.words or column.censored else "no values"
     words = [word.lower() for word in _WORD.findall(str(name))]
