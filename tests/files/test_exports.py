@@ -14,6 +14,7 @@ EXPORTS = {
     "wells.txt": ("Plate:\tPlate1\t1.3\tKinetic\nTime\tx\tA1\tA2", "0:0{i}\t{x}\t1.5\t2.5", ""),
     "erddap.csv": ("time,lat,x\nUTC,degrees_north,degree_C", "2024-05-0{i},41.5,{x}", ""),
     "qpcr.csv": ("Well,Sample,x", "A{i},S{i},{x}", ",,\nAnalysis Type,Singleplex,\nLevel,95.0,\n"),
+    "letters.csv": ("Soil,spring,,\nplot,x,d,h", "{i},{x},{x},{x}", ""),
     "gorilla.csv": ("Event,x,ok", "{i},{x},1", "END OF FILE,,\n"),
     "german.csv": ("Probe;x", "P{i};{x}", "Mittelwert;50.3\nStandardabweichung;3.5\n"),
     "overall.csv": ("site,x", "N{i},{x}", "Overall mean,50.3\n"),

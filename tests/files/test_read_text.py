@@ -180,7 +180,7 @@ def test_header_settles_a_first_row_of_numbers(read):
         ("<!DOCTYPE html><p>Sign in</p>", "HTML"),
         (b"PK\x03\x04rest", "xlsx"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged"),
-        pytest.param(",".join(["a"] * 20_000), "20,000 columns", id="wide"),
+        pytest.param(",".join(["a"] * 120_000), "120,000 columns", id="wide"),
     ],
 )
 def test_refusals_name_the_cause(read, content, message):

@@ -43,6 +43,8 @@ class Reading:
 
 def to_pandas(values: pa.ChunkedArray, *, nullable: bool) -> Any:
     """Arrow values for pandas, with integers and booleans masked if they are `nullable`."""
+    if pa.types.is_floating(values.type) or (pa.types.is_integer(values.type) and not nullable):
+        return values.to_numpy()
     return values.to_pandas(types_mapper=masked_type if nullable else None).array
 
 

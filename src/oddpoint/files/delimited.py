@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import IO, Any, cast
@@ -35,9 +35,13 @@ from oddpoint.files.request import (
     find_names,
     read_within_limit,
 )
+from oddpoint.files.wide import Plain, plain_columns
 
 BLOCK_BYTES = 2**23
 _HEAD_BYTES = 2**20
+#: The layout is judged from more than that if it takes more to get this many lines.
+_HEAD_LINES = 6
+_Columns = Mapping[int, Cells | Plain]
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,12 @@ class _Plan:
     #: The decimal mark, if it was stated or the numbers agree on it.
     decimal: str | None
 
-    def frame(self, cells: dict[int, Cells], rows: int, first_row: int = 1) -> pd.DataFrame:
-        values = map_columns(lambda j: self.columns[j][1].apply(cells[j]), self.columns, rows)
+    def frame(self, cells: _Columns, rows: int, first_row: int = 1) -> pd.DataFrame:
+        def read(j: int) -> Any:
+            column = cells[j]
+            return column.values if isinstance(column, Plain) else self.columns[j][1].apply(column)
+
+        values = map_columns(read, self.columns, rows)
         names = [name for name, _ in self.columns.values()]
         frame = assemble(dict(zip(names, values, strict=True)), rows, first_row)
         frame.attrs = {"source": dict(self.source), "decimal": self.decimal}
@@ -65,11 +73,11 @@ def read(request: Request) -> pd.DataFrame:
     """The whole table."""
     content = _content(request)
     encoding = request.encoding or _encoding(content)
-    dialect = _dialect(content[: _HEAD_BYTES + 1], encoding, request)
+    dialect = _dialect(*_head(io.BytesIO(content)), encoding, request)
     body = Body(dialect, request)
     table = _whole(body, content, encoding)
     del content
-    cells = _cells(table, range(table.num_columns), request)
+    cells = _all_cells(table, dialect, request)
     evidence = _survey(cells, table.num_rows, 1, dialect, request)
     plan = _plan(evidence, dialect, encoding, body, request)
     _memory(request)["whole"] = plan, dialect
@@ -104,7 +112,7 @@ def with_text(
         _whole(Body(dialect, request, as_typed=as_typed), content, plan.source["encoding"])
         for as_typed in (False, True)
     )
-    yield plan.frame(_cells(table, plan.columns, request), table.num_rows), plan.texts(typed)
+    yield plan.frame(_all_cells(table, dialect, request), table.num_rows), plan.texts(typed)
 
 
 def batches(
@@ -120,9 +128,9 @@ class _Stream:
     def __init__(self, request: Request) -> None:
         self._request = request
         with request.path.open("rb") as file:
-            head = _decompressed(file).read(_HEAD_BYTES + 1)
-        self._encoding = request.encoding or _encoding(_whole_characters(head))
-        self._dialect = _dialect(head, self._encoding, request)
+            head, is_cut = _head(_decompressed(file))
+        self._encoding = request.encoding or _encoding(_whole_characters(head) if is_cut else head)
+        self._dialect = _dialect(head, is_cut, self._encoding, request)
         self._plan: _Plan | None = None
 
     def batches(
@@ -200,10 +208,20 @@ def _content(request: Request) -> bytes:
         return file.read() if stream is file else read_within_limit(stream)
 
 
+def _head(stream: IO[bytes] | gzip.GzipFile) -> tuple[bytes, bool]:
+    """The start of a file, and whether more follows."""
+    head = stream.read(_HEAD_BYTES)
+    while max(map(head.count, b"\r\n")) < _HEAD_LINES and len(head) < BLOCK_BYTES:
+        if not (more := stream.read(_HEAD_BYTES)):
+            break
+        head += more
+    return head, bool(stream.read(1))
+
+
 def _whole_characters(head: bytes) -> bytes:
     """The start of a file, cut where no UTF-8 or UTF-16 character is split."""
     end = len(head)
-    while len(head) > _HEAD_BYTES and end and (end % 2 or head[end - 1] >= 0x80):
+    while end and (end % 2 or head[end - 1] >= 0x80):
         end -= 1
     return head[:end]
 
@@ -227,12 +245,12 @@ def _encoding(content: bytes) -> str:
     return codecs.lookup(match.encoding).name
 
 
-def _dialect(head: bytes, encoding: str, request: Request) -> Dialect:
+def _dialect(head: bytes, is_cut: bool, encoding: str, request: Request) -> Dialect:
     text = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     content = b"".join(without_lines([text.encode()], request.skip, {}))
-    if len(head) > _HEAD_BYTES and b"\n" in content:  # It ends within a record.
+    if is_cut and b"\n" in content:  # It ends within a record.
         end = open_quote(content, request.sep or ",") or len(content)
         content = content[: content.rfind(b"\n", 0, end) + 1]
     return sniff(content.decode(), request)
@@ -258,11 +276,19 @@ def _cells(table: pa.Table, positions: Iterable[int], request: Request) -> dict[
     return {j: Cells(table.column(j), request.na, guarded=True) for j in positions}
 
 
+def _all_cells(table: pa.Table, dialect: Dialect, request: Request) -> _Columns:
+    plain, positions = plain_columns(table, dialect.names, request), range(table.num_columns)
+    others = _cells(table, (j for j in positions if j not in plain), request)
+    return {j: plain.get(j) or others[j] for j in positions}
+
+
 def _survey(
-    cells: dict[int, Cells], rows: int, first_row: int, dialect: Dialect, request: Request
+    cells: _Columns, rows: int, first_row: int, dialect: Dialect, request: Request
 ) -> list[Evidence]:
     def survey(j: int) -> Evidence:
-        return cells[j].survey(first_row, is_label=request.is_label(dialect.names[j]))
+        if isinstance(column := cells[j], Plain):
+            return column.evidence
+        return column.survey(first_row, is_label=request.is_label(dialect.names[j]))
 
     return map_columns(survey, cells, rows)
 
@@ -271,7 +297,7 @@ def _plan(
     evidence: list[Evidence], dialect: Dialect, encoding: str, body: Body, request: Request
 ) -> _Plan:
     names = kept_columns(dialect.names, [column.filled for column in evidence])
-    measured = [j for j, name in names.items() if name and not request.is_label(name)]
+    measured = {j for j, name in names.items() if name and not request.is_label(name)}
     agreed = file_mark(evidence[j] for j in measured)
     columns = {}
     for j, name in names.items():

@@ -115,7 +115,8 @@ def _annotation(row: Row, numeric: Sequence[int], body: Sequence[Row]) -> str:
     cells = [row.cell(j) for j in numeric if row.cell(j).lower() not in MISSING_NUMBER]
     if any(looks_numeric(cell.strip("()<>")) for cell in cells):
         return ""
-    labels = [row.cell(j) for j, cell in enumerate(body[-1].cells) if cell and j not in numeric]
+    others = {j for j, cell in enumerate(body[-1].cells) if cell}.difference(numeric)
+    labels = [row.cell(j) for j in others]
     if any(map(_is_dated, labels)) or _NO_READING & set(map(str.lower, cells)):
         return ""
     if labels and not any(labels) and (cells or set(row.filled) == {"-"}):
@@ -123,7 +124,7 @@ def _annotation(row: Row, numeric: Sequence[int], body: Sequence[Row]) -> str:
     units = [cell for cell in cells if _is_unit(cell)]
     # Beside a word, single letters such as C and N may as well be names.
     are_letters = all(len(unit) == 1 and unit.isalpha() for unit in units)
-    is_clear = not (are_letters and any(map(is_word, labels)))
+    is_clear = not (are_letters and any(map(is_word, {*labels, *cells} - {*units})))
     return "units" if units and 2 * len(units) >= len(cells) and is_clear else ""
 
 
@@ -184,7 +185,8 @@ def _names_in(row: Row, numeric: Sequence[int], request: Request) -> list[bool]:
     """For each column of numbers, whether the row has a name there, and not a word for a gap."""
     gaps = MISSING_NUMBER | _NO_READING | set(map(str.lower, request.na))
     cells = [row.cell(j) for j in numeric]
-    return [is_word(c) and c.lower() not in gaps and not _is_dated(row.cells[0]) for c in cells]
+    is_dated = _is_dated(row.cells[0])
+    return [not is_dated and is_word(cell) and cell.lower() not in gaps for cell in cells]
 
 
 def _two_headers(upper: Row, lower: Row) -> Unreadable:

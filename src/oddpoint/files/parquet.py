@@ -39,7 +39,9 @@ def read(request: Request) -> pd.DataFrame:
         for _, text in text_sizes(request, file, file.schema_arrow.names):
             check_size(size := size + text)
         table = file.read()
-        nullable = {name for name in table.column_names if table[name].null_count}
+        nullable = {
+            n for n, c in zip(table.column_names, table.columns, strict=True) if c.null_count
+        }
         levels = {name: levels_of([table], name) for name in categorical(file)}
         return without_codes(_frame(file, table, nullable, levels, 0), request)
 
@@ -54,7 +56,8 @@ def batches(
         if columns is not None:
             ranges = [part["name"] for part in index if isinstance(part, dict) and part["name"]]
             names = find_names(columns, [*names, *ranges], "column")
-        names = [n for n in names if n in schema.names and n not in index]
+        stored = set(schema.names)
+        names = [n for n in names if n in stored and n not in index]
         names += [part for part in index if isinstance(part, str)]
         widest = max((text / rows for rows, text in text_sizes(request, file, names)), default=0)
         rows = max(1, min(BATCH_CELLS // max(4, len(names)), int(_BATCH_TEXT / (widest + 1))))

@@ -1,6 +1,7 @@
 """What must be known of a Parquet file before it is read: its size, index and categories."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -15,9 +16,15 @@ _TEXT_TYPES = ("string", "binary", "string_view", "binary_view")
 _BUFFERED = {"buffer_size": 2**16, "pre_buffer": False}
 
 
+class _File(parquet.ParquetFile):  # type: ignore[misc]
+    """Arrow builds the schema anew at each use, which is slow for a wide table."""
+
+    schema_arrow = cached_property(parquet.ParquetFile.schema_arrow.fget)
+
+
 def opened(request: Request) -> parquet.ParquetFile:
     """The file, once its width and names are checked."""
-    file = parquet.ParquetFile(request.path, **_BUFFERED)
+    file = _File(request.path, **_BUFFERED)
     check_width(file.metadata.num_columns)
     check_distinct(file.schema_arrow.names)
     return file
@@ -42,7 +49,8 @@ def text_sizes(
     request: Request, file: parquet.ParquetFile, names: list[str]
 ) -> Iterator[tuple[int, int]]:
     """Rows and their bytes of text, a block at a time. The file holds a repeated text only once."""
-    texts = [name for name in names if _holds_text(file.schema_arrow.field(name).type)]
+    schema = file.schema_arrow
+    texts = [name for name in names if _holds_text(schema.field(name).type)]
     if not texts:
         return
     # Arrow cannot keep text that is stored by its differences in a dictionary.

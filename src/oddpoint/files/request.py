@@ -12,8 +12,8 @@ from oddpoint.wording import option, quoted
 
 #: The most that is read into memory at once, after decompression.
 MAX_BYTES = 2 * 2**30
-#: The widest table; also the width of an Excel sheet.
-MAX_COLUMNS = 16_384
+#: The widest table.
+MAX_COLUMNS = 110_000
 EMPTY = "it is empty. Check that it was saved or exported in full."
 CHANGED = "it changed while it was being read. Try again when it is complete."
 
@@ -43,7 +43,7 @@ class Request:
 
     def is_label(self, name: object) -> bool:
         """Whether `text` names this column."""
-        return folded(name) in map(folded, self.text)
+        return bool(self.text) and folded(name) in map(folded, self.text)
 
 
 class Unreadable(OddpointError):
@@ -70,9 +70,9 @@ def check_width(width: int) -> None:
 
 def find_names(wanted: Iterable[str], names: Sequence[str], kind: str) -> list[str]:
     """Each wanted name as the file spells it, ignoring case and space if that leaves one."""
-    found = []
+    found, exact = [], set(names)
     for name in wanted:
-        matches = [name] if name in names else [n for n in names if folded(n) == folded(name)]
+        matches = [name] if name in exact else [n for n in names if folded(n) == folded(name)]
         if len(matches) != 1:
             raise Unreadable(f"it has no {kind} {name!r}. Choose from {quoted(names, 12)}.")
         found += matches

@@ -15,6 +15,8 @@ from oddpoint.tables import numbers as spelling
 
 #: Cells spelled by one thread at a time.
 _SLICE_CELLS = 2**18
+#: Each slice costs some calls for each column, which would be most of the work on a wide table.
+_FEWEST_ROWS = 300
 #: Text that starts like a formula but that a spreadsheet cannot run: a lone sign, or a number.
 _HARMLESS = r"^ *(?:[-+]+|[-+][0-9., ]*[0-9](?:[eE][-+]?[0-9]+)? ?%?)$"
 
@@ -62,7 +64,7 @@ def spelled_lines(
     table: pa.Table, spell: Callable[[pa.RecordBatch], pa.Array]
 ) -> Iterator[pa.Buffer]:
     """The bytes of the table's lines, in order."""
-    rows = max(1, _SLICE_CELLS // max(1, table.num_columns))
+    rows = max(_FEWEST_ROWS, _SLICE_CELLS // max(1, table.num_columns))
     batches = [batch for batch in table.to_batches(rows) if batch.num_rows]
     step = 4 * pa.cpu_count()
     for start in range(0, len(batches), step):

@@ -22,11 +22,11 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from oddpoint.errors import OddpointError
-from oddpoint.files.request import MAX_COLUMNS
 from oddpoint.files.text_output import clock, spelled_lines
 from oddpoint.tables.numbers import readings
 
 MAX_ROWS = 1_048_575
+MAX_COLUMNS = 16_384
 MAX_CHARACTERS = 32_767
 #: Excel shows and edits 15 digits.
 _LARGEST_WHOLE = 10**15 - 1
