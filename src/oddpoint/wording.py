@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,9 +12,9 @@ from typing import Any
 
 _MOST_LISTED = 8
 _ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
-#: What means the same to a POSIX shell, PowerShell and cmd: bare, and between double quotes.
-_BARE = re.compile(r"[\w.,:/+-]+").fullmatch
-_INERT = re.compile(r"[\w.,:/+ ()\[\]<>=#@*&|;'?^~°-]*").fullmatch
+#: What a POSIX shell, PowerShell and cmd all take bare, and what one acts on within double quotes.
+_BARE = re.compile(r"(?!=)[\w.,:/+=-]+").fullmatch
+_ACTIVE = re.compile(r"""["“”„`\x00-\x1f]|\$[^ ),/]|![^ ]|\\(?!\w)|%\w+[%:]|!$""").search
 
 
 def listed(items: Iterable[object], most: int = _MOST_LISTED) -> str:
@@ -62,9 +63,13 @@ def option(name: str, value: Any = None) -> str:
     if value is None or value is True:
         return flag
     if isinstance(value, list) and name != "na":
-        value = comma_list(value)
+        # The command rejoins "Temp, C" unless both parts are columns, and inner quotes vex shells.
+        texts = list(map(str, value))
+        pieces = {piece.strip() for text in texts if "," in text for piece in text.split(",")}
+        is_plain = pieces.isdisjoint([*texts, ""]) and not any(t[:1] in '" ' for t in texts)
+        value = ",".join(texts) if is_plain else comma_list(value)
     values = value if isinstance(value, list) else [value]
-    return " ".join(f"{flag} {_shell_word(str(item))}" for item in values)
+    return " ".join(f"{flag} {shell_word(str(item))}" for item in values)
 
 
 def comma_list(items: Iterable[object]) -> str:
@@ -75,8 +80,13 @@ def comma_list(items: Iterable[object]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def _shell_word(text: str) -> str:
-    return text if _BARE(text) else f'"{text}"' if _INERT(text) else shlex.quote(text)
+def shell_word(text: str) -> str:
+    """``text`` as one argument in any shell if that can be, or else in PowerShell on Windows."""
+    if not _ACTIVE(text):
+        return text if _BARE(text) else f'"{text}"'
+    if sys.platform == "win32":
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
+    return shlex.quote(text)
 
 
 def printable(text: str, keep: str = "") -> str:

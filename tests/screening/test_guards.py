@@ -56,6 +56,22 @@ def test_repeated_codes_stop_the_run_and_both_ways_go_on(verdicts, clean):
     np.testing.assert_array_equal(verdicts(frame, na=-999).score, expected)
 
 
+def test_a_code_of_one_column_stays_a_value_in_the_others(verdicts, clean):
+    frame = clean(60, 1).assign(q=[1, 2, 4, 2, 99] * 12, kg=np.arange(60) * 7 % 50 + 64.0, g=99)
+    assert (frame.kg == 99).any()
+    with pytest.raises(op.OddpointError, match="q=99"):
+        verdicts(frame, by="g")
+    expected = op.screen(frame.replace({"q": {99: np.nan}})).table.score
+    np.testing.assert_array_equal(verdicts(frame, by="g", na="Q=99").score, expected)
+    np.testing.assert_array_equal(op.screen(frame, na={"a:q": [99]}).table.score, expected)
+
+
+def test_compared_methods_share_the_codes_of_a_column(clean):
+    clean(60, 1).assign(q=[1, 2, 4, 2, 99] * 12).to_csv("d.csv", index=False)
+    CliRunner().invoke(main, "screen d.csv --na q=99 --compare lof -o o.csv")
+    assert pd.read_csv("o.csv").flagged_lof.isna().sum() == 12
+
+
 def test_a_lone_code_stops_the_run_only_if_it_escapes_a_flag(verdicts, clean):
     frame = clean(30, 2)
     frame.loc[4, "a"] = -7999
@@ -131,7 +147,7 @@ def test_codes_are_found_anywhere_in_an_array(order, row):
 def test_a_label_can_say_that_a_code_is_no_answer():
     frame = pd.DataFrame({"q": [*range(1, 8), *range(1, 8), 8]})
     frame.attrs["labels"] = {"q": {1.0: "Never", 7.0: "Always", 8.0: "No answer"}}
-    with pytest.raises(op.OddpointError, match=r"1 cell of 8 \('No answer'\).*na=\[8\]"):
+    with pytest.raises(op.OddpointError, match=r"1 cell of 8 \('No answer'\).*na=\['q=8'\]"):
         op.screen(frame)
     assert len(op.screen(frame, na=[8]).not_assessed) == 1
 

@@ -162,6 +162,8 @@ def split(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
     how = {n: v for n, v in settings.items() if n not in (*reading.NAMES, "file") and v is not None}
     how |= {name: CommaList(how[name]) for name in ("columns", "exclude", "by") if name in how}
+    if by_column := [code for code in settings["na"] if "=" in code]:
+        how["na"] = by_column
     by = how.get("by", [])
     # The commas may turn out to belong to one name.
     by = [*by, ",".join(by), ", ".join(by)] if len(by) > 1 else by

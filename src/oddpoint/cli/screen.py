@@ -167,6 +167,7 @@ def _compared(
         "transform": result.reference.transforms,
         "seed": settings.get("seed"),
         "id": result.plan.id,
+        "na": result.plan.na,
         "keep_codes": True,
     }
     others = [screen(result.data, result.columns, method=m, **shared) for m in methods.split(",")]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import platform
-import shlex
 import warnings
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -22,11 +21,10 @@ from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
 from oddpoint.tables.groups import find_groups, key_text
 from oddpoint.tables.values import numbers_of
-from oddpoint.wording import comma_list
+from oddpoint.wording import comma_list, shell_word
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
 _READING = ("sheet", "sep", "decimal", "encoding", "header", "skip", "na")
-_LINE_LENGTH = 76
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str,
         name: source[name] for name in _READING if source.get(name) not in (None, [], ())
     }
     if result.plan.na:
-        used["na"] = [*used.get("na", ()), *result.plan.na]
+        used["na"] = list(dict.fromkeys([*used.get("na", ()), *result.plan.na]))
     chosen: dict[str, Any] = {name: used[name] for name in ("sheet", "skip", "na") if name in used}
     attempts = [chosen] if used == chosen else [chosen, used]
     for options in attempts:
@@ -108,17 +106,17 @@ def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str,
 
 
 def _is_same(result: Screening, table: pd.DataFrame) -> bool:
-    data = result.data
+    data, na = result.data, [code for code in result.plan.na if "=" in code]
     if not (_grouped_by_columns(result) and table.index.equals(data.index)):
         return False
     if not all(
-        np.array_equal(numbers_of(table, name), result.numbers(name), equal_nan=True)
+        np.array_equal(numbers_of(table, name, na), result.numbers(name), equal_nan=True)
         for name in result.columns
     ):
         return False
     if not result.groups.by:
         return True
-    ours, theirs = result.groups, find_groups(table, list(result.groups.by))
+    ours, theirs = result.groups, find_groups(table, list(result.groups.by), na)
     code_of = {key_text(key): code for code, key in enumerate(ours.keys)}
     recoded = np.array([*(code_of.get(key_text(key), -2) for key in theirs.keys), -1])
     return bool(np.array_equal(recoded[theirs.codes], np.asarray(ours.codes)))
@@ -168,12 +166,8 @@ def _command(name: str, reading: dict[str, Any], arguments: dict[str, Any]) -> s
             parts.append([f"--{flag}" if value else f"--no-{flag}"])
         elif option != "na":
             parts.append([f"--{flag}", _option_text(option, value)])
-    lines = [""]
-    for part in map(shlex.join, parts):
-        if lines[-1] and len(lines[-1]) + len(part) > _LINE_LENGTH:
-            lines.append("")
-        lines[-1] = f"{lines[-1]} {part}".lstrip()
-    return " \\\n    ".join(lines)
+    # One line, since each shell continues a line in its own way.
+    return " ".join(shell_word(word) for part in parts for word in part)
 
 
 def _option_text(option: str, value: Any) -> str:

@@ -107,7 +107,7 @@ def make_plan(
     if id is not None:
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         id = find_columns([id], [*frame.columns, *levels], "`id`")[0]
-    na = as_codes(na)
+    na = as_codes(na, list(frame.columns))
     choose = partial(
         choose_columns, frame, exclude=exclude, id=id, na=na, sum_over_parts=sum_over_parts
     )

@@ -61,7 +61,8 @@ def screen(
     id
         The column that labels the rows in the summary, explanations, plots, report and review.
     na
-        Values that stand for a missing one, such as ``[-999, "Undetermined"]``.
+        Values that stand for a missing one, such as ``[-999, "Undetermined"]``, or a dict of them
+        by column or range, such as ``{"q1:q5": [9]}``.
     keep_codes
         Screen values such as -999 as they are. By default they stop the screening if they lie far
         outside their column, and repeat or escape a flag.

@@ -76,7 +76,7 @@ def tally(x: Floats, flagged: Bools | None, labels: Labels) -> Tally:
 
 def refuse_codes(columns: Iterable[tuple[Hashable, Tally, Labels]]) -> None:
     """Stop at codes far outside the rest of their column, if one repeats or escapes a flag."""
-    found, codes, must_stop = [], set(), False
+    found, codes, must_stop = [], dict[object, None](), False
     for name, seen, labels in columns:
         for value in _far_codes(seen, labels):
             code = _STORED.get(value, value)
@@ -85,12 +85,13 @@ def refuse_codes(columns: Iterable[tuple[Hashable, Tally, Labels]]) -> None:
             found.append(
                 f"{str(name)!r} has {counted(seen.counts[value], 'cell')} of {code}{meaning}"
             )
-            codes.add(code)
+            # In another column 9 or 99 may be an age or a site, so the advice names this one.
+            codes[f"{name}={code}" if -77 < code < 1000 else code] = None
             must_stop |= seen.counts[value] > 1 or value in seen.escaped
     if must_stop:
         raise OddpointError(
             f"Column {listed(found)}, far outside the other values: this looks like a code for a "
-            f"missing value. If it is, add {option('na', sorted(codes))}. To screen it as a "
+            f"missing value. If it is, add {option('na', list(codes))}. To screen it as a "
             f"value, add {option('keep_codes', True)}."
         )
 
