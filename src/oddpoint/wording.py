@@ -5,7 +5,7 @@ import io
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -87,6 +87,16 @@ def shell_word(text: str) -> str:
     if sys.platform == "win32":
         return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", text) + "'"
     return shlex.quote(text)
+
+
+def for_output(describe: Callable[[Any], str]) -> Callable[[Any], str]:
+    """Have a ``__repr__`` spell out the letters that redirected output on Windows cannot hold."""
+
+    def described(value: Any) -> str:
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        return describe(value).encode(encoding, "backslashreplace").decode(encoding)
+
+    return described
 
 
 def printable(text: str, keep: str = "") -> str:

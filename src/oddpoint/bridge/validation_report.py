@@ -35,7 +35,7 @@ def write_report(runs: Mapping[str, Run], topics: Sequence[str], path: Path) -> 
         checksums=_checksums(topics),
     )
     with atomic_path(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+        draft.write_text(page, encoding="utf-8", newline="\n")
     return path
 
 

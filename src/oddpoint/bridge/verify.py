@@ -22,7 +22,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools
 from oddpoint.rules.r_code import Compared
 from oddpoint.screening.result import Screening
-from oddpoint.wording import counted, listed
+from oddpoint.wording import counted, for_output, listed
 
 _MOST_SHOWN = 10
 
@@ -73,6 +73,7 @@ class Verification:
     def __bool__(self) -> bool:
         return self.ok
 
+    @for_output
     def __repr__(self) -> str:
         parts = [
             f"Verdict: {self.verdict}\nAgainst {self.r}",

@@ -76,7 +76,9 @@ def write_report(
     with atomic_path(
         path, inputs=result.input_files + ([str(review.log)] if review else [])
     ) as draft:
-        draft.write_text(_page(result, review), encoding="utf-8", errors="backslashreplace")
+        draft.write_text(
+            _page(result, review), encoding="utf-8", errors="backslashreplace", newline="\n"
+        )
     return Path(path)
 
 

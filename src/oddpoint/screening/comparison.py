@@ -12,7 +12,7 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.screening.result import Screening
-from oddpoint.wording import counted, printable
+from oddpoint.wording import counted, for_output, printable
 
 _AGREEMENTS = ["none", "all", "depends on the rule", "not assessed"]
 _MOST_ROWS = 40
@@ -48,6 +48,7 @@ class Comparison:
         """The rows that some screenings flagged and others did not."""
         return self._where("depends on the rule")
 
+    @for_output
     def __repr__(self) -> str:
         table = self.table
         shown = table[table["times_flagged"].to_numpy() > 0]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any, cast
 
+from oddpoint.wording import for_output
+
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -74,6 +76,7 @@ class Exports:
 
         write_table(frame, path, inputs=self.input_files, as_typed=True)
 
+    @for_output
     def __repr__(self) -> str:
         return self.summary()
 

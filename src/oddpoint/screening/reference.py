@@ -18,7 +18,7 @@ from oddpoint.screening import reference_file
 from oddpoint.screening.known import known_fit
 from oddpoint.tables.groups import Groups, key_text
 from oddpoint.tables.matching import match_groups
-from oddpoint.wording import quoted
+from oddpoint.wording import for_output, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +120,7 @@ class Reference(reference_file.Content):
             raise OddpointError(f"There is no group {group!r}, only {quoted(self.groups.labels)}.")
         return self.at(position)
 
+    @for_output
     def __repr__(self) -> str:
         groups = f" for {quoted(self.groups.labels)}" if self.groups.by else ""
         return f"<Reference: {self.estimator or self.rule.name} of {quoted(self.columns)}{groups}>"

@@ -29,7 +29,7 @@ from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import assess, joined
 from oddpoint.tables.groups import Groups
-from oddpoint.wording import quoted
+from oddpoint.wording import for_output, quoted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,6 +104,7 @@ class LazyScreening:
         """The input's columns, then those of :attr:`table`."""
         return self._combined(joined)
 
+    @for_output
     def __repr__(self) -> str:
         return (
             f"<LazyScreening: {self.method} of {quoted(self.columns)}; "
