@@ -1,6 +1,7 @@
 """`oddpoint install-r` gives an R that works, or names the cause."""
 
 import shutil
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -44,6 +45,10 @@ def test_a_moved_or_half_deleted_r_is_named_and_repaired(pinned_r, monkeypatch, 
     assert "Installing" in install().output
 
     shutil.rmtree(folder / "lib/R/library/robustbase")
+    with monkeypatch.context() as offline:
+        failure = subprocess.CompletedProcess([], 1, "", "no network")
+        offline.setattr(subprocess, "run", lambda *args, **kwargs: failure)
+        assert "could not be installed from conda-forge: no network" in install().output
     (folder / "lib/R/lib/libR.so").unlink()
     with pytest.raises(RUnavailableError, match="install-r") as raised, LiveR.pinned(NAME) as r:
         r("1")

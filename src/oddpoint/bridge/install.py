@@ -34,16 +34,18 @@ def check_machine(name: str) -> None:
         )
 
 
-def works(name: str) -> bool:
-    """Whether the environment has every file of its packages, and its R answers."""
+def fault(name: str) -> str:
+    """What is wrong, unless the environment has every file of its packages and its R answers."""
     try:
-        _start(name)
-    except (RUnavailableError, RCallError):
-        return False
+        with LiveR.pinned(name) as r:
+            r.versions()
+    except (RUnavailableError, RCallError) as error:
+        return str(error)
     folder = environments.prefix(name)
     records = [json.loads(path.read_bytes()) for path in folder.glob("conda-meta/*.json")]
     files = (file for record in records for file in record["files"] if not file.endswith(".pyc"))
-    return bool(records) and all(os.path.lexists(f"{folder}/{file}") for file in files)
+    is_whole = records and all(os.path.lexists(f"{folder}/{file}") for file in files)
+    return "" if is_whole else f"{folder} has lost files."
 
 
 def install(name: str) -> None:
@@ -57,19 +59,12 @@ def install(name: str) -> None:
         raise OddpointError("Installing R needs py-rattler: run `pip install py-rattler`.")
     command = [sys.executable, "-P", "-m", __name__, name]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    try:
-        _start(name)
-    except (RUnavailableError, RCallError) as error:
-        cause = (done.stderr.strip() if done.returncode else "") or str(error)
+    if found := fault(name):
+        cause = (done.stderr.strip() if done.returncode else "") or found
         raise OddpointError(
             f"The {name} R could not be installed from conda-forge: {cause[-1000:]}\n"
             f"Check the network connection and the free space on the disk. {_OWN_R}"
-        ) from None
-
-
-def _start(name: str) -> None:
-    with LiveR.pinned(name) as r:
-        r.versions()
+        )
 
 
 async def _fetch(name: str, folder: Path) -> None:

@@ -14,7 +14,7 @@ def command(names: tuple[str, ...]) -> None:
     """
     for name in names or ("reference",):
         install.check_machine(name)
-        if not install.works(name):
+        if install.fault(name):
             click.echo(f"Installing the {name} R from conda-forge...")
             install.install(name)
         click.echo(f"The {name} R is in {environments.prefix(name)}")
