@@ -21,8 +21,8 @@ from oddpoint import r
 from oddpoint.bridge import registry, validation
 from oddpoint.numerics.jit import processor
 from oddpoint.numerics.jit.threads import thread_count
-from oddpoint.rules import METHODS
 
+METHODS = ["mahalanobis", "mcd", "lof", "tukey", "adjbox", "mad", "zscore"]
 SETTINGS = [
     {},
     {"ODDPOINT_THREADS": "1"},

@@ -5,7 +5,9 @@ qemu-user-static and binutils.
 """
 
 import asyncio
+import compileall
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,11 +22,14 @@ ROOT = Path(__file__).resolve().parents[1]
 HOME = cache_folder().absolute() / "emulated"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 FOR_TESTS = ["pytest", "hypothesis", "openpyxl", "polars", "threadpoolctl"]
+#: Arm gets this Python's version, so that its bytecode can be made here, at ten times qemu's speed.
+VERSION = "{}.{}".format(*sys.version_info)
+ALWAYS_IMPORTED = ["numpy", "pandas", "numba", "llvmlite", "pyarrow", "scipy"]
 
 #: Python 3.12's platform module makes a WMI call that wine 8 lacks. ucrt is Microsoft's C library.
 CONDA = {
     "win-64": ["python=3.11", "ucrt", "vc14_runtime"],
-    "linux-aarch64": ["python=3.12", "sysroot_linux-aarch64=2.39"],
+    "linux-aarch64": [f"python={VERSION}", "sysroot_linux-aarch64=2.39"],
 }
 
 
@@ -52,14 +57,16 @@ def windows():
 def arm():
     """The same for Arm Linux. The Neoverse N1 has NEON and FMA, as Apple silicon does."""
     folder = HOME / "linux-aarch64"
-    wheels = ["3.12", "aarch64-manylinux_2_28", "lib/python3.12/site-packages"]
+    wheels = [VERSION, "aarch64-manylinux_2_28", f"lib/python{VERSION}/site-packages"]
     if not is_made(folder, wheels):
         make(folder, *wheels)
+        for package in ALWAYS_IMPORTED:
+            compileall.compile_dir(folder / wheels[2] / package, rx=re.compile("/tests/"), quiet=2)
         stamp(folder).write_text(repr(wanted(folder, wheels)))
     system = folder / "aarch64-conda-linux-gnu" / "sysroot"
     command = ["qemu-aarch64-static", "-cpu", "neoverse-n1", "-L", system]
     variables = {"PYTHONPATH": str(ROOT / "src"), "ODDPOINT_CACHE": str(folder / "cache")}
-    return [*command, folder / "bin" / "python3.12"], variables
+    return [*command, folder / "bin" / f"python{VERSION}"], variables
 
 
 def stamp(folder):
