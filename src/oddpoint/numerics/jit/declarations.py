@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 #: For each kernel, the function that is compiled in its place: as a rule, itself.
@@ -33,6 +35,13 @@ def kernel_or(array_form: F) -> Callable[[Callable[..., Any]], F]:
         return array_form
 
     return declare
+
+
+def for_arrays(of_array: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Declare a kernel for a number; interpreted, it hands an array on to ``of_array``."""
+    return lambda of_number: kernel_or(
+        lambda x, *others: (of_array if type(x) is np.ndarray else of_number)(x, *others)
+    )(of_number)
 
 
 def typed_kernel(function: F) -> F:

@@ -12,25 +12,25 @@ from typing import Any
 
 import numpy as np
 
-from oddpoint.numerics.jit.declarations import kernel, kernel_or
+from oddpoint.numerics.jit.declarations import for_arrays, kernel
 from oddpoint.numerics.jit.simd import product_error
 
 _DOUBLE, _INTEGER = struct.Struct("d"), struct.Struct("q")
 
 
-@kernel_or(lambda mask: mask.any() if type(mask) is np.ndarray else mask)
+@for_arrays(np.any)
 def some(mask: Any) -> Any:
     """Whether a condition holds of the number, or of any number in the array."""
     return mask
 
 
-@kernel_or(lambda x: x.astype(np.int64) if type(x) is np.ndarray else int(x))
+@for_arrays(np.int64)
 def truncated(x: Any) -> Any:
     """The whole part, as an integer."""
     return int(x)
 
 
-@kernel_or(lambda x: np.frexp(x) if type(x) is np.ndarray else math.frexp(x))
+@for_arrays(np.frexp)
 def frexp(x: Any) -> tuple[Any, Any]:
     """x as a mantissa from ½ to 1, and a power of two."""
     return math.frexp(x)
