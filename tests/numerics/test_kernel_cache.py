@@ -3,6 +3,7 @@
 import importlib
 import io
 import os
+import pkgutil
 import subprocess
 import sys
 import time
@@ -13,8 +14,9 @@ import pytest
 from filelock import FileLock
 from numba.core import event
 
+import oddpoint.numerics
 from oddpoint.errors import OddpointWarning
-from oddpoint.numerics.jit import kernels
+from oddpoint.numerics.jit import declarations, kernels
 from oddpoint.numerics.jit.kernels import is_compiled, kernel, kernel_or, select
 
 CALLER = """
@@ -198,6 +200,26 @@ def test_only_entries_unused_for_a_month_are_pruned(folder):
     assert used.exists()
     assert (folder / "new.kernel").exists()
     assert not list(folder.glob("old.*"))
+
+
+@pytest.mark.parametrize("owns_process", [True, False])
+def test_only_the_command_starts_numba_without_scipy(owns_process):
+    before = f"""if True:
+        import atexit, sys
+        from oddpoint.numerics.jit import kernels
+        kernels.owns_process = {owns_process}
+        atexit.register(lambda: print("scipy" in sys.modules, __import__("scipy").__name__))
+    """
+    assert printed(start(before=before)) == ["115.5", str(not owns_process), "scipy"]
+
+
+def test_every_kernel_has_a_name_of_its_own_and_no_closure():
+    """Cached machine code is linked by name, and an entry's name does not cover a closure."""
+    for module in pkgutil.walk_packages(oddpoint.numerics.__path__, "oddpoint.numerics."):
+        importlib.import_module(module.name)
+    bodies = {f for f in declarations.bodies.values() if f.__module__.startswith("oddpoint.")}
+    assert len({(f.__module__, f.__qualname__) for f in bodies}) == len(bodies) > 100
+    assert not [f for f in bodies if f.__closure__]
 
 
 def test_disabling_the_jit_interprets():

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable
@@ -32,6 +33,8 @@ R = TypeVar("R")
 _LOAD_SECONDS = 0.01
 _START_SECONDS = 0.45
 _COMPILE_SECONDS = 2.0
+#: The command sets this. Other programs may have their own use for numba, which is left as it is.
+owns_process = False
 
 _compiled: dict[Callable[..., Any], _Compiled] = {}
 _failed: set[Callable[..., Any]] = set()
@@ -102,6 +105,9 @@ def _kind(value: Any) -> object:
 def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
     """The compiled form, or the plain one if compiling fails and was not demanded."""
     with _compiling:
+        # SciPy is optional to numba and no kernel needs it, yet it is a third of numba's start.
+        if hides_scipy := owns_process and "scipy" not in sys.modules:
+            sys.modules["scipy"] = None  # type: ignore[assignment]
         try:
             from oddpoint.numerics.jit.compiler import compile_kernel
 
@@ -119,6 +125,9 @@ def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callab
                 )
             _failed.add(function)
             return _interpreted(function)
+        finally:
+            if hides_scipy:
+                del sys.modules["scipy"]
 
 
 def _worth_compiling(function: Callable[..., Any], seconds: float) -> bool:
