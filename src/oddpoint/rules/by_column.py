@@ -17,6 +17,7 @@ from oddpoint.rules.chance import Chance
 from oddpoint.rules.explanation import Row, RowExplanation, beside
 from oddpoint.rules.loops import fit_each
 from oddpoint.rules.options import option
+from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Shapes
 from oddpoint.rules.sample import Sample
 from oddpoint.wording import listed, number
@@ -39,8 +40,16 @@ class ColumnRule(Rule):
 
     side: str = option("both", "Which values to flag.", "both", "low", "high", decides=True)
 
+    @property
+    def share_of_sides(self) -> float:
+        """The share of a symmetric rule's chance flags that ``side`` keeps."""
+        return 1.0 if self.side == "both" else 0.5
+
     def shapes(self, p: int) -> Shapes:
         return dict.fromkeys(("count", *self.estimated), (p,))
+
+    def fit_group(self, part: Sample, progress: Report) -> Estimates | Problem:
+        return {"n": np.count_nonzero(~np.isnan(part.columns[0]))}
 
     def fit_column(self, one: Sample) -> Fit:
         """A column's fit in every group."""
@@ -116,26 +125,29 @@ class ColumnRule(Rule):
             "out": np.array([done.flagged[i] for done in columns]),
         } | {
             name: np.array([found[name][i] if name in found else np.nan for found in details])
-            for name in ("high", "lower", "upper")
+            for name in {"high", "lower", "upper"}.union(*details)
         }
+
+    def how_out(self, row: Row, cells: Columns, j: int) -> str:
+        """What follows "mass is 95," for a cell that is out. ``cells`` is from ``row_cells``."""
+        is_high = cells["high"][j] == 1
+        limit = row.untransformed(cells["upper" if is_high else "lower"])[j]
+        if np.isnan(limit):
+            score = number(cells["score"][j])
+            return f"which is {'high' if is_high else 'low'} ({self.score_name}: {score})"
+        how = "above the upper" if is_high else "below the lower"
+        how += f" limit {beside(limit, row.values[j])}"
+        if "extreme" in cells:
+            how += " (extreme)" if cells["extreme"][j] else " (mild)"
+        return how
 
     def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
         cells = self.row_cells(row, estimates)
         lower, upper = row.untransformed(cells["lower"]), row.untransformed(cells["upper"])
         scores, side = cells["score"], np.where(cells["high"] == 1, "high", "low")
-
-        def phrase(j: int) -> str:
-            value, limit = row.values[j], (upper if side[j] == "high" else lower)[j]
-            beyond = "above the upper" if side[j] == "high" else "below the lower"
-            how = f"{beyond} limit {beside(limit, value)}"
-            if np.isnan(limit):
-                how = f"which is {side[j]} ({self.score_name}: {number(scores[j])})"
-            if "extreme" in cells:
-                how += " (extreme)" if cells["extreme"][j] else " (mild)"
-            return f"{row.stated(j)}, {how}"
-
         out = [j for j in np.argsort(-scores).tolist() if cells["out"][j]]
-        phrases = [*map(phrase, out[:3]), *[f"and {len(out) - 3} more"] * (len(out) > 3)]
+        phrases = [f"{row.stated(j)}, {self.how_out(row, cells, j)}" for j in out[:3]]
+        phrases += [f"and {len(out) - 3} more"] * (len(out) > 3)
         return RowExplanation(
             "; ".join(phrases) or "every value is within its limits",
             {
@@ -166,9 +178,12 @@ class ColumnRule(Rule):
         if self.side != "both":
             high = self.cell_details(one, fit, done, np.arange(len(one)))["high"]
             other = (high != (self.side == "high")) & ~np.isnan(done.score)
-            done = replace(
-                done, score=np.where(other, 0, done.score), flagged=done.flagged & ~other
-            )
+            details = dict(done.details())
+            name, no_limit = ("lower", -np.inf) if self.side == "high" else ("upper", np.inf)
+            if name in details:
+                details[name] = np.where(np.isnan(details[name]), np.nan, no_limit)
+            score, flagged = np.where(other, 0, done.score), done.flagged & ~other
+            done = replace(done, score=score, flagged=flagged, details=partial(dict, details))
         rows = np.flatnonzero(done.flagged)
         cells = {"row": rows, "column": np.full(len(rows), j), "score": done.score[rows]}
         return done, cells | self.cell_details(one, fit, done, rows)

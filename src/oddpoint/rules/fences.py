@@ -31,6 +31,12 @@ CONSTANT = Problem("column {column} is constant")
 _RUN = 1 << 15
 
 
+def distance_beyond(x: Floats, lower: Floats | float, upper: Floats | float) -> Floats:
+    """How far each value lies outside its limits: 0 on or between them, NaN if it is missing."""
+    with np.errstate(all="ignore"):
+        return np.select([x < lower, x > upper, x >= lower], [lower - x, x - upper, 0.0], np.nan)
+
+
 @dataclass(frozen=True)
 class FenceRule(ColumnRule):
     """Scores a value from its column's estimates alone. Among them is a ``center``."""
