@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import oddpoint as op
 from oddpoint.cli import main
+from oddpoint.tables.columns import choose_columns
 
 N = 60
 random = np.random.default_rng(0)
@@ -119,6 +120,12 @@ def test_a_table_wider_than_long_is_judged_alike():
     genes = np.random.default_rng(3).poisson(300, size=(12, 30))
     frame = pd.DataFrame(genes).add_prefix("gene").assign(k=range(12), who="x", mass=COUNT[:12] / 7)
     assert op.screen(frame, method="tukey").left_out == {"k": "counter", "who": "text"}
+
+
+def test_among_thousands_of_genes_only_the_outer_columns_have_roles():
+    genes = pd.DataFrame(np.random.default_rng(3).poisson(300, size=(12, 1100))).add_prefix("g")
+    frame = genes.assign(g500=[0, 1] * 6, batch=COUNT[:12] % 3).rename(columns={"g600": "ID1"})
+    assert choose_columns(frame, None, most=100_000).left_out == {"batch": "id"}
 
 
 def test_arrays_and_references_keep_all_their_columns():

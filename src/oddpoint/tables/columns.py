@@ -24,6 +24,9 @@ NO_ROWS = "The table has no rows to screen; check the file or the filter."
 SumOverParts: TypeAlias = Callable[[Callable[[pd.DataFrame], Any]], Any]
 #: A column that lacks a smaller share of its values is never left out for that.
 _SPARSE_SHARE = 0.2
+#: Among thousands of features, such as genes named ID1 or never counted, only so many columns at
+#: each end may describe the samples.
+_EDGE = 20
 _SHORTEST_RANGE = 6
 _MOST_NOTES = 5
 
@@ -70,8 +73,10 @@ def choose_columns(
         found = sum_over_parts(partial(profiles, na=na))
         if len(found) and not found[0].rows:
             raise OddpointError(NO_ROWS)
+        is_wide = len(present) > MAX_COLUMNS and most > MAX_COLUMNS
+        features = range(_EDGE, len(present) - _EDGE) if is_wide else ()
         why = {
-            j: roles.why_not(name, found[j], is_first=j == 0, by_type=by_type)
+            j: roles.why_not(name, found[j], is_first=j == 0, by_type=by_type or j in features)
             for j, name in enumerate(present)
             if name not in by and name not in reasons
         }
