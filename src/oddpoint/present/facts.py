@@ -18,13 +18,68 @@ def headline(result: Screening) -> str:
     rows, flagged = result.row_count, result.counts["flagged"].sum()
     unassessed = rows - result.counts["assessed"].sum()
     text = f"{flagged:,} of {counted(rows, 'row')} flagged"
+    if result.number > len(result.steps):  # A later step, on its own.
+        rows = int(result.reached.sum())
+        unassessed = rows - result.counts["assessed"].sum()
+        text = f"{flagged:,} of the {counted(rows, 'row')} in step {result.number} flagged"
     return text + (f", {unassessed:,} not assessed" if unassessed else "")
+
+
+def has_flow(result: Screening) -> bool:
+    """Whether there are several steps or a condition, so that the flow tells something."""
+    return len(result.steps) > 1 or result.where is not None
+
+
+def step_name(step: Screening) -> str:
+    """``Step 2: zscore of rt``."""
+    return f"Step {step.number}: {step.method} of {listed(column_names(step), 3)}"
+
+
+def share(count: int, rows: int) -> str:
+    """``12 (3.4%)``, with enough digits to tell a few rows from none."""
+    percent = 100 * count / max(rows, 1)
+    return f"{count:,} ({percent:.1f}%)" if not 0 < percent < 0.1 else f"{count:,} ({percent:.1g}%)"
+
+
+def flow_rows(result: Screening) -> TextTable:
+    """A line for each condition and step. A percentage is of the line's rows."""
+    rows = [["step", "rows in", "outside", "flagged", "not assessed", "left"]]
+    for step, line in zip(result.steps, result.flow.to_dict("records"), strict=True):
+        arrived, screened = line["rows"], line["screened"]
+        if step.where is not None:
+            outside, left = share(line["outside"], arrived), share(screened, arrived)
+            rows.append([f"Where {step.where}", f"{arrived:,}", outside, "", "", left])
+        flagged, left = share(line["flagged"], screened), share(line["left"], screened)
+        rows.append(
+            [step_name(step), f"{screened:,}", "", flagged, f"{line['unassessed']:,}", left]
+        )
+    has_where = any(row[2] for row in rows[1:])
+    return rows if has_where else [[*row[:2], *row[3:]] for row in rows]
+
+
+def group_flow_rows(result: Screening, most: int) -> tuple[TextTable, int]:
+    """The flow in up to ``most`` groups, chosen by their share of flags, and how many remain."""
+    flow, steps = result.flow_by(), len(result.steps)
+    rows, outside, screened, flagged, left = (
+        flow[name].to_numpy().reshape(-1, steps)
+        for name in ("rows", "outside", "screened", "flagged", "left")
+    )
+    worst = np.argsort(-flagged.sum(axis=1) / screened[:, 0].clip(1), kind="stable")
+    labels, shown = flow.index.get_level_values("group")[::steps], np.sort(worst[:most])
+    columns = {"group": list(labels[shown]), "rows in": [f"{n:,}" for n in rows[shown, 0]]}
+    if outside.any():
+        columns["outside"] = list(map(share, outside[shown].sum(axis=1), rows[shown, 0]))
+    for k in range(steps):
+        heading = f"flagged in {k + 1}" if steps > 1 else "flagged"
+        columns[heading] = list(map(share, flagged[shown, k], screened[shown, k]))
+    columns["left"] = list(map(share, left[shown, -1], rows[shown, 0]))
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))], len(rows) - len(shown)
 
 
 def column_names(result: Screening) -> list[str]:
     """The screened columns with their transforms: ``log(mass)``."""
     transforms = result.reference.transforms
-    return [f"{transforms[n]}({n})" if n in transforms else str(n) for n in result.columns]
+    return [f"{transforms[n]}({n})" if n in transforms else str(n) for n in result.sample.names]
 
 
 def setup(result: Screening) -> dict[str, str]:
@@ -35,15 +90,16 @@ def setup(result: Screening) -> dict[str, str]:
         within = " in each group" if result.reference.groups.by else ""
         reference += f", {result.origin.value}{within}"
     left_out: dict[str, list[object]] = {}
-    for name, reason in result.left_out.items():
+    for name, reason in result.left_out.items() if result.number == 1 else ():
         left_out.setdefault(reason, []).append(name)
     facts = {
         "Rule": f"{result.method}: a row was flagged if {criterion}",
         "Reference": reference,
         "Columns": listed(column_names(result), 40),
         "Left out": "; ".join(f"{listed(names, 20)} ({why})" for why, names in left_out.items()),
+        "Where": result.where or "",
         "Groups": listed(result.groups.by),
-        "Skipped": _skipped(result),
+        "Skipped": _skipped(result) * (result.number == 1),
     }
     return {name: text for name, text in facts.items() if text}
 

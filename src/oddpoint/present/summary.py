@@ -10,7 +10,9 @@ from oddpoint.present import facts
 from oddpoint.screening.result import Screening
 from oddpoint.wording import printable
 
-_NUMBER_COLUMNS = ("rows", "assessed", "flagged", "by chance", "cutoff", "score")
+_IS_OF_NUMBERS = re.compile(
+    r"rows( in)?|outside|(not )?assessed|flagged( in \d+)?|left|by chance|cutoff|score"
+).fullmatch
 _OPTION = re.compile(r"""--[a-z-]+ ("[^"]*"|'[^']*'|\S)""")
 _MOST_GROUPS = 20
 _MOST_REASONS = 8
@@ -19,6 +21,24 @@ _MOST_REASONS = 8
 def summary(result: Screening, most: int) -> str:
     """See :meth:`Screening.summary`."""
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
+    parts, is_sequence = [[facts.headline(result)]], len(result.steps) > 1
+    if facts.has_flow(result):
+        parts.append(_table(facts.flow_rows(result), width))
+        if result.flow_groups.by:
+            groups, more = facts.group_flow_rows(result, _MOST_GROUPS)
+            rest = f"... and {more:,} more groups, none with a larger share of flags"
+            parts.append(_table(groups, width) + [rest] * bool(more))
+    for step in result.steps:
+        first, *others = _step(step, most, width, with_groups=not facts.has_flow(result))
+        parts += [[facts.step_name(step)] * is_sequence + first, *others]
+    if unassessed := facts.unassessed_lines(result, _MOST_REASONS):
+        parts.append(["Not assessed", *(_wrapped("  ", line, width) for line in unassessed)])
+    parts += [[_wrapped("Note: ", note, width)] for note in result.notes]
+    return "\n\n".join("\n".join(part) for part in parts if any(part))
+
+
+def _step(result: Screening, most: int, width: int, *, with_groups: bool) -> list[list[str]]:
+    """The paragraphs on one rule: what it is, its counts and its flags."""
     setup = [_wrapped(f"{name:<11}", text, width) for name, text in facts.setup(result).items()]
     if repeat := facts.repeat_option(result):
         # It stays on one line, to be pasted.
@@ -26,9 +46,9 @@ def summary(result: Screening, most: int) -> str:
         setup.insert(after, f"{'Repeat':<11}{printable(repeat)}")
     groups, more_groups = facts.group_rows(result, _MOST_GROUPS)
     parts = [
-        [facts.headline(result)],
         setup,
-        _table(groups, width) + [f"... and {more_groups:,} more groups"] * bool(more_groups),
+        (_table(groups, width) + [f"... and {more_groups:,} more groups"] * bool(more_groups))
+        * with_groups,
         [_wrapped("", facts.chance_sentence(result), width)],
     ]
     flagged, more = facts.flagged_rows(result, most)
@@ -40,10 +60,7 @@ def summary(result: Screening, most: int) -> str:
         parts.append(
             [name.capitalize(), *_table(rows, width)] + [f"... and {more:,} more"] * bool(more)
         )
-    if unassessed := facts.unassessed_lines(result, _MOST_REASONS):
-        parts.append(["Not assessed", *(_wrapped("  ", line, width) for line in unassessed)])
-    parts += [[_wrapped("Note: ", note, width)] for note in result.notes]
-    return "\n\n".join("\n".join(part) for part in parts if any(part))
+    return parts
 
 
 def _wrapped(lead: str, text: str, width: int) -> str:
@@ -61,8 +78,10 @@ def _table(rows: facts.TextTable, width: int) -> list[str]:
     lines = []
     for row in cells:
         *lead, last = (
-            cell.rjust(size) if heading in _NUMBER_COLUMNS else cell.ljust(size)
+            cell.rjust(size) if _IS_OF_NUMBERS(heading) else cell.ljust(size)
             for cell, size, heading in zip(row, sizes, rows[0], strict=True)
         )
-        lines.append(_wrapped("  " + "  ".join(lead) + "  ", last, width).rstrip())
+        start = "  " + "  ".join(lead) + "  "
+        is_text = not _IS_OF_NUMBERS(rows[0][-1])
+        lines.append((_wrapped(start, last, width) if is_text else start + last).rstrip())
     return lines

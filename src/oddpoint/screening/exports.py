@@ -25,8 +25,19 @@ class Exports:
     @property
     def input_files(self) -> list[str]:
         """The files that the table and the reference came from. No output may replace them."""
-        reference = self._result.reference
-        return list(filter(None, [*reference.inputs, reference.path]))
+        references = [step.reference for step in self._result.steps]
+        return [file for one in references for file in (*one.inputs, one.path) if file]
+
+    def then(self, columns: Any = None, **arguments: Any) -> Screening:
+        """Add a step, which fits and screens the rows that are not yet flagged.
+
+        It takes the arguments of ``screen``. ``columns`` are by default those of the step before,
+        and a ``where`` holds for all later steps too. In the result, ``table["step"]`` is the
+        number of the step that flagged a row, and a row is fine only if every step assessed it.
+        """
+        from oddpoint.screening.sequence import then
+
+        return then(self._result, columns=columns, **arguments)
 
     def summary(self, most: int = 20) -> str:
         """The rule, the counts beside those of chance, and up to ``most`` flagged rows."""

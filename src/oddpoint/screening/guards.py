@@ -55,21 +55,24 @@ class Findings:
         _require_some(self.assessed, self.reasons)
 
 
-def suspects(plan: Plan, frame: pd.DataFrame, sample: Sample) -> dict[Hashable, Floats]:
-    """The columns of a whole table that may hold missing codes, before any transform."""
+def suspects(
+    plan: Plan, frame: pd.DataFrame, sample: Sample, reached: Bools | None
+) -> dict[Hashable, Floats]:
+    """The columns that may hold missing codes in the rows ``reached``, before any transform."""
     if plan.keep_codes:
         return {}
     labelled = frame.attrs.get("labels", {})
     at_an_end = np.logical_or(*may_be_code(_extremes(sample)))
-    return {
+    found = {
         name: numbers_of(frame, name, plan.na)
         for name, is_suspect in zip(plan.columns, at_an_end, strict=True)
-        if is_suspect or name in plan.transforms or name in labelled
+        if is_suspect or name in plan.transforms or name in labelled or reached is not None
     } | {
         name: cells.to_numpy(float, na_value=np.nan)
         for name, cells in sample.further.items()
         if cells.dtype.kind == "f"
     }
+    return found if reached is None else {n: np.where(reached, x, np.nan) for n, x in found.items()}
 
 
 def check_codes(

@@ -15,11 +15,13 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError, SingularError
+from oddpoint.numerics.arrays import Bools
 from oddpoint.rules import ALONE, TOGETHER, implied_method, make_rule, method_names, rule_class
 from oddpoint.rules.base import Rule
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Fit, Origin
 from oddpoint.rules.sample import Sample
+from oddpoint.screening.condition import Condition, condition
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
 from oddpoint.tables.columns import Selection, SumOverParts, choose_columns
@@ -43,6 +45,7 @@ class Plan:
     id: Hashable = None
     na: Codes = ()
     keep_codes: bool = False
+    where: Condition | None = None
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
@@ -93,13 +96,16 @@ def make_plan(
     id: Hashable = None,
     na: Any = None,
     keep_codes: bool = False,
+    where: str | None = None,
     sum_over_parts: SumOverParts | None = None,
     is_array: bool = False,
+    earlier_columns: Any = None,
     **options: Any,
 ) -> Plan:
     """Check the arguments of ``screen``.
 
     The rows matter only to choose columns: those of ``frame``, or that ``sum_over_parts`` sees.
+    ``earlier_columns``, those of the step before, are screened if nothing names any.
     """
     options = {name: value for name, value in options.items() if value is not None}
     if not isinstance(keep_codes, bool | np.bool_):
@@ -108,10 +114,12 @@ def make_plan(
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         id = find_columns([id], [*frame.columns, *levels], "`id`")[0]
     na = as_codes(na, list(frame.columns))
+    picked = None if where is None else condition(where, frame, na)
+    rows = frame if picked is None else frame[picked.holds]
     choose = partial(
-        choose_columns, frame, exclude=exclude, id=id, na=na, sum_over_parts=sum_over_parts
+        choose_columns, rows, exclude=exclude, id=id, na=na, sum_over_parts=sum_over_parts
     )
-    plan = partial(Plan, id=id, na=na, keep_codes=bool(keep_codes))
+    plan = partial(Plan, id=id, na=na, keep_codes=bool(keep_codes), where=picked)
     if center is not None or cov is not None:
         if reference is not None:
             raise OddpointError("Give either `reference` or `center` and `cov`, not both.")
@@ -147,8 +155,9 @@ def make_plan(
     )
     rule = rule.for_table(frame, [*group_names(frame, by), *excluded, id])
     further = _further(frame, rule).values()
+    named = rule.columns(frame, columns)
     selection = choose(
-        rule.columns(frame, columns),
+        earlier_columns if named is None else named,
         group_names(frame, by),
         by_type=is_array or frame.shape[1] == 1 or isinstance(frame.columns, pd.RangeIndex),
         needs_complete_rows=rule.needs_whole_rows,
@@ -159,6 +168,11 @@ def make_plan(
         rule = make_rule(TOGETHER if len(selection.columns) > 1 else ALONE, options)
     find_columns(dict.fromkeys(rule.columns_in_options()), selection.columns, "an option")
     return plan(rule, selection, choose_transforms(transform, selection.columns), by)
+
+
+def not_among(skipped: Mapping[Problem, Bools], n: int) -> Bools:
+    """Which of ``n`` rows are skipped for no reason."""
+    return ~np.any([np.zeros(n, dtype=bool), *skipped.values()], axis=0)
 
 
 def group_names(frame: pd.DataFrame, by: Any) -> list[Hashable]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,11 @@ class Reason:
 
     problem: Problem
     wild: tuple[Hashable, ...] = ()
+
+    def in_step(self, number: int) -> Reason:
+        """The same, with the step of a sequence that gave it."""
+        fact = f"in step {number}, {self.problem.fact}"
+        return replace(self, problem=replace(self.problem, fact=fact))
 
     def __str__(self) -> str:
         verb = "lies" if len(self.wild) == 1 else "lie"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -24,7 +24,8 @@ from oddpoint.rules.results import Fit, Origin, Run
 from oddpoint.rules.sample import Sample
 from oddpoint.screening.advice import advice, lookalike_groups
 from oddpoint.screening.exports import Exports
-from oddpoint.screening.plan import Plan
+from oddpoint.screening.flow import flow_table
+from oddpoint.screening.plan import Plan, not_among
 from oddpoint.screening.reasons import (
     Reason,
     Unassessed,
@@ -34,7 +35,7 @@ from oddpoint.screening.reasons import (
     wild_notes,
 )
 from oddpoint.screening.reference import GroupReference, Reference
-from oddpoint.tables.groups import Groups, row_labels
+from oddpoint.tables.groups import Groups, find_groups, row_labels
 from oddpoint.tables.values import numbers_of
 from oddpoint.wording import listed, quoted
 
@@ -57,6 +58,56 @@ class Screening(Run, Exports):
     reference: Reference
     groups: Groups
     plan: Plan
+    #: The rows that were kept from it, by reason, and its place in a sequence, from 1.
+    skipped: Mapping[Problem, Bools] = field(default_factory=dict, kw_only=True)
+    number: int = field(default=1, kw_only=True)
+
+    @property
+    def steps(self) -> tuple[Screening, ...]:
+        """Each step as a screening of the whole table by one rule. See :meth:`then`."""
+        return (self,)
+
+    def step_of(self, position: int) -> Screening:
+        """The step that flagged the row at that position or did not assess it, or else the last."""
+        return self
+
+    @property
+    def where(self) -> str | None:
+        """The condition that picked the rows, as R would write it."""
+        return self.plan.where and str(self.plan.where)
+
+    @property
+    def within(self) -> Bools:
+        """Which rows meet the ``where`` of every step."""
+        holds = [step.plan.where.holds for step in self.steps if step.plan.where]
+        return np.asarray(np.all([np.ones(len(self.data), dtype=bool), *holds], axis=0))
+
+    @cached_property
+    def reached(self) -> Bools:
+        """Which rows the last step screened: those within ``where`` that were not yet flagged."""
+        return not_among(self.skipped, len(self.data))
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        """A line for each step, with the ``rows`` that came in and what became of them.
+
+        Those ``outside`` its ``where`` go no further. Of the ``screened`` rest, so many were
+        ``flagged``, which is their ``percent``, or ``unassessed``. The unflagged are ``left``.
+        """
+        table = flow_table(self.steps, Groups()).droplevel("group")
+        table.insert(0, "method", [step.method for step in self.steps])
+        return table
+
+    def flow_by(self, by: Any = None) -> pd.DataFrame:
+        """The :attr:`flow` in each group of any columns; by default, the last grouping's."""
+        groups = self.flow_groups if by is None else find_groups(self.data, by, self.plan.na)
+        return flow_table(self.steps, groups)
+
+    @cached_property
+    def flow_groups(self) -> Groups:
+        """The groups of the last step that has any, with those that no row reached."""
+        grouped = [step.plan for step in self.steps if step.groups.by]
+        return find_groups(self.data, grouped[-1].by, grouped[-1].na) if grouped else Groups()
 
     @property
     def left_out(self) -> dict[Hashable, str]:
@@ -114,9 +165,7 @@ class Screening(Run, Exports):
             **done.details(),
         }
         if self.groups.codes is not None:
-            one = len(self.groups.by) == 1
-            labels = self.groups.values[0] if one else pd.Index(self.groups.labels)
-            columns["group"] = pd.Categorical.from_codes(self.groups.codes, labels, validate=False)
+            columns["group"] = group_column(self.groups)
         return pd.DataFrame(columns, index=self.data.index, copy=False)
 
     @property
@@ -196,6 +245,7 @@ class Screening(Run, Exports):
             notes.append(f"The like holds in {len(by_group) - _MOST_NOTES:,} more groups.")
         wild = wild_notes(self.unassessed)
         on_input = [*self.plan.selection.notes, *wild, *lookalike_groups(self.groups)]
+        on_input += self.plan.where.notes if self.plan.where else []
         sizes = self.counts["assessed"].to_numpy()
         advised = advice(self.rule, examined, self.groups, sizes, self.plan.transforms)
         return [*on_input, *notes, *advised]
@@ -348,7 +398,16 @@ def assess(
     if path := frame.attrs.get("source", {}).get("path"):
         inputs = dict.fromkeys([*reference.inputs, os.path.realpath(path)])
         reference = replace(reference, inputs=tuple(inputs))
-    return Screening(plan.origin, sample, fit, done, frame, reference, groups, plan)
+    return Screening(
+        plan.origin, sample, fit, done, frame, reference, groups, plan, skipped=skipped or {}
+    )
+
+
+def group_column(groups: Groups) -> pd.Categorical[Any]:
+    """Each row's group."""
+    assert groups.codes is not None
+    labels = groups.values[0] if len(groups.by) == 1 else pd.Index(groups.labels)
+    return pd.Categorical.from_codes(groups.codes, labels, validate=False)
 
 
 def joined(data: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:

@@ -15,12 +15,12 @@ from oddpoint.numerics.arrays import Bools
 from oddpoint.progress import progress_bar
 from oddpoint.rules.problems import Problem
 from oddpoint.screening import guards
-from oddpoint.screening.plan import Plan, make_plan, require_usable
+from oddpoint.screening.plan import Plan, make_plan, not_among, require_usable
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening, assess
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.frames import as_frame
-from oddpoint.tables.groups import find_groups
+from oddpoint.tables.groups import Groups, find_groups
 
 
 def screen(
@@ -29,6 +29,7 @@ def screen(
     *,
     method: str | None = None,
     by: Any = None,
+    where: str | None = None,
     exclude: Any = None,
     id: Hashable = None,
     na: Any = None,
@@ -56,6 +57,8 @@ def screen(
         ``"mad"``, which judge each alone. ``docs/methods.md`` lists them all.
     by
         One or several columns, or an array. Each group gets a reference of its own.
+    where
+        A condition such as ``"acc == 1"``. The other rows stay in the table, as not assessed.
     exclude
         Columns, or ranges of them, to leave out.
     id
@@ -85,7 +88,7 @@ def screen(
     {121: 86.88954054991876}
     """
     options |= {"columns": columns, "method": method, "by": by, "transform": transform}
-    options |= {"reference": reference, "center": center, "cov": cov}
+    options |= {"reference": reference, "center": center, "cov": cov, "where": where}
     options |= {"exclude": exclude, "id": id, "na": na, "keep_codes": keep_codes}
     if hasattr(type(data), "map_partitions"):
         from oddpoint.screening.chunked.dask_screen import screen_lazily
@@ -104,14 +107,34 @@ def judge(data: Any, **options: Any) -> Screening:
     return run_plan(make_plan(frame, is_array=isinstance(data, np.ndarray), **options), frame, {})
 
 
+def next_step(
+    last: Screening, skipped: Mapping[Problem, Bools], arguments: Mapping[str, Any]
+) -> Screening:
+    """One more screening of the same table, without the ``skipped`` rows."""
+    kept = {"id": last.plan.id, "na": last.plan.na, "keep_codes": last.plan.keep_codes}
+    if again := [name for name in kept if name in arguments]:
+        raise OddpointError(f"`{again[0]}` holds for all steps; give it in the first.")
+    plan = make_plan(last.data, earlier_columns=last.columns, **kept, **arguments)
+    result = replace(run_plan(plan, last.data, skipped), number=last.number + 1)
+    guards.require_assessed(result)
+    return result
+
+
 def run_plan(plan: Plan, frame: pd.DataFrame, skipped: Mapping[Problem, Bools]) -> Screening:
     """Screen a table. The ``skipped`` rows are neither fitted nor assessed, for those reasons."""
     groups = find_groups(frame, plan.by, plan.na)
+    for problem, rows in plan.where.skipped.items() if plan.where else ():
+        skipped = {**skipped, problem: rows}
+    reached = not_among(skipped, len(frame)) if skipped else None
+    if reached is not None:
+        if not reached.any():
+            raise OddpointError("No row is left to screen; check `where` and the earlier steps.")
+        groups = _with_rows(groups, reached)
     sample = plan.sample(frame, groups)
-    if skipped:
+    suspects = guards.suspects(plan, frame, sample, reached)
+    if reached is not None:
         codes = sample.group_of(np.arange(len(frame)))
-        sample = replace(sample, codes=np.where(np.any(list(skipped.values()), axis=0), -1, codes))
-    suspects = guards.suspects(plan, frame, sample)
+        sample = replace(sample, codes=np.where(reached, codes, -1))
     guards.check_codes(suspects, frame, flagged=None)
     if plan.given is not None:
         fit = plan.given.fit_for(groups)
@@ -122,3 +145,14 @@ def run_plan(plan: Plan, frame: pd.DataFrame, skipped: Mapping[Problem, Bools]) 
     result = assess(plan, frame, groups, sample, fit, skipped)
     guards.check_codes(suspects, frame, result.assessment.flagged)
     return result
+
+
+def _with_rows(groups: Groups, reached: Bools) -> Groups:
+    """The groups that have some of those rows."""
+    if groups.codes is None:
+        return groups
+    used = np.setdiff1d(groups.codes[reached], [-1])
+    if not len(used):
+        raise OddpointError("No row that is left has a value in every column of `by`.")
+    values, coded = (tuple(v[used] for v in levels) for levels in (groups.values, groups.coded))
+    return Groups(groups.by, pd.Index(used).get_indexer(groups.codes), values, coded)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from itertools import chain, pairwise
 from operator import add, call
-from typing import Any
+from typing import Any, NoReturn
 
 import dask.dataframe as dd
 import numpy as np
@@ -15,7 +15,7 @@ import pandas as pd
 from dask.dataframe.utils import clear_known_categories
 from dask.delayed import delayed
 
-from oddpoint.errors import OddpointError
+from oddpoint.errors import NeedsAllRowsError, OddpointError
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.moments.groups import Moments
 from oddpoint.progress import silent
@@ -104,6 +104,10 @@ class LazyScreening:
         """The input's columns, then those of :attr:`table`."""
         return self._combined(joined)
 
+    def then(self, *_: Any, **__: Any) -> NoReturn:
+        """Refuse a further step."""
+        raise NeedsAllRowsError(chunks.NO_STEPS)
+
     @for_output
     def __repr__(self) -> str:
         return (
@@ -123,6 +127,7 @@ class LazyScreening:
 
 def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
     """Build the graph. The data are read now only if the choice of columns depends on them."""
+    chunks.check_arguments(arguments)
     data = data if data.ndim == 2 else data.to_frame("x" if data.name is None else data.name)
     if hasattr(arguments["by"], "shape"):
         raise OddpointError("With a Dask DataFrame, `by` must name columns; add it as one first.")

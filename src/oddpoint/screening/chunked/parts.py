@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,15 @@ from oddpoint.screening.result import Screening, assess
 from oddpoint.tables.groups import Groups, find_groups, group_columns
 
 MAX_GROUPS = 1_000_000
+NO_STEPS = "A sequence of steps needs all rows at once. Use it on a table in memory."
+
+
+def check_arguments(arguments: Mapping[str, Any]) -> None:
+    """Refuse what is done only in memory."""
+    if arguments.get("where") is not None:
+        raise NeedsAllRowsError(
+            "`where` needs all rows at once. Use it on a table in memory, or select the rows first."
+        )
 
 
 def check_rule(rule: Rule, *, is_fitted_in_parts: bool) -> None:

@@ -97,6 +97,7 @@ def screen_in_passes(
 
 def _plan(passes: Passes, arguments: Mapping[str, Any]) -> tuple[Plan, pd.DataFrame]:
     """The plan and the first row. Whatever the arguments rule out is refused before a pass."""
+    chunks.check_arguments(arguments)
     is_fitted = all(arguments.get(name) is None for name in ("reference", "center", "cov"))
     saved = arguments.get("reference")
     given = {name: value for name, value in arguments.items() if value is not None}

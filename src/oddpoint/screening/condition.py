@@ -1,0 +1,105 @@
+"""``where``: the condition that picks the rows to screen. It is parsed, and never run as code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Bools
+from oddpoint.rules.problems import Problem
+from oddpoint.tables.evaluation import parse_condition, rows_where
+from oddpoint.tables.expressions import Call, Constant, Name, Node, names_in, write
+from oddpoint.tables.groups import group_columns, labelled
+from oddpoint.tables.values import Codes, as_numbers, without_codes
+from oddpoint.tables.vectors import as_factor, as_vector
+from oddpoint.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """A condition on the rows of a table, with the ``columns`` that it read."""
+
+    tree: Node
+    columns: pd.DataFrame
+    #: The rows in which it is true, and those in which a missing value leaves it open.
+    holds: Bools
+    unknown: Bools
+
+    def __str__(self) -> str:
+        return write(self.tree)
+
+    @property
+    def skipped(self) -> dict[Problem, Bools]:
+        """The other rows, by reason."""
+        return {
+            Problem(f"a value is missing for the condition {self}"): self.unknown,
+            Problem(f"outside the condition {self}"): ~self.holds & ~self.unknown,
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each text that it looks for in vain, as it would a misspelt one."""
+        return [
+            f"The condition looks for {text!r}, which no row has in {name!r}; its values are "
+            f"{quoted(values)}."
+            for name, text in dict.fromkeys(_sought(self.tree))
+            if not pd.api.types.infer_dtype(self.columns[name]).startswith("date")
+            and text not in (values := as_factor(as_vector(self.columns[name])).levels)
+        ]
+
+
+def condition(text: str, frame: pd.DataFrame, na: Codes = ()) -> Condition:
+    """Evaluate ``text`` on the whole table, whose named index levels count as columns."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    tree = parse_condition(text, [*frame.columns, *levels])
+    sought = list(_sought(tree))
+    columns = {
+        name: _as_meant(frame, name, na, {text for column, text in sought if column == name})
+        for name in names_in(tree)
+    }
+    if not columns:
+        raise OddpointError(f"`where` is {write(tree)}, which names no column; put names unquoted.")
+    table = pd.DataFrame(columns)
+    found = Condition(tree, table, *rows_where(tree, table))
+    if not found.holds.any():
+        raise OddpointError(" ".join([f"No row meets `where`, {found}. Check it.", *found.notes]))
+    return found
+
+
+def _as_meant(frame: pd.DataFrame, name: str, na: Codes, texts: set[str]) -> Any:
+    """A column's value labels or text if the condition seeks ``texts`` there, or else numbers."""
+    cells = without_codes(group_columns(frame, [name])[0], na)
+    labels = frame.attrs.get("labels", {}).get(name, {})
+    if texts & {*labels.values()}:
+        return labelled(pd.Index(cells), labels).array
+    # The command reads the columns of `by` and `id` as text, to keep labels such as 007.
+    if not texts and pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer"):
+        with suppress(OddpointError):
+            return as_numbers(cells, frame.attrs.get("decimal"))
+    return cells.array
+
+
+def _sought(node: Node) -> Iterator[tuple[str, str]]:
+    """Each column with a text that it is tested to equal."""
+    match node:
+        case Call("==" | "!=", (Constant() as value, Name(name))):
+            yield from ((name, text) for text in _texts(value))
+        case Call("==" | "!=" | "%in%", (Name(name), values)):
+            yield from ((name, text) for text in _texts(values))
+        case Call(_, parts):
+            for part in parts:
+                yield from _sought(part)
+
+
+def _texts(node: Node) -> list[str]:
+    match node:
+        case Constant(str(text)):
+            return [text]
+        case Call("c" | "(", parts):
+            return [text for part in parts for text in _texts(part)]
+    return []

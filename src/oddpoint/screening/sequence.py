@@ -1,0 +1,173 @@
+"""Several screenings as one, each of the rows that the earlier ones did not flag."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.rules.explanation import Explanation, RowExplanation
+from oddpoint.rules.problems import Problem
+from oddpoint.rules.results import Assessment
+from oddpoint.screening.flow import counts_by_group
+from oddpoint.screening.reasons import Reason, Unassessed, by_reason, reason_column
+from oddpoint.screening.result import Screening, group_column
+from oddpoint.screening.screen import next_step
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SteppedScreening(Screening):
+    """A sequence. Its ``assessment`` holds the verdicts of all steps together.
+
+    Its ``rule``, ``reference``, ``sample``, ``fit``, ``groups`` and ``plan`` are the last step's,
+    so whatever concerns one row is to be asked of :meth:`step_of`.
+    """
+
+    _steps: tuple[Screening, ...]
+    #: For each row, the place in ``steps`` of the step whose verdict stands.
+    _deciding: Ints
+
+    @property
+    def steps(self) -> tuple[Screening, ...]:
+        return self._steps
+
+    def step_of(self, position: int) -> Screening:
+        return self.steps[int(self._deciding[position])]
+
+    @property
+    def columns(self) -> list[Hashable]:
+        return list(self._numbers)
+
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        first, *later = (step.left_out for step in self.steps)
+        return {name: why for name, why in first.items() if all(name in one for one in later)}
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        done, number = self.assessment, self._deciding + 1
+        rows = np.flatnonzero(~done.assessed)
+        columns = {
+            "flagged": pd.arrays.BooleanArray(done.flagged.copy(), ~done.assessed),
+            "step": pd.arrays.IntegerArray(number, ~done.flagged),
+            "method": np.array([step.method for step in self.steps])[self._deciding],
+            "score": done.score,
+            "cutoff": done.row_cutoff,
+            "reason": reason_column(len(number), rows, *self._reasons(rows)),
+        }
+        if self.flow_groups.by:
+            columns["group"] = group_column(self.flow_groups)
+        return pd.DataFrame(columns, index=self.data.index)
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        done = self.assessment
+        rows = np.ones_like(done.flagged)
+        return counts_by_group(
+            self.flow_groups, rows=rows, assessed=done.assessed, flagged=done.flagged
+        )
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            f"{name}, step {step.number}": table
+            for step in self.steps
+            for name, table in step.tables.items()
+        }
+
+    @cached_property
+    def unassessed(self) -> dict[Reason, Unassessed]:
+        rows = np.flatnonzero(~self.assessment.assessed)
+        return by_reason(self.labels[rows], np.full(len(rows), -1), *self._reasons(rows))
+
+    @cached_property
+    def chance(self) -> None:
+        return None
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return [f"Step {step.number}: {note}" for step in self.steps for note in step.notes]
+
+    def _reasons(self, rows: Ints) -> tuple[Ints, list[Reason]]:
+        reason_of, distinct = np.empty(len(rows), np.int64), dict[Reason, int]()
+        for place, step in enumerate(self.steps):
+            own = self._deciding[rows] == place
+            which, reasons = step._reasons(rows[own])
+            named = (r if r.problem in step.skipped else r.in_step(step.number) for r in reasons)
+            codes = [distinct.setdefault(reason, len(distinct)) for reason in named]
+            reason_of[own] = np.array(codes, np.int64)[which]
+        return reason_of, list(distinct)
+
+    def ranked(self, most: int | None = None) -> Ints:
+        return np.concatenate([step.ranked() for step in self.steps])[:most]
+
+    def values(self, rows: Ints) -> Floats:
+        return np.column_stack([x[rows] for x in self._numbers.values()])
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, Floats]:
+        return {name: step.numbers(name) for step in self.steps for name in step.columns}
+
+    def row_explanation(self, position: int) -> RowExplanation:
+        return self.step_of(position).row_explanation(position)
+
+    def explain(self, label: Hashable = None, *, position: int | None = None) -> Explanation:
+        position = self.position_of(label, position)
+        step = self.step_of(position)
+        why = step.explain(position=position)
+        return Explanation(**vars(why) | {"text": f"In step {step.number}, {why.text}"})
+
+    def seed_stability(self, seeds: Any = 20) -> pd.Series[float]:
+        raise OddpointError("Ask one step of a sequence, as in `result.steps[1].seed_stability()`.")
+
+
+def then(result: Screening, **arguments: Any) -> Screening:
+    """See :meth:`Screening.then`."""
+    last = result.steps[-1]
+    flagged = {Problem(f"flagged in step {last.number}"): last.assessment.flagged}
+    with in_step(last.number + 1):
+        steps = (*result.steps, next_step(last, {**last.skipped, **flagged}, arguments))
+    deciding = _deciding(steps)
+
+    def standing(values: list[Any]) -> Any:
+        return np.array(values)[deciding, np.arange(len(deciding))]
+
+    done = [step.assessment for step in steps]
+    together = Assessment(
+        standing([one.score for one in done]),
+        standing([one.flagged for one in done]),
+        standing([one.assessed for one in done]),
+        done[-1].cutoff,
+        {},
+        row_cutoff=standing(
+            [step.assessment.cutoffs(step.sample, np.arange(len(deciding))) for step in steps]
+        ),
+    )
+    parts = {field.name: getattr(steps[-1], field.name) for field in fields(Screening)}
+    return SteppedScreening(**parts | {"assessment": together}, _steps=steps, _deciding=deciding)
+
+
+@contextmanager
+def in_step(number: int) -> Iterator[None]:
+    """Have an error name its step."""
+    try:
+        yield
+    except OddpointError as error:
+        raise type(error)(f"Step {number}: {error}") from None
+
+
+def _deciding(steps: tuple[Screening, ...]) -> Ints:
+    """The step that flagged a row; else the first to leave it out or unassessed; else the last."""
+    in_order: list[Bools] = [
+        *(step.assessment.flagged for step in steps),
+        *(~step.reached for step in steps),
+        *(~step.assessment.assessed for step in steps),
+    ]
+    return np.select(in_order, [*range(len(steps))] * 3, len(steps) - 1).astype(np.int64)
