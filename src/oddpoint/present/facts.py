@@ -27,7 +27,7 @@ def headline(result: Screening) -> str:
 
 def has_flow(result: Screening) -> bool:
     """Whether there are several steps or a condition, so that the flow tells something."""
-    return len(result.steps) > 1 or result.where is not None
+    return len(result.steps) > 1 or (result.where is not None and result.number == 1)
 
 
 def step_name(step: Screening) -> str:

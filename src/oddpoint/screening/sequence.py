@@ -131,6 +131,8 @@ class SteppedScreening(Screening):
 def then(result: Screening, **arguments: Any) -> Screening:
     """See :meth:`Screening.then`."""
     last = result.steps[-1]
+    if last.number > len(result.steps):
+        raise OddpointError("This is one step of a sequence; call `then` on the whole sequence.")
     flagged = {Problem(f"flagged in step {last.number}"): last.assessment.flagged}
     with in_step(last.number + 1):
         steps = (*result.steps, next_step(last, {**last.skipped, **flagged}, arguments))
