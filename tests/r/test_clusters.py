@@ -32,6 +32,8 @@ def test_dist_is_rs(live_r, x, method, p):
 def test_large_distances_are_rs(live_r, kernel_form, shape):
     x = np.asfortranarray(np.random.default_rng(1).normal(size=shape))
     assert_array_equal(r.dist(x), live_r("c(dist(x))", x=x))
+    x[x > 1] = np.nan
+    assert_array_equal(r.dist(x), live_r("c(dist(x))", x=x))
 
 
 @settings(max_examples=300)

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.jit.kernels import inline_kernel, is_compiled, kernel, select
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.ordered_sums import ordered_sum
 from oddpoint.numerics.special import libm_arrays
@@ -44,8 +44,7 @@ def row_distances(x: Floats, metric: str = "euclidean", power: float = 2.0) -> F
     x = np.ascontiguousarray(x)
     (n, p), offsets = x.shape, pair_offsets(len(x))
     distances = np.zeros(n * (n - 1) // 2)
-    is_complete = bool(np.isfinite(x).all())
-    if metric == "euclidean" and is_complete and distances.size * p:
+    if metric == "euclidean" and distances.size * p and not np.isinf(x).any():
         add_squares = select(_add_squared_differences, distances.size * p * _TERM_SECONDS)
         if is_compiled(add_squares):
             split_range(
@@ -55,6 +54,9 @@ def row_distances(x: Floats, metric: str = "euclidean", power: float = 2.0) -> F
                 n,
                 2 * _TERMS_PER_THREAD // (n * p),
             )
+            if (is_missing := np.isnan(x)).any():
+                with np.errstate(invalid="ignore"):
+                    distances /= _shared_columns(is_missing) / p
             return np.sqrt(distances, out=distances)
     rows = max(_BLOCK_SIZE // max(p, 1), 1)
     with np.errstate(all="ignore"):
@@ -66,6 +68,14 @@ def row_distances(x: Floats, metric: str = "euclidean", power: float = 2.0) -> F
         if metric == "minkowski":
             return _power(distances, 1 / power)
     return np.sqrt(distances, out=distances) if metric == "euclidean" else distances
+
+
+def _shared_columns(is_missing: Bools) -> Floats:
+    """How many columns each pair of rows both have. Sums of 0 and 1 are exact on any BLAS."""
+    has_gap = is_missing.any(axis=0)
+    present = 1.0 - is_missing[:, has_gap]
+    counts = [present[i + 1 :] @ row for i, row in enumerate(present)]
+    return np.concatenate(counts) + np.count_nonzero(~has_gap)
 
 
 def _terms(a: Floats, b: Floats, metric: str, power: float) -> Floats:
@@ -110,9 +120,15 @@ def _paired_rows(start: int, stop: int, n: int) -> Ints:
     return np.where(place % 2 == 0, place // 2, n - 1 - place // 2)
 
 
+@inline_kernel
+def _square(gap: float) -> float:
+    term = gap * gap
+    return term if term > 0 else 0.0
+
+
 @kernel
 def _add_squared_differences(x: Floats, rows: Ints, offsets: Ints, sums: Floats) -> None:
-    """Σ(xᵢ − xⱼ)² from each of ``rows`` to the later rows, for finite data.
+    """Σ(xᵢ − xⱼ)² from each of ``rows`` to the later rows. A missing term counts as 0.
 
     The innermost loop runs over pairs, so it can use vector instructions while each sum keeps its
     order. It takes four columns a turn; the zeros that fill the last four change no sum.
@@ -132,4 +148,5 @@ def _add_squared_differences(x: Floats, rows: Ints, offsets: Ints, sums: Floats)
                 b2, b3 = block[c + 2, i + 1 :], block[c + 3, i + 1 :]
                 for j in range(totals.size):
                     d0, d1, d2, d3 = a0 - b0[j], a1 - b1[j], a2 - b2[j], a3 - b3[j]
-                    totals[j] = totals[j] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+                    total = totals[j] + _square(d0) + _square(d1)
+                    totals[j] = total + _square(d2) + _square(d3)

@@ -101,10 +101,10 @@ def lane(
 
 
 def name_rows(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, y: Floats, urgency: Floats) -> None:
-    """Label the most urgent of these rows."""
+    """Label the most urgent of these rows, and none whose urgency is NaN."""
     point = point_numbers(x, y)
     is_clear = np.bincount(point)[point] <= _MOST_NAMED_TIES
-    present = np.flatnonzero(is_clear & ~(np.isnan(x) | np.isnan(y)))
+    present = np.flatnonzero(is_clear & ~(np.isnan(x) | np.isnan(y) | np.isnan(urgency)))
     chosen = present[np.argsort(-urgency[present], kind="stable")[: canvas.labels]]
     if len(chosen):
         texts = [literal(label, 20) for label in canvas.result.labels[rows[chosen]]]

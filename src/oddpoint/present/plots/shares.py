@@ -101,7 +101,7 @@ def _lengths(canvas: Canvas, why: Explanation) -> tuple[Floats, str]:
     rows = np.array([why.position])
     group = int(result.sample.group_of(rows)[0])
     if (normal := result.rule.plane(result.fit, group)) is None:
-        source = "the other columns" if why.axes is not None else "the row's neighbours"
+        source = "the other columns" if why.axes is not None else "the rows around it"
         if result.sample.p > 1:
             canvas.note(f"Beside each bar: the value, and what {source} suggest.")
         return why.columns["share"].to_numpy(), f"share of the {result.rule.score_name}"

@@ -1,0 +1,94 @@
+"""Standardised connectivity in a network of samples (Oldham, Langfelder and Horvath 2012)."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddpoint import r, wording
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.moments.sums import Sums
+from oddpoint.numerics.neighbours.dissimilarities import square
+from oddpoint.rules import register
+from oddpoint.rules.base import View
+from oddpoint.rules.chance import Chance
+from oddpoint.rules.options import Number, option
+from oddpoint.rules.problems import Problem
+from oddpoint.rules.results import Estimates, Origin, Run, Verdicts
+from oddpoint.rules.sample import Sample
+from oddpoint.rules.wide import SPARSE, WideRule, by_row, distances_between
+from oddpoint.wording import number
+
+_SIMULATED_ROWS, _SEED = 200_000, 1977
+#: Connectivities that vary by less than this share of the number of rows differ by rounding only.
+_ROUNDING = 1e-12
+
+
+@register("connectivity")
+@dataclass(frozen=True)
+class Connectivity(WideRule):
+    """Samples have many columns, and one may be unlike the others in any direction."""
+
+    score_name = "SDs below the mean connectivity"
+    states_cutoff = True
+
+    threshold: float = option(2.5, "Flag a Z.k below minus this.", Number(0, 70))
+
+    def fewest_rows(self) -> tuple[int, str]:
+        """No z-score among n values exceeds (n - 1)/√n."""
+        root = (self.threshold + math.sqrt(self.threshold**2 + 4)) / 2
+        remedy = f"lower {wording.option('threshold')}, or use method 'pca'"
+        return max(math.floor(root**2) + 1, 3), remedy
+
+    def fit_rows(self, x: Floats, used: Bools) -> Estimates | Problem:
+        if isinstance(distances := distances_between(x), Problem):
+            return distances
+        adjacency = 1 - square((distances / distances.max()) ** 2, len(x))
+        k = Sums.of_values(1, len(x)).add(adjacency).divided(1)[0].ravel() - 1
+        if np.ptp(k) <= _ROUNDING * len(x):
+            return Problem("all rows are equally connected", "check the columns")
+        return {"connectivity": k, "z_k": r.scale(k)}
+
+    def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts:
+        details = {name: by_row(estimates, name) for name in ("connectivity", "z_k")}
+        unassessed = {SPARSE: estimates["kept"] == 0}
+        return Verdicts(-details["z_k"], self.threshold, unassessed=unassessed, details=details)
+
+    @property
+    def clean_data(self) -> str:
+        return "clean normal data with independent, equally spread columns"
+
+    def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance:
+        """Z.k is minus the z-score of the squared distance from the mean, a chi-square variable."""
+        columns = np.isfinite(run.fit["center"][groups]).sum(axis=1)
+        kinds, kind_of = np.unique(np.column_stack([rows, columns]), axis=0, return_inverse=True)
+        random, found = np.random.RandomState(_SEED), []
+        for n, p in kinds.tolist():
+            squared = random.chisquare(p, (_SIMULATED_ROWS // min(len(kinds), 10) // n, n))
+            limit = squared.mean(axis=1) + self.threshold * squared.std(axis=1, ddof=1)
+            flags = (squared > limit[:, None]).sum(axis=1)
+            found.append((flags.mean(), (flags == 0).mean()))
+        expected, none = np.array(found)[kind_of.ravel()].T
+        return Chance(expected, none, simulated=True)
+
+    @property
+    def estimator(self) -> str:
+        return (
+            "the network of adjacencies 1 - (d / max d)^2, where d is the Euclidean distance in "
+            + self._columns_as
+        )
+
+    def criterion(self, p: int, origin: Origin) -> str:
+        return f"its standardised connectivity (Z.k) was below -{number(self.threshold, 10)}"
+
+    def citations(self, origin: Origin) -> tuple[str, ...]:
+        return ("oldham2012",)
+
+    def views(self, p: int) -> list[View]:
+        caption = "A sample with a low connectivity is far from the others as a whole."
+        return [View("connectivity", "Connectivity", caption)]
+
+    def r_functions(self, origin: Origin) -> tuple[str, ...]:
+        return ("dist", "colSums", "scale")
