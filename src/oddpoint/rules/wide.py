@@ -35,6 +35,7 @@ class WideRule(Rule):
     """Compares the rows that have most of their values, in the columns that vary among them.
 
     Of the estimates, ``kept`` marks those rows, and ``center`` is NaN for every other column.
+    ``far`` is each kept row's root mean square distance from the centre.
     """
 
     complete_rows = False
@@ -59,7 +60,7 @@ class WideRule(Rule):
         return False
 
     def shapes(self, p: int) -> Shapes:
-        return {"center": (p,), "spread": (p,), "kept": (-1,), "typical": ()}
+        return {"center": (p,), "spread": (p,), "kept": (-1,), "far": (-1,)}
 
     def fit_group(self, part: Sample, progress: Report) -> Estimates | Problem:
         x = finite_or_nan(part.x)
@@ -83,8 +84,8 @@ class WideRule(Rule):
         found = self.fit_rows(y if is_exact else x, used)
         if isinstance(found, Problem):
             return found
-        typical = np.median(np.sqrt(np.nanmean(y * y, axis=1)))
-        shared = {"center": center, "spread": spread, "kept": kept * 1.0, "typical": typical}
+        far = np.sqrt(np.nansum(y * y, axis=1) / np.isfinite(y).sum(axis=1).clip(1))
+        shared = {"center": center, "spread": spread, "kept": kept * 1.0, "far": far}
         return shared | found | {"n": len(x)}
 
     def _usable(self, x: Floats) -> tuple[Bools, Bools]:
@@ -102,7 +103,7 @@ class WideRule(Rule):
     def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
         """The score is shared out as the squared distance from the mean is."""
         gaps = ((finite_or_nan(row.x) - estimates["center"]) / estimates["spread"]) ** 2
-        times = np.sqrt(np.nanmean(gaps)) / estimates["typical"]
+        times = np.sqrt(np.nanmean(gaps)) / np.median(estimates["far"])
         lead = f"it is {number(times, 3)} times as far from the mean as the median row"
         return self._shared_out(row, estimates, lead * bool(times < np.inf), np.nan_to_num(gaps))
 

@@ -16,13 +16,13 @@ from oddpoint.present.plots.labels import Labels
 from oddpoint.present.plots.marks import name_rows, span, verdicts
 from oddpoint.present.plots.roster import draw_roster, note_unassessed, roster_panels
 from oddpoint.present.plots.selection import choose_groups
-from oddpoint.present.plots.style import BLUE, GREY, LIMIT, PALE_GREY, VERMILION, literal
+from oddpoint.present.plots.style import BLUE, GREY, LIMIT, PALE_GREY, VERMILION, WIDTH, literal
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import find_columns
 
-_MOST_PANELS = 12
-#: Up to so many samples in a lone panel are all named.
-_MOST_NAMED = 20
+_MOST_PANELS = 8
+#: Up to so many samples in a lone panel are all named, if no name is longer than this.
+_MOST_NAMED, _LONGEST_NAME = 20, 12
 #: Okabe and Ito's other colours, each with a shape of its own.
 _KINDS = list(zip([BLUE, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", GREY] * 2, "os^vPX^vPXos"))  # noqa: B905
 
@@ -54,7 +54,9 @@ def components(
     pairs = [[min(j, k - 2), min(j, k - 2) + 1] for j in range(0, k, 2)][:_MOST_PANELS]
     groups, kinds = choose_groups(canvas, group, _MOST_PANELS // len(pairs)), _kinds(result, color)
     views = [(g, pair) for g in groups for pair in pairs]
-    for panel, (g, pair) in zip(canvas.panels(len(views), 1, alone=6), views, strict=True):
+    height, width = (5, 6) if len(views) == 1 else (3, WIDTH)
+    panels = canvas.grid(list(range(len(views))), min(len(views), 2), height, width)
+    for panel, (g, pair) in zip(panels, views, strict=True):
         canvas.name_panel(panel, g)
         rows = result.sample.members(g)
         if not len(rows := rows[done.assessed[rows]]):
@@ -68,6 +70,7 @@ def components(
         for line in (panel.axhline, panel.axvline):
             line(0, color=PALE_GREY, lw=0.5, zorder=0.5)
         names_all = labels is None and len(views) == 1 and len(rows) <= _MOST_NAMED
+        names_all &= max(len(str(label)) for label in result.labels[rows]) <= _LONGEST_NAME
         far = np.hypot(*(scores[rows][:, pair] / result.fit["sdev"][g, pair]).T)
         if kinds is None:
             verdicts(canvas, panel, rows, x, y, urgency=np.where(names_all, np.nan, far))
@@ -77,7 +80,7 @@ def components(
             name_rows(canvas, panel, rows[out], x[out], y[out], far[out])
         if names_all:
             order = np.argsort(-far, kind="stable")
-            names = [literal(label, 28) for label in result.labels[rows[order]]]
+            names = [literal(label, _LONGEST_NAME) for label in result.labels[rows[order]]]
             Labels(panel, names, np.column_stack([x, y])[order])
         panel.set(xlabel=_axis_name(result, g, pair[0]), ylabel=_axis_name(result, g, pair[1]))
     if k > 2:

@@ -28,5 +28,5 @@ def connectivity(
         panel.axvline(0, color=PALE_GREY, lw=0.8, zorder=1)
         panel.axvline(-done.cutoff[g], label="cutoff", **LIMIT)
         draw_roster(canvas, panel, rows, -done.score[rows])
-        panel.set_xlabel("standardised connectivity (Z.k)")
+        panel.set_xlabel("connectivity (Z.k)")
     return canvas.finish()

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.present.plots.canvas import Canvas
-from oddpoint.present.plots.marks import mark, name_rows
+from oddpoint.present.plots.marks import mark
 from oddpoint.present.plots.selection import choose_groups
 from oddpoint.present.plots.style import PALE_GREY, SMALL, TINY, VERMILION, WIDTH, literal
 
 #: Up to so many samples in a panel are all named, at so many inches a line.
 _MOST_NAMED, _LINE = 60, 0.135
+#: A panel of more samples is as high as this many lines.
+_CROWD_LINES = 36
 _MOST_PANELS = 6
 
 
@@ -24,8 +26,8 @@ def roster_panels(canvas: Canvas, group: Any) -> list[tuple[Axes, int, Ints]]:
     members = [
         rows[result.assessment.assessed[rows]] for rows in map(result.sample.members, groups)
     ]
-    longest = max((len(rows) for rows in members if len(rows) <= _MOST_NAMED), default=0)
-    height = max(0.6 + _LINE * longest, 4.5 if max(map(len, members)) > _MOST_NAMED else 2.2)
+    lines = max(len(rows) if len(rows) <= _MOST_NAMED else _CROWD_LINES for rows in members)
+    height = 0.6 + _LINE * max(lines, 12)
     panels = canvas.grid(list(range(len(groups))), min(len(groups), 2), height, WIDTH)
     for panel, g, rows in zip(panels, groups, members, strict=True):
         canvas.name_panel(panel, g)
@@ -47,22 +49,37 @@ def note_unassessed(canvas: Canvas, groups: list[int]) -> None:
         canvas.note(f"Not assessed: {names}{f' and {len(rows) - 4:,} more' * (len(rows) > 4)}.")
 
 
-def draw_roster(canvas: Canvas, ax: Axes, rows: Ints, x: Floats) -> None:
-    """Mark ``rows`` from the top down at ``x``, in a panel whose x axis is set."""
-    done, y = canvas.result.assessment, np.arange(len(rows), dtype=float)
-    flagged, margin = done.flagged[rows], max(0.7, 0.03 * len(rows))
-    ax.set_ylim(len(rows) - 1 + margin, -margin)
-    mark(canvas, ax, "not flagged", rows[~flagged], x[~flagged], y[~flagged])
+def lines_of(canvas: Canvas, rows: Ints) -> Floats:
+    """Each row's line from the top. In a crowd, the named rows get more room than the rest."""
+    named = _named(canvas, rows)
+    room = np.where(named, 1, (_CROWD_LINES - named.sum()) / max((~named).sum(), 1))
+    return np.asarray(room.cumsum() - room / 2)
+
+
+def draw_roster(canvas: Canvas, ax: Axes, rows: Ints, x: Floats, *, dots: bool = True) -> None:
+    """Mark ``rows`` at ``x``, in a panel whose x axis is set. A crowd may do without ``dots``."""
+    y, named = lines_of(canvas, rows), _named(canvas, rows)
+    flagged = canvas.result.assessment.flagged[rows]
+    ax.set_ylim(y[-1] + 0.8, y[0] - 0.8)
+    if dots or len(rows) <= _MOST_NAMED:
+        mark(canvas, ax, "not flagged", rows[~flagged], x[~flagged], y[~flagged])
     mark(canvas, ax, "flagged", rows[flagged], x[flagged], y[flagged])
     if len(rows) > _MOST_NAMED:
-        name_rows(canvas, ax, rows[flagged], x[flagged], y[flagged], done.score[rows[flagged]])
-        ax.set_ylabel(f"{len(rows):,} samples")
-        return
+        which = "those with the highest scores" if (flagged & ~named).any() else "the flagged ones"
+        canvas.note(f"Of more than {_MOST_NAMED} samples, only {which} are named.")
     is_wide = ax.bbox.width / ax.figure.dpi > 4
-    names = [literal(label, 44 if is_wide else 24) for label in canvas.result.labels[rows]]
-    ax.set_yticks(y, names, size=SMALL if len(rows) <= _MOST_NAMED / 2 else TINY)
+    names = [literal(label, 44 if is_wide else 20) for label in canvas.result.labels[rows[named]]]
+    ax.set_yticks(y[named], names, size=SMALL if is_wide and len(names) <= 30 else TINY)
     ax.tick_params(axis="y", length=0)
-    for name, is_flagged in zip(ax.get_yticklabels(), flagged, strict=True):
+    for name, is_flagged in zip(ax.get_yticklabels(), flagged[named], strict=True):
         if is_flagged:
             name.set(color=VERMILION, weight="bold")
-    ax.hlines(y, ax.get_xbound()[0], x, colors=PALE_GREY, linestyles=":", lw=0.6, zorder=0.5)
+    guide: dict[str, Any] = {"colors": PALE_GREY, "linestyles": ":", "lw": 0.6, "zorder": 0.5}
+    ax.hlines(y[named], ax.get_xbound()[0], x[named], **guide)
+
+
+def _named(canvas: Canvas, rows: Ints) -> Bools:
+    if len(rows) <= _MOST_NAMED:
+        return np.ones(len(rows), dtype=bool)
+    worst = canvas.result.ranked()
+    return np.isin(rows, worst[np.isin(worst, rows)][: min(canvas.labels, _CROWD_LINES // 2)])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddpoint import wording
+from oddpoint import r, wording
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.linalg.components import principal_components
@@ -25,6 +25,8 @@ from oddpoint.wording import counted, number, quoted
 
 #: Standard deviations closer than this share of the first leave their components to rounding.
 _LEAST_GAP = 1e-6
+#: A row is far out if it is this many times the median distance from the mean, and MADs past it.
+_FAR, _FAR_MADS = 1.2, 6
 _BLIND = "A new row that differs only in other directions than those components is not flagged."
 
 
@@ -143,7 +145,17 @@ class Pca(WideRule):
         return [*super().caveats(run), _BLIND * (run.origin is not Origin.OWN)]
 
     def _notes(self, run: Run, g: int) -> list[str]:
-        return super()._notes(run, g) if run.origin is Origin.OWN else [_BLIND]
+        if run.origin is not Origin.OWN:
+            return [_BLIND]
+        rows = run.sample.members(g)[run.fit["kept"][g] == 1]
+        far, passed = run.fit["far"][g], run.assessment.assessed & ~run.assessment.flagged
+        limit = max(_FAR * np.median(far), np.median(far) + _FAR_MADS * r.mad(far))
+        missed = int(np.count_nonzero((far > limit) & passed[rows]))
+        note = (
+            f"Of the rows that pass, {missed:,} {'lies' if missed == 1 else 'lie'} far from the "
+            "rest in directions that these components leave out. Try method 'connectivity'."
+        )
+        return [note * bool(missed), *super()._notes(run, g)]
 
     def views(self, p: int) -> list[View]:
         caption = "A sample far from the rest is suspect. Separate clouds suggest batches."
