@@ -13,9 +13,12 @@ def run() -> None:
     gc.disable()
     importlib.import_module("pandas")
     from oddpoint.cli import main
+    from oddpoint.numerics.jit import kernels
 
     gc.freeze()
+    gc.set_threshold(100_000)
     gc.enable()
+    kernels.owns_process = True
     # Redirected on Windows, output would be in a code page that lacks most of the world's letters.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
