@@ -12,6 +12,7 @@ from oddpoint.wording import listed
 _PROMISES = {
     Tier.IDENTICAL: "results identical to the last bit",
     Tier.SAME_DECISIONS: "the same flags, with numbers that agree to a relative 1e-12",
+    Tier.SAME_OPTIMUM: "the same flags, with scores that agree to 0.002",
 }
 
 

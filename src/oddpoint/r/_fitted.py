@@ -19,6 +19,7 @@ from oddpoint.r._inputs import as_floats
 from oddpoint.tables.design import Design, ModelRows, learn_design
 from oddpoint.tables.formula import Formula, parse_formula
 from oddpoint.tables.frames import as_frame, find_columns
+from oddpoint.wording import for_output
 
 F = TypeVar("F", bound=Fit)
 
@@ -93,6 +94,7 @@ class FittedModel(Generic[F]):
         columns = {"estimate": estimates, "std_error": errors, "statistic": statistics}
         return pd.DataFrame(columns | {"p_value": p_values}, list(self.rows.names))
 
+    @for_output
     def __repr__(self) -> str:
         counts = f"{self.fit.active.sum():,} of {len(self.index):,} rows"
         title = f"{type(self).__name__.lower()}({self.design.formula}) on {counts}"
@@ -180,6 +182,7 @@ def checked(model: object) -> FittedModel[Fit]:
     """``model``, if it came from ``lm`` or ``glm``."""
     if not isinstance(model, FittedModel):
         raise OddpointError(
-            f"`model` is a {type(model).__name__}; pass the result of `r.lm` or `r.glm`."
+            f"`model` is a {type(model).__name__}, which this function does not take; pass the "
+            "result of `r.lm` or `r.glm`."
         )
     return model

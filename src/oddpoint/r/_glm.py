@@ -85,7 +85,7 @@ def glm(formula: str, family: str = "gaussian", data: Any = None, *, weights: An
         raise OddpointError("`data` is missing; call glm(formula, family, data), as in R.")
     chosen = parse_family(family)
     design, rows, index, w = model_inputs(formula, data, weights)
-    y, trials = family_response(design, rows, chosen)
+    y, trials = family_response(design, rows, chosen, rows.used.nonzero()[0])
     fit = fit_generalised(rows.x, y, chosen, w, rows.offset, trials)
     for doubt in fit.doubts():
         warnings.warn(f"In {design.formula}, {doubt}.", OddpointWarning, stacklevel=2)

@@ -14,6 +14,7 @@ from oddpoint.r._fitted import spread
 from oddpoint.tables.design import Design, ModelRows
 from oddpoint.tables.expressions import Node
 from oddpoint.tables.vectors import as_factor
+from oddpoint.wording import for_output
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +36,7 @@ class RowModel:
         """Values of the complete rows, among all rows."""
         return pd.Series(spread(values, self.rows.used), self.index)
 
+    @for_output
     def __repr__(self) -> str:
         counts = f"{self.rows.used.sum():,} of {len(self.index):,} rows"
         title = f"{type(self).__name__.lower()}({self.design.formula}) on {counts}"

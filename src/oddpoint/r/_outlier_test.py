@@ -13,8 +13,9 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Ints
 from oddpoint.numerics.models.generalised import GeneralisedFit
 from oddpoint.r._distributions import qnorm
-from oddpoint.r._fitted import checked, two_sided
+from oddpoint.r._fitted import two_sided
 from oddpoint.r._influence import rstudent
+from oddpoint.wording import for_output
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class OutlierTest:
     signif: bool
     cutoff: float
 
+    @for_output
     def __repr__(self) -> str:
         columns = {name: getattr(self, name).to_numpy() for name in ("rstudent", "p", "bonf_p")}
         title = f"Rows with a Bonferroni p of at most {self.cutoff:g}"
@@ -41,9 +43,10 @@ class OutlierTest:
 def outlier_test(model: Any, cutoff: float = 0.05, n_max: int | None = None) -> OutlierTest:
     """Test each row's ``rstudent``, as ``car::outlierTest(model, cutoff, n.max)``.
 
-    The two-sided p-value comes from t with n − k − 1 degrees of freedom for ``lm``, and from the
-    normal distribution for ``glm``. It is multiplied by the number of rows tested. Unlike R, which
-    stops at ten without saying so, it returns every outlying row unless ``n_max`` is given.
+    The two-sided p-value comes from t with n − k − 1 degrees of freedom for ``lm``, likewise for
+    ``lmer``, and from the normal distribution for ``glm``. It is multiplied by the number of rows
+    tested. Unlike R, which stops at ten without saying so, it returns every outlying row unless
+    ``n_max`` is given.
 
     Examples
     --------
@@ -56,7 +59,7 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: int | None = None) -> 
         raise OddpointError(f"`cutoff` is {cutoff!r}; use a p-value such as 0.05.")
     if not (n_max is None or (isinstance(n_max, Integral) and n_max > 0)):
         raise OddpointError(f"`n_max` is {n_max!r}; use a whole number from 1, or None for all.")
-    fit, t = checked(model).fit, rstudent(model).to_numpy()
+    t = rstudent(model).to_numpy()
     if np.isnan(t).all():
         raise OddpointError(
             "No row can be tested: the fit is exact, or has too few rows for its coefficients. "
@@ -65,7 +68,9 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: int | None = None) -> 
     # The tails of t are heavier than the normal's, so only the rows beyond that need a p-value.
     tested, p = np.count_nonzero(~np.isnan(t)), np.full(len(t), np.nan)
     far = abs(t) >= min(-0.99 * qnorm(min(cutoff / tested, 1) / 2), np.nanmax(abs(t)))
-    p[far] = two_sided(t[far], None if isinstance(fit, GeneralisedFit) else fit.df_residual - 1)
+    p[far] = two_sided(
+        t[far], None if isinstance(model.fit, GeneralisedFit) else model.df_residual - 1
+    )
     bonferroni = tested * p
     outlying = np.flatnonzero(bonferroni <= cutoff)
     rows = outlying[np.argsort(bonferroni[outlying], kind="stable")][:n_max]

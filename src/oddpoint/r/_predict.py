@@ -31,7 +31,8 @@ def residuals(model: Any, type: str | None = None) -> pd.Series[float]:
     """Each row's residual, as ``residuals(model, type)``.
 
     ``type`` is "response", "working", "deviance" or "pearson". The default is "response" for
-    ``lm`` and "deviance" for ``glm``.
+    ``lm`` and "deviance" for ``glm``. For ``lmer``, ``scaled=True`` divides by σ. For ``coxph`` the
+    types are "martingale" (the default), "deviance", "dfbeta" and "dfbetas".
     """
     fitted = checked(model)
     fit = fitted.fit

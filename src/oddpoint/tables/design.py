@@ -118,7 +118,7 @@ def learn_design(
     if not used.any():
         worst = max(faults, key=lambda fault: int(fault.rows.sum()), default=None)
         cause = f": {worst.name} is {worst.kind} in {worst.rows.sum():,}" if worst else ""
-        raise OddpointError(f"No row has all that the model needs{cause}. Check its columns.")
+        raise OddpointError(f"No row has all that the model needs{cause}; check its columns.")
     variables = _rows_of(variables, used)
     for node, vector in variables.items():
         if isinstance(vector, Factor):

@@ -41,6 +41,8 @@ _OF_ONE_NUMBER: dict[str, Callable[[Floats], Floats]] = {
 _METHODS = {"as.factor", "as.numeric", "factor", "ifelse", "is.na", "log", "mean", "ordered"}
 _METHODS |= {"poly", "relevel", "scale", "sd"}
 FUNCTIONS = frozenset({"I", "c", "pmin", "pmax", *_METHODS, *_OF_ONE_NUMBER} - {"+", "-"})
+#: The first four come from the platform's C library, and R takes the others in 80 bits.
+_UNPROMISED = ("log2", "sin", "cos", "asin", "%%", "%/%")
 _CONSTANTS = {"T": True, "F": False, "pi": math.pi}
 _TRUE, _FALSE = Constant(True), Constant(False)
 _LONGEST_RANGE = 1_000_000
@@ -61,6 +63,18 @@ def rows_where(condition: Node, frame: pd.DataFrame) -> tuple[Bools, Bools]:
             f"`where` is {write(condition)}, which is not true or false; compare it with a value."
         )
     return truth.values == 1, is_missing(truth)
+
+
+def unpromised_in(node: Node) -> list[str]:
+    """The functions in an expression whose last bit may not be R's."""
+    if not isinstance(node, Call):
+        return []
+    parts = [*node.arguments, *(value for _, value in node.named)]
+    # R takes a logarithm to the base 2 by log2, and only a plain number is known not to be 2.
+    bases = {part for part in parts if isinstance(part, Constant)} - {Constant(2.0)}
+    name = "log2" if node.function == "log" and parts[1:] and not bases else node.function
+    own = [name] * (name in _UNPROMISED)
+    return list(dict.fromkeys([*own, *(name for part in parts for name in unpromised_in(part))]))
 
 
 def resolve(name: str, columns: Sequence[Hashable], argument: str) -> Node:

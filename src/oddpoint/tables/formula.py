@@ -64,12 +64,16 @@ class Formula:
 
 
 def parse_formula(
-    text: str, columns: Sequence[Hashable], not_in_dot: Sequence[Hashable] = ()
+    text: str, columns: Sequence[Hashable] | None = None, not_in_dot: Sequence[Hashable] = ()
 ) -> Formula:
-    """The formula ``text`` among a table's ``columns``. ``.`` leaves out ``not_in_dot``."""
+    """The formula ``text`` among a table's ``columns``. ``.`` leaves out ``not_in_dot``.
+
+    Without ``columns``, every name is taken for one.
+    """
     tree = parse(text, _FUNCTIONS, "The formula")
     if not (isinstance(tree, Call) and tree.function == "~"):
         raise OddpointError(f"The formula {write(tree)} has no ~; write it as response ~ terms.")
+    columns = list(dict.fromkeys(names_in(tree))) if columns is None else columns
 
     def column(name: str) -> Node:
         return resolve(name, columns, "the formula")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.models.families import FAMILIES, LINKS, Family
 from oddpoint.tables.design import Design, ModelRows
 from oddpoint.tables.expressions import write
@@ -47,9 +47,12 @@ def numeric_response(design: Design, rows: ModelRows) -> Floats:
 
 
 def family_response(
-    design: Design, rows: ModelRows, family: Family
+    design: Design, rows: ModelRows, family: Family, positions: Ints
 ) -> tuple[Floats, Floats | None]:
-    """The response, and the trials if it is a proportion made from successes and failures."""
+    """The response, and the trials if it is a proportion made from successes and failures.
+
+    ``positions`` are those of the rows in their table, for a message.
+    """
     response, is_binomial = rows.response, family.name.endswith("binomial")
     if is_binomial and isinstance(response, Factor):
         if response.is_text and len(response.levels) != 2:
@@ -59,26 +62,26 @@ def family_response(
             )
         return (response.codes > 0).astype(np.float64), None
     if is_binomial and isinstance(response, Numbers) and len(response.names) == 2:
-        _check(design, rows, response.values.min(axis=1), 0, np.inf, "counts of 0 or more")
+        _check(design, positions, response.values.min(axis=1), 0, np.inf, "counts of 0 or more")
         trials = response.values[:, 0] + response.values[:, 1]
         return response.values[:, 0] / np.where(trials > 0, trials, 1), trials
     y = numeric_response(design, rows)
     if is_binomial:
-        _check(design, rows, y, 0, 1, "values from 0 to 1, or cbind(successes, failures)")
+        _check(design, positions, y, 0, 1, "values from 0 to 1, or cbind(successes, failures)")
     elif family.name.endswith("poisson"):
-        _check(design, rows, y, 0, np.inf, "counts of 0 or more")
+        _check(design, positions, y, 0, np.inf, "counts of 0 or more")
     elif family.name == "Gamma" or family.link.name == "log":
-        _check(design, rows, y, np.nextafter(0, 1), np.inf, "values above 0")
+        _check(design, positions, y, np.nextafter(0, 1), np.inf, "values above 0")
     return y, None
 
 
 def _check(
-    design: Design, rows: ModelRows, y: Floats, lowest: float, highest: float, needs: str
+    design: Design, positions: Ints, y: Floats, lowest: float, highest: float, needs: str
 ) -> None:
     if (outside := np.flatnonzero((y < lowest) | (y > highest))).size:
         raise OddpointError(
             f"{_subject(design)} holds {as_given(y[outside[0]])} at position "
-            f"{np.flatnonzero(rows.used)[outside[0]]}, but its family needs {needs}; correct it, "
+            f"{positions[outside[0]]}, but its family needs {needs}; correct it, "
             "or choose another family."
         )
 

@@ -1,0 +1,1 @@
+cooks_rule <- function(cutoff, ...) model_rule("cooks", rule_of_thumb(cutoff), ...)

@@ -1,0 +1,1 @@
+"""What the rules that judge rows by a fitted model share."""

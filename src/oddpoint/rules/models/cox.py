@@ -1,0 +1,68 @@
+"""The Cox model of one group."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from oddpoint import r
+from oddpoint.errors import OddpointWarning
+from oddpoint.numerics.arrays import Floats
+from oddpoint.progress import Report
+from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
+from oddpoint.rules.problems import Problem
+from oddpoint.tables.design import learn_design
+
+_UNSETTLED = Problem("the fit did not converge", "use fewer terms")
+
+
+class Cox(Model):
+    """survival's ``coxph``. What is observed and predicted is each row's number of events."""
+
+    title, r_function = "Cox model", "survival::coxph"
+    methods: ClassVar = {
+        "residual": Measure("deviance residual", ("residuals",)),
+        "dfbetas": Measure("DFBETAS", ("residuals",)),
+    }
+    axis_names = ("linear predictor", "martingale residual", "deviance residual")
+    is_normal = has_r_bits = False
+
+    def __init__(self, model: r.Coxph) -> None:
+        self.fit = fit = model.fit
+        self.rows, self.coefficients = model.index.to_numpy(), model.coefficients
+        self.k, self.df, self.standard_errors = len(fit.kept), math.inf, fit.standard_errors
+        self.observed, self.predicted = fit.died.astype(np.float64), fit.expected
+        self.linear_predictor = fit.linear_predictors
+        self.raw_residual, self.residual = fit.martingale(), fit.deviance()
+        self._changes = fit.dfbeta()
+        self.dfbetas = self._changes / fit.standard_errors
+
+    @classmethod
+    def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
+        _, rows = learn_design(request.formula, frame)
+        with warnings.catch_warnings(action="ignore", category=OddpointWarning):
+            model = r.coxph(str(request.formula), frame[rows.used])
+        others, n, k = left_out(request, frame, rows), len(rows.x), len(model.fit.kept)
+        if n < k + 2:
+            return Outcome(too_few(n, k), others)
+        return Outcome(cls(model) if model.fit.converged else _UNSETTLED, others)
+
+    def changes(self) -> Floats:
+        return self._changes
+
+    def doubts(self) -> Iterator[Problem]:
+        yield from super().doubts()
+        if len(growing := self.coefficients.dropna().index[self.fit.unbounded]):
+            yield Problem(
+                f"the coefficient of {growing[0]} may be infinite, as for a level without events",
+                "merge such levels, or use fewer terms",
+            )
+
+    def rounding(self, scores: Floats) -> float:
+        # The likelihood is flat along a coefficient that grows without bound.
+        return 1e-4 if self.fit.unbounded.any() else 1e-9
