@@ -58,6 +58,11 @@ def independent_chance(rate: Floats, rows: Ints) -> Chance:
     return Chance(rate * rows, (1 - rate) ** rows)
 
 
+def clean_normals(*shape: int) -> Floats:
+    """Standard normal values for a rule's own simulation, the same on every call."""
+    return np.random.RandomState(_SEED).standard_normal(shape)
+
+
 def own_distance_chance(cutoff: Floats, n: Ints, p: int) -> Chance:
     """Squared distances from the rows' own mean and covariance, which follow a scaled Beta law.
 

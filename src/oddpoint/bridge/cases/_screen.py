@@ -38,6 +38,13 @@ COLUMN_TABLES = (
     *GROUPED, "unequal-units", "awkward", "earlier", "box_hinges", "box_missing", "box_log"
 )  # fmt: skip
 OZONE = "d <- grouped(airquality[1], airquality$Month)"
+NILE = "d <- data.frame(flow = as.vector(Nile))"
+#: Two shuffled series with ties, missing and infinite readings, a gap, and missing and shared times.
+LOGGERS = (
+    "d <- data.frame(x = round(rt(160, 3) + 5, 1), y = rpois(160, 1), time = 1:80, "
+    "g = rep(1:2, each = 80)); d$x[c(20, 100)] <- c(NA, Inf); d$time[c(50, 130)] <- c(NA, 51); "
+    "d <- d[sample(setdiff(1:160, 30:32)), ]"
+)
 
 
 @dataclass(frozen=True)
@@ -107,6 +114,12 @@ def screen_case(
     return ScreenCase(
         f"screen-{method}-{name}", f"screen ({method})", setup, r, python, tier, r_functions=used
     )
+
+
+def series_case(method: str, **options: Any) -> Case:
+    """A screening of ``LOGGERS`` in the order of their times."""
+    frame = ("x", "y", "time")
+    return screen_case(method, "loggers", setup=LOGGERS, frame=frame, order="time", **options)
 
 
 def direct_case(

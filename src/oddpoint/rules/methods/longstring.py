@@ -1,0 +1,91 @@
+"""The longest run of equal answers in a row of a questionnaire (Johnson, 2005)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.rules import register
+from oddpoint.rules.base import SCORES, Rule, View
+from oddpoint.rules.explanation import Row, RowExplanation
+from oddpoint.rules.options import Number, option
+from oddpoint.rules.results import Estimates, Origin, Verdicts
+from oddpoint.rules.sample import Sample
+from oddpoint.wording import as_given, counted
+
+
+@register("longstring")
+@dataclass(frozen=True)
+class Longstring(Rule):
+    """Respondents may have ticked the same answer all the way down a questionnaire."""
+
+    score_name = "longest run of equal answers"
+    complete_rows = takes_transforms = False
+    scores_new_rows = judges_in_parts = states_cutoff = takes_more_columns_than_rows = True
+
+    threshold: int = option(
+        10, "The longest run to pass.", Number(1, whole=True, closed=True), decides=True
+    )
+
+    @property
+    def needs_whole_rows(self) -> bool:
+        return False
+
+    def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts:
+        """A row has no verdict if its missing answers could have made a run too long."""
+        if part.p <= self.threshold:
+            raise OddpointError(
+                f"With {counted(part.p, 'column')}, no run can be longer than `threshold`, which "
+                f"is {self.threshold}; lower it, or name all the items in `columns`."
+            )
+        x = part.x
+        longest = _run_lengths(x).max(axis=1)
+        is_open = (longest <= self.threshold) & (_longest_possible(x) > self.threshold)
+        return Verdicts(np.where(is_open, np.nan, longest), self.threshold)
+
+    def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
+        lengths = _run_lengths(row.x[None])[0]
+        last = int(lengths.argmax())
+        first = last - lengths[last] + 1
+        text = (
+            f"{lengths[last]} answers in a row are {as_given(row.x[last])}, "
+            f"from {row.names[first]} to {row.names[last]}"
+        )
+        return RowExplanation(
+            text if last > first else "no answer equals the one before it", {"run": lengths}
+        )
+
+    def views(self, p: int) -> list[View]:
+        caption = "How many rows have each longest run. Choose a cutoff where the counts level off."
+        return [View("runs", "Longest runs", caption), SCORES]
+
+    def criterion(self, p: int, origin: Origin) -> str:
+        return f"it had more than {counted(self.threshold, 'equal answer')} in a row"
+
+    def citations(self, origin: Origin) -> tuple[str, ...]:
+        return ("johnson2005",)
+
+    def r_functions(self, origin: Origin) -> tuple[str, ...]:
+        return ("rle",)
+
+
+def _run_lengths(x: Floats) -> Ints:
+    """How many equal answers in a row end at each item. A missing one equals nothing."""
+    item, starts = np.arange(x.shape[1]), np.ones(x.shape, dtype=bool)
+    starts[:, 1:] = x[:, 1:] != x[:, :-1]
+    return np.asarray(item + 1 - np.maximum.accumulate(starts * item, axis=1))
+
+
+def _longest_possible(x: Floats) -> Ints:
+    """Each row's longest run if its missing answers could be anything."""
+    longest, run, blanks = np.zeros((3, len(x)), dtype=np.int64)
+    latest = np.full(len(x), np.nan)
+    for answer in x.T:
+        is_blank = np.isnan(answer)
+        run = np.where(is_blank | (answer == latest), run, blanks) + 1
+        blanks, latest = (blanks + 1) * is_blank, np.where(is_blank, latest, answer)
+        longest = np.maximum(longest, run)
+    return np.asarray(longest)

@@ -1,0 +1,82 @@
+"""A column that puts rows in order: numbers, dates and times, or those as text."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oddpoint.errors import OddpointError
+from oddpoint.tables.numbers import parse_numbers
+from oddpoint.wording import quoted
+
+_CLOCK = r"\d{1,3}:[0-5]\d(:[0-5]\d(\.\d+)?)?"
+_DATES = [("%Y", "%m", "%d")] + [
+    (*start, year) for start in (("%d", "%m"), ("%m", "%d"), ("%d", "%b")) for year in ("%Y", "%y")
+]
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_ISO = "as in 2024-03-01 14:30"
+
+
+def as_times(cells: pd.Series[Any], decimal: str | None = None) -> pd.Series[Any]:
+    """The column as numbers, times or durations. Text is never sorted as text."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.astype(object)
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        return cells.dt.to_timestamp()
+    if cells.dtype.kind in "biuf":
+        return cells.astype(float).replace([np.inf, -np.inf], np.nan)
+    if cells.dtype.kind in "mM":
+        return cells
+    if not ((numbers := parse_numbers(cells, decimal)).faulty | numbers.censored).any():
+        return as_times(pd.Series(numbers.values, cells.index))
+    text = cells.astype("string").str.strip().mask(np.isnan(numbers.values) & ~numbers.faulty)
+    if text.dropna().str.fullmatch(_CLOCK).all():
+        return pd.to_timedelta(text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True))
+    return _dates(text)
+
+
+def _dates(text: pd.Series[Any]) -> pd.Series[Any]:
+    """Dates in the one format that fits every cell. Those with an offset are taken to UTC."""
+    readings = [
+        pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.tz_localize(None)
+        for form in _formats(text.dropna().iloc[0])
+    ]
+    whole = [times for times in readings if times.count() == text.count()]
+    if not whole:
+        unread = text[text.notna() & max(readings, key=pd.Series.count).isna()]
+        raise OddpointError(
+            f"Column {quoted([text.name])} cannot put the rows in order: row {unread.index[0]} "
+            f"holds {unread.iloc[0][:40]!r}. Give numbers, or times in one format, {_ISO}."
+        )
+    if not all(times.dropna().diff().equals(whole[0].dropna().diff()) for times in whole):
+        raise OddpointError(
+            f"The dates in {quoted([text.name])}, such as {text.dropna().iloc[0]!r}, can be read "
+            f"with the day or the month first. Write the year first, {_ISO}."
+        )
+    return whole[0]
+
+
+def _formats(example: str) -> list[str]:
+    """The formats that read this date. One with dots never has its month first."""
+    if re.match(r"\d{4}-\d\d?-", example):
+        return ["ISO8601"]
+    forms = [
+        mark.join(parts) + clock
+        for mark in "/.- "
+        for parts in _DATES
+        for clock in _CLOCKS
+        if mark in example and (mark, parts[0]) != (".", "%m")
+    ]
+    return [form for form in forms if _reads(form, example)] or ["ISO8601"]
+
+
+def _reads(form: str, example: str) -> bool:
+    try:
+        datetime.strptime(example, form)
+    except ValueError:
+        return False
+    return True
