@@ -12,7 +12,10 @@ import pandas as pd
 from oddpoint.numerics.arrays import Floats
 from oddpoint.rules.results import Assessment, Columns
 from oddpoint.tables.transforms import TRANSFORMS
-from oddpoint.wording import as_given, number, printable
+from oddpoint.wording import as_given, for_output, number, printable
+
+#: An explanation of more columns than this prints only the chief ones.
+_MOST_COLUMNS, _CHIEF_COLUMNS = 30, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +109,7 @@ class Explanation:
     axes: pd.DataFrame | None
     only_jointly: bool | None
 
+    @for_output
     def __repr__(self) -> str:
         return printable(self._described(), keep="\n")
 
@@ -114,11 +118,17 @@ class Explanation:
         if self.flagged is None:
             return f"{head} was not assessed: {self.text}."
         verdict = "is flagged" if self.flagged else "is not flagged"
-        tables = [self.columns] + ([] if self.axes is None else [self.axes[["variance", "share"]]])
+        columns, more = self.columns, []
+        if len(columns) > _MOST_COLUMNS:
+            weights = columns.filter(["share", "score", "run"]).abs().sum(axis=1).to_numpy()
+            columns = columns.iloc[np.argsort(-weights, kind="stable")[:_CHIEF_COLUMNS]]
+            more = [f"and {len(self.columns) - len(columns):,} more columns, in `.columns`"]
+        tables = [columns] + ([] if self.axes is None else [self.axes[["variance", "share"]]])
         return "\n\n".join(
             [
                 f"{head} {verdict}: score {number(self.score)}, cutoff {number(self.cutoff)}.\n"
                 f"{self.text}.",
                 *(table.to_string(float_format=number) for table in tables),
+                *more,
             ]
         )

@@ -15,6 +15,8 @@ from oddpoint.numerics.order.quantiles import group_order
 
 #: Separate columns are gathered into blocks of about this many cells, never into a whole copy.
 _BLOCK_CELLS = 1 << 20
+#: Up to this many columns are quickest to gather one by one.
+_FEW_COLUMNS = 100
 _NO_COLUMNS = pd.DataFrame()
 
 
@@ -60,6 +62,8 @@ class Sample:
 
     def take(self, rows: Ints | slice) -> Floats:
         """Those rows as a matrix."""
+        if self.p > _FEW_COLUMNS and (whole := self.matrix) is not None:
+            return np.array(whole[rows], order="F")
         return np.array([column[rows] for column in self.columns]).T
 
     def blocks(self) -> Iterator[tuple[Floats, Ints | None]]:

@@ -15,7 +15,7 @@ from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.rules.base import SCORES, View
 from oddpoint.rules.by_column import ColumnRule
 from oddpoint.rules.explanation import Row, beside
-from oddpoint.rules.options import Number, Text, for_column, option
+from oddpoint.rules.options import REQUIRED, Number, Text, for_column, option
 from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Columns, Estimates, Origin, Run, Verdicts
 from oddpoint.rules.sample import Sample
@@ -59,7 +59,9 @@ class SeriesRule(ColumnRule):
     #: What an explanation calls the expected value.
     expected_name: ClassVar[str] = "running average"
 
-    threshold: float
+    threshold: float = option(
+        REQUIRED, "The greatest change to pass, in the column's units.", Number(0), by_column=True
+    )
     order: str | None = option(
         None, "The column of times. Without it, rows go in the table's order.", Text.COLUMN
     )

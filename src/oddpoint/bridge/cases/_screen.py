@@ -39,7 +39,7 @@ COLUMN_TABLES = (
 )  # fmt: skip
 OZONE = "d <- grouped(airquality[1], airquality$Month)"
 NILE = "d <- data.frame(flow = as.vector(Nile))"
-#: Two shuffled series with ties, missing and infinite readings, a gap, and missing and shared times.
+#: Two shuffled series with missing and infinite readings, a gap, and missing and shared times.
 LOGGERS = (
     "d <- data.frame(x = round(rt(160, 3) + 5, 1), y = rpois(160, 1), time = 1:80, "
     "g = rep(1:2, each = 80)); d$x[c(20, 100)] <- c(NA, Inf); d$time[c(50, 130)] <- c(NA, 51); "

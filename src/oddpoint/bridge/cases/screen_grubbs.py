@@ -24,7 +24,8 @@ CASES = [
         "screen-grubbs-test",
         "screen (grubbs)",
         "d <- data.frame(x = stack.loss)",
-        "with(outliers::grubbs.test(d$x, two.sided = TRUE), list(statistic = statistic[[1]], p_value = p.value))",
+        "with(outliers::grubbs.test(d$x, two.sided = TRUE), "
+        "list(statistic = statistic[[1]], p_value = p.value))",
         lambda d: screen_table(d, "grubbs").tables["test"],
         _CLOSE,
     ),

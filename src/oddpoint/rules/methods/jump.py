@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from oddpoint.numerics.arrays import Floats
 from oddpoint.rules import register
 from oddpoint.rules.explanation import Row
-from oddpoint.rules.options import REQUIRED, Number, option
 from oddpoint.rules.results import Columns, Origin
 from oddpoint.rules.series import Comparison, SeriesRule
 from oddpoint.wording import number
@@ -20,10 +19,6 @@ class Jump(SeriesRule):
 
     score_name = "change from the reading before"
     r_scripts = ("series",)
-
-    threshold: float = option(
-        REQUIRED, "The greatest change to pass, in the column's units.", Number(0), by_column=True
-    )
 
     @property
     def reach(self) -> tuple[int, int]:

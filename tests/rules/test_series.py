@@ -1,0 +1,163 @@
+"""The rules for series: order, ends, gaps and missing readings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import oddpoint as op
+from oddpoint.cli import main
+from oddpoint.screening.screen import judge
+
+RULES = [
+    {"method": "hampel"},
+    {"method": "hampel", "window": 3, "threshold": 1},
+    {"method": "rolling", "window": 4, "threshold": {"x": 1, "y": 0.5}},
+    {"method": "rolling", "window": 5, "threshold": 0.5, "relative": True},
+    {"method": "rolling", "window": 4, "threshold": 1, "average": "median"},
+    {"method": "rolling", "window": 3, "threshold": 1, "average": "median", "relative": True},
+    {"method": "jump", "threshold": {"x": 2, "y": 1}},
+]
+HOURS = pd.date_range("2024-03-11 20:00", periods=60, freq="h")
+
+
+def logger(seed=0):
+    random = np.random.default_rng(seed)
+    x, y = random.standard_t(3, 60).round(1), random.poisson(1, 60).astype(float)
+    return pd.DataFrame({"x": x, "y": y, "time": HOURS})
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), st.sampled_from(RULES), st.sampled_from(["both", "low", "high"]))
+def test_r_gives_the_same_bits_for_untidy_series(live_r, seed, options, side):
+    random = np.random.default_rng(seed)
+    table = pd.concat([logger(seed).assign(g=1), logger(seed + 1).assign(g=2).head(seed % 30)])
+    table = table.reset_index(drop=True)
+    for column, value in (("x", np.nan), ("y", np.inf), ("time", pd.NaT), ("time", HOURS[9])):
+        table.loc[random.random(len(table)) < 0.02, column] = value
+    table = table.sample(frac=0.97, random_state=random)
+    result = judge(table, columns=["x", "y"], order="time", by="g", side=side, **options)
+    checked = result.verify(r=live_r)
+    assert checked.ok, repr(checked)
+    assert checked.table["r_flagged"].equals(result.table["flagged"])
+    np.testing.assert_array_equal(checked.table["r_score"], result.table["score"])
+
+
+@pytest.mark.parametrize("options", RULES)
+def test_lost_readings_shift_no_other_verdict(options):
+    table, lost = logger(), [20, 40, 41]
+    screen = lambda rows: op.screen(rows, ["x", "y"], order="time", **options).table.flagged  # noqa: E731
+    whole, absent = screen(table), screen(table.drop(lost).sample(frac=1, random_state=1))
+    blank = screen(table.mask(table.index.isin(lost)[:, None] & (table.columns != "time")))
+    assert absent.sort_index().equals(blank.drop(lost))
+    assert blank.count() < whole.count() - len(lost)
+    assert blank.dropna().equals(whole[blank.notna()])
+
+
+def test_each_reading_without_a_verdict_has_its_reason():
+    table = pd.DataFrame(
+        {
+            "t": [1, 2, 3, 4, 5, 9, 10, 10, 11, 12, np.nan, 13],
+            "x": [0, 5, np.nan, 5, 5, 8, 8, 8, 8, 8, 8, np.inf],
+        }
+    )
+    result = op.screen(table, "x", method="jump", threshold=2, order="t")
+    assert result.explain(1).text == "x is 5, up 5 from 0"
+    assert result.table.reason.dropna().str.split("[;,]").str[0].to_dict() == {
+        0: "it is the first of its series",
+        2: "missing value in 'x'",
+        3: "a nearby reading of 'x' is missing",
+        5: "it is next to a gap in time",
+        **dict.fromkeys([6, 7, 8], "readings at or near its time share a time"),
+        10: "missing value in 't'",
+        11: "infinite value in 'x'",
+    }
+    for gap in (4, "ignore"):
+        across = op.screen(table, "x", method="jump", threshold=2, order="t", gap=gap)
+        assert across.flagged.index.tolist() == [1, 5]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        *(
+            HOURS.strftime(form)
+            for form in (
+                "%Y-%m-%d %H:%M",
+                "%Y-%m-%dT%H:%M:%SZ",
+                "%Y/%m/%d %H:%M:%S",
+                "%d/%m/%Y %H:%M",
+                "%m/%d/%y %I:%M:%S %p",
+                "%d.%m.%Y %H:%M",
+                "%d-%b-%Y %H:%M",
+            )
+        ),
+        pd.date_range("2024-10-26", periods=60, freq="h", tz="Europe/Paris").astype(str),
+        pd.date_range("2024-10-26", periods=60, freq="h", tz="Europe/Paris"),
+        pd.date_range("2023-12-01", periods=60).date,
+        pd.period_range("2020-01", periods=60, freq="M"),
+        pd.period_range("2020-01", periods=60, freq="M").astype(str),
+        [f"{8 + i // 6}:{i % 6}0" for i in range(60)],
+        pd.date_range("2024-01-01", periods=60, freq="min").time,
+        pd.Categorical([str(i) for i in range(60)]),
+    ],
+    ids=lambda times: str(times[0]),
+)
+def test_times_are_sorted_as_times(times):
+    table = logger().assign(time=times)
+    result = op.screen(table.sample(frac=1, random_state=1), "x", method="hampel", order="time")
+    assert result.table.sort_index().equals(op.screen(table, "x", method="hampel").table)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (
+            {"time": (HOURS - pd.Timedelta(days=9)).strftime("%d/%m/%Y %H:%M")},
+            {},
+            "day or the month",
+        ),
+        ({"time": [*HOURS.astype(str)[:-1], "noon"]}, {}, "row 59 holds 'noon'"),
+        ({"time": list(HOURS[:30]) * 2}, {}, "give `by` if the table holds several series"),
+        ({}, {"window": 6}, "give an odd number"),
+        ({}, {"window": 61}, "too few rows: 60 readings, of 61 needed"),
+        ({}, {"method": "jump"}, "needs `threshold`"),
+        ({}, {"method": "jump", "threshold": {"x": 1}}, "`threshold` has no value for 'y'"),
+    ],
+)
+def test_what_cannot_be_screened_is_named(change, options, message):
+    with pytest.raises(op.OddpointError, match=message):
+        op.screen(
+            logger().assign(**change), ["x", "y"], order="time", **{"method": "hampel"} | options
+        )
+
+
+def test_hampel_says_when_a_flag_rests_on_a_mad_of_zero():
+    result = op.screen({"x": [1.0] * 10 + [1.1] + [1.0] * 10}, "x", method="hampel")
+    assert result.table.score.dropna().tolist() == [0] * 7 + [np.inf] + [0] * 7
+    assert "MAD is 0" in result.notes[0]
+
+
+def test_hampels_chance_is_that_of_noise():
+    result = op.screen(np.random.default_rng(5).normal(size=20_000), method="hampel", side="low")
+    assert result.chance.expected == pytest.approx(len(result.flagged), rel=0.15)
+
+
+def test_the_command_orders_a_file_by_its_dates(tmp_path):
+    table = logger().assign(time=HOURS.strftime("%d.%m.%Y %H:%M"))
+    table.sample(frac=1, random_state=1).to_csv(tmp_path / "t.csv", index=False)
+    options = ["-m", "jump", "--order", "time", "--threshold", "x=3,y=2"]
+    done = CliRunner().invoke(main, ["screen", str(tmp_path / "t.csv"), *options])
+    flags = ((table.x.diff().abs() > 3) | (table.y.diff().abs() > 2)).sum()
+    assert done.output.startswith(f"{flags} of 60 rows flagged, 1 not assessed")
+
+
+def test_the_plot_marks_each_flag_at_its_time_and_breaks_at_a_gap():
+    table = logger().assign(time=np.arange(60.0)).drop([30, 31]).iloc[::-1]
+    result = op.screen(table, "x", method="hampel", order="time", threshold=2)
+    lines = result.plot().axes[0].lines
+    (flags,) = [line for line in lines if line.get_label() == "flagged"]
+    assert flags.get_xydata().tolist() == result.flagged[["time", "x"]].values[::-1].tolist()
+    assert np.flatnonzero(np.isnan(lines[0].get_ydata())).tolist() == [30]
