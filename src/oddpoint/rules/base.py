@@ -175,14 +175,18 @@ class Rule(ABC):
         """Why a stream or Dask cannot judge the rows in parts, or fit them so, if it cannot."""
         if not self.judges_in_parts:
             return f"Method {self.name!r} judges all rows at once. Use it on a table in memory."
-        return to_fit * (
+        return (to_fit and bool(self.estimator)) * (
             f"Method {self.name!r} is fitted to all rows at once. Fit it to a sample, save that "
             "reference, and pass it as `reference`; or use method 'mahalanobis' on complete rows."
         )
 
     def fit_moments(self, like: Sample, moments: Moments, parts: Iterable[Sample]) -> Fit:
-        """The fit from moments gathered in parts, if ``needs_all_rows`` allows that."""
-        raise NotImplementedError
+        """The fit from moments gathered in parts, if ``needs_all_rows`` allows that.
+
+        A rule without an ``estimator`` has only counts, and can judge a group with no complete row.
+        """
+        counts = np.repeat(moments.n[:, None], like.p, axis=1).astype(float)
+        return Fit(np.maximum(moments.n, 1), dict.fromkeys(self.shapes(like.p), counts))
 
     # Chance
 

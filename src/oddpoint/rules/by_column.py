@@ -105,6 +105,8 @@ class ColumnRule(Rule):
 
     def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance | None:
         """Columns are taken as independent, which gives the most flags."""
+        if run.assessment.by_column and not self.judges_in_parts:
+            return self._chance_by_column(run, groups)
         first, p = Run(run.origin, run.sample.column(0), run.fit, run.assessment), run.sample.p
         one = self.column_chance(first, groups, rows)
         if one is None:
@@ -167,6 +169,26 @@ class ColumnRule(Rule):
         together = "This rule judges each column alone, so it does not flag an odd combination."
         scatter = [View("joint" if p == 2 else "pairs", "Columns together", together)] * (p > 1)
         return [alone, *scatter, SCORES]
+
+    def _chance_by_column(self, run: Run, groups: Ints) -> Chance | None:
+        """Each column can flag the rows that it assesses, whatever the others lack."""
+        columns = run.assessment.by_column
+        rows = run.sample.count(np.any([done.assessed for done in columns], axis=0))[groups]
+        (passing, none), simulated = np.ones((2, len(groups))), False
+        for j, done in enumerate(columns):
+            own = run.sample.count(done.assessed)[groups]
+            if not (some := own > 0).any():
+                continue
+            n = np.nan_to_num(run.fit["count"][:, j]).astype(np.int64)
+            alone = Run(
+                run.origin, run.sample.column(j), Fit(n, run.fit.at((slice(None), j))), done
+            )
+            if (one := self.column_chance(alone, groups[some], own[some])) is None:
+                return None
+            passing[some] *= 1 - one.expected_by_group / rows[some]
+            none[some] *= one.none_by_group
+            simulated |= one.simulated
+        return Chance(rows * (1 - passing), none, simulated)
 
     def _judged(
         self, sample: Sample, fit: Fit, j: int, origin: Origin

@@ -27,7 +27,9 @@ _TIED = Problem(
     "readings at or near its time share a time, so their order is unknown",
     "give `by` if the table holds several series, or leave `order` out if it is in order",
 )
-_GAP = Problem("it is next to a gap in time", "raise `gap`, or give 'ignore', to judge across gaps")
+_GAP = Problem(
+    "it is next to a gap in time", "if the times are right, raise `gap` to judge across it"
+)
 
 
 @dataclass(frozen=True, eq=False)

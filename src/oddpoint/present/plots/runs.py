@@ -45,7 +45,7 @@ def runs(
         panel.set_yscale("function", functions=(lambda y: np.sqrt(np.abs(y)), np.square))
         panel.set(xlim=(0.3, longest + 0.7), ylim=(0, 1.15 * max(counts.max(), 1)))
         for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
         panel.set_xlabel(result.rule.score_name)
         panel.set_ylabel("rows (square-root scale)" if canvas.starts_row(panel) else "")
         canvas.name_panel(panel, g)

@@ -72,7 +72,8 @@ def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
     dense: dict[str, Any] = {"rasterized": len(rows) > MOST_VECTOR_MARKS}
     is_long = len(rows) > _MOST_MARKED
     step = "mid" if len(rows) <= MOST_VECTOR_MARKS else None
-    ax.fill_between(times, low, high, step=step, fc=PALE_BLUE, lw=0, label="within limits", **dense)
+    band = {"color": PALE_BLUE, "lw": 0.6, "label": "within limits"}
+    ax.fill_between(times, low, high, step=step, **band | dense)
     ax.plot(times, readings, c=GREY, lw=0.4 if is_long else 0.7, zorder=1.2, **dense)
     if rule.reach[1]:
         name = rule.expected_name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,10 +59,8 @@ class Hampel(SeriesRule):
         return "independent normal noise"
 
     def column_chance(self, run: Run, groups: Ints, rows: Ints) -> Chance:
-        noise = clean_normals(min(_WINDOWS, _VALUES // self.window) + self.window)
-        rate = hampel_outliers(noise, self.window // 2, self.threshold)[0].mean()
-        found = independent_chance(np.full(len(rows), rate * self.share_of_sides), rows)
-        return replace(found, simulated=True)
+        rate = _rate_in_noise(self.window, self.threshold) * self.share_of_sides
+        return replace(independent_chance(np.full(len(rows), rate), rows), simulated=True)
 
     def tally(self, run: Run) -> Ints:
         return run.sample.count(run.assessment.flagged & np.isinf(run.assessment.score))
@@ -85,3 +84,9 @@ class Hampel(SeriesRule):
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("pracma::hampel",)
+
+
+@functools.lru_cache(maxsize=16)
+def _rate_in_noise(window: int, threshold: float) -> float:
+    noise = clean_normals(min(_WINDOWS, _VALUES // window) + window)
+    return float(hampel_outliers(noise, window // 2, threshold)[0].mean())

@@ -74,7 +74,7 @@ class Percentile(FenceRule):
 
     @property
     def clean_data(self) -> str:
-        return "any data without ties"
+        return "independent values without ties"
 
     def column_chance(self, run: Run, groups: Ints, rows: Ints) -> Chance:
         """A cut lies at rank 1 + (n − 1)·share. A new value is as likely in any of n + 1 spaces."""

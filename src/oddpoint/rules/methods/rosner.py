@@ -72,10 +72,8 @@ class Rosner(DeviateRule):
         n, k = run.fit.n, self.k
         is_small = (k > n // 2) | ((n < 15) & (k > 1)) | ((n < 25) & (k > 2) & (self.alpha > 0.01))
         most = np.max([run.sample.count(done.flagged) for done in run.assessment.by_column], axis=0)
-        found = dict.fromkeys(
-            np.flatnonzero(most == k).tolist(),
-            f"The test flagged as many values as `k` allows ({k}). There may be more: raise it.",
-        )
+        full = f"The test flagged as many values as `k` allows ({k}). There may be more: raise it."
+        found = dict.fromkeys(np.flatnonzero(most == k).tolist(), full)
         for g in np.flatnonzero(is_small & (tally > 0)).tolist():
             found[g] = (
                 f"With {counted(int(n[g]), 'value')} and `k` at {k}, the test flags clean data "
