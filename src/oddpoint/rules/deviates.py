@@ -23,7 +23,7 @@ class DeviateRule(ColumnRule):
 
     score_name = "standard deviations from the mean"
     misled_by = ("clusters", "skew")
-    r_scripts = ("deviates",)
+    r_scripts = ("each_test",)
 
     alpha: float = option(0.05, "The level of the two-sided test.", Number(0, 1))
 

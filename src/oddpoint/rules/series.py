@@ -58,6 +58,7 @@ class SeriesRule(ColumnRule):
 
     complete_rows = False
     states_cutoff = True
+    r_scripts = ("each_series",)
     #: What an explanation calls the expected value.
     expected_name: ClassVar[str] = "running average"
 

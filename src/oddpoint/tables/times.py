@@ -26,7 +26,7 @@ def as_times(cells: pd.Series[Any], decimal: str | None = None) -> pd.Series[Any
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
     if isinstance(cells.dtype, pd.PeriodDtype):
-        return cells.dt.to_timestamp()
+        return pd.Series(cells.dt.to_timestamp())
     if cells.dtype.kind in "biuf":
         return cells.astype(float).replace([np.inf, -np.inf], np.nan)
     if cells.dtype.kind in "mM":

@@ -33,12 +33,14 @@ def runs(
             1:
         ]
         canvas.missed[rows] = False
-        for name, chosen, style in (
-            ("rows that pass", lengths <= cutoff, {"fc": PALE_BLUE, "ec": GREY}),
-            ("flagged rows", lengths > cutoff, {"fc": VERMILION, "ec": INK}),
+        for name, chosen, fill, edge in (
+            ("rows that pass", lengths <= cutoff, PALE_BLUE, GREY),
+            ("flagged rows", lengths > cutoff, VERMILION, INK),
         ):
             if (shown := chosen & (counts > 0)).any():
-                bars = panel.bar(lengths[shown], counts[shown], lw=0.5, label=name, **style)
+                bars = panel.bar(
+                    lengths[shown], counts[shown], fc=fill, ec=edge, lw=0.5, label=name
+                )
                 if longest * min(len(groups), 3) <= _MOST_COUNTED:
                     panel.bar_label(bars, fmt="{:,.0f}", size=TINY, padding=1)
         panel.axvline(cutoff + 0.5, label="cutoff", **LIMIT)

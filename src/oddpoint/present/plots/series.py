@@ -71,9 +71,8 @@ def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
     low, high, center, readings = curves
     dense: dict[str, Any] = {"rasterized": len(rows) > MOST_VECTOR_MARKS}
     is_long = len(rows) > _MOST_MARKED
-    step = "mid" if len(rows) <= MOST_VECTOR_MARKS else None
-    band = {"color": PALE_BLUE, "lw": 0.6, "label": "within limits"}
-    ax.fill_between(times, low, high, step=step, **band | dense)
+    band = dense | {"color": PALE_BLUE, "lw": 0.6, "step": None if is_long else "mid"}
+    ax.fill_between(times, low, high, label="within limits", **band)
     ax.plot(times, readings, c=GREY, lw=0.4 if is_long else 0.7, zorder=1.2, **dense)
     if rule.reach[1]:
         name = rule.expected_name
@@ -87,7 +86,7 @@ def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
 
 def _time_axis(result: Screening, ax: Axes, rows: Ints) -> Floats:
     """The rows' places along the x axis: their times, or their places in the table from 1."""
-    t = rows + 1.0
+    t: Floats = rows.astype(float) + 1
     if (order := result.options["order"]) is not None:
         times = result.sample.further[order].iloc[rows]
         if times.dtype.kind == "M":

@@ -28,7 +28,6 @@ class Hampel(SeriesRule):
 
     score_name = "MADs from the running median"
     expected_name = "running median"
-    r_scripts = ("series",)
 
     threshold: float = option(3.0, "The highest score to pass.", Number(0))
     window: int = option(

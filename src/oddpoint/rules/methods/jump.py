@@ -18,7 +18,6 @@ class Jump(SeriesRule):
     """You know how much a series can change from one reading to the next."""
 
     score_name = "change from the reading before"
-    r_scripts = ("series",)
 
     @property
     def reach(self) -> tuple[int, int]:

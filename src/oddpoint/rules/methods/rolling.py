@@ -21,7 +21,6 @@ class Rolling(SeriesRule):
     """You know how far a reading may stray from the running average."""
 
     score_name = "distance from the running average"
-    r_scripts = ("series",)
 
     threshold: float = option(
         REQUIRED,
