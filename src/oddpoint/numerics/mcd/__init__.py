@@ -4,5 +4,5 @@ It follows robustbase's ``covMcd`` (Maechler, Rousseeuw, Croux, Todorov and othe
 its use of random numbers and its rounding, so that the same subsets win.
 
 Data are held as ``columns``, p by n, so that loops over rows vectorise. An ``estimate`` is p + 1
-by p: a mean, then a covariance.
+by p: a mean, then a covariance. Many are stacked along a first axis, and stepped side by side.
 """

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.mcd.estimates import estimate_rows, smallest_pivot, sweep
+from oddpoint.numerics.mcd.estimates import estimate_subsets, normal_of
 from oddpoint.numerics.mcd.planes import Plane, plane_through
 from oddpoint.numerics.mcd.scaling import Scaling
 
@@ -78,7 +78,7 @@ def exact_fit(columns: Floats, scaling: Scaling, found: Plane | None) -> RawFit:
     center, scale = scaling.center[:, None], scaling.scale[:, None]
     values = np.vstack([(scaling.columns * scale + center)[:restored], columns[restored:]])
     origin = np.where(np.abs(center) > _FAR_FROM_ZERO * scale, center, 0.0)
-    estimate = estimate_rows(values - origin, np.flatnonzero(plane.holds))
+    estimate = estimate_subsets(values - origin, np.flatnonzero(plane.holds)[None])[0]
     return RawFit(
         estimate[0] + origin[:, 0],
         estimate[1:],
@@ -96,5 +96,5 @@ def singularity(kind: Any, plane: Plane, scaling: Scaling, code: int | None = No
 
 def _looks_singular(columns: Floats) -> bool:
     """R's test before it standardises. It depends on the units, so it only picks the code."""
-    estimate = estimate_rows(columns, np.arange(columns.shape[1]))
-    return sweep(estimate, smallest_pivot(len(columns)), np.empty_like(estimate)) == -math.inf
+    estimate = estimate_subsets(columns, np.arange(columns.shape[1], dtype=np.int64)[None])[0]
+    return normal_of(estimate) is not None

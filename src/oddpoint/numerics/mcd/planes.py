@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats
-from oddpoint.numerics.mcd.estimates import smallest_pivot, sweep
+from oddpoint.numerics.mcd.estimates import normal_of
 from oddpoint.numerics.mcd.starts import ON_PLANE
 
 #: A subset with a pivot of 1e-12 is singular, though its rows lie some 1e-6 from their plane.
@@ -31,10 +31,10 @@ class Plane:
 
 def plane_of(estimate: Floats, columns: Floats, needed: int) -> Plane | None:
     """The hyperplane of a singular estimate, if it holds ``needed`` rows of ``columns``."""
-    swept = np.empty_like(estimate)
-    with np.errstate(all="ignore"):
-        sweep(estimate, smallest_pivot(len(columns)), swept)
-        return _plane(estimate[0], swept[0] / np.linalg.norm(swept[0]), columns, needed)
+    normal = normal_of(estimate)
+    if normal is None:
+        return None
+    return _plane(estimate[0], normal / np.linalg.norm(normal), columns, needed)
 
 
 def plane_through(rows: Bools, columns: Floats) -> Plane | None:

@@ -27,7 +27,7 @@ def fast_mcd(
     """Search two or more columns, advancing the random ``state`` as R would."""
     p, n = columns.shape
     scaling = standardise(columns, h)
-    groups = draw_groups(n, p, starts, state)
+    groups = draw_groups(n, state)
     if groups and int(h / n * len(groups[0])) <= p:
         raise OddpointError(
             f"{p} columns are too many for the search, which starts in groups of {len(groups[0])} "

@@ -10,7 +10,6 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
-from oddpoint.numerics.jit.kernels import select
 from oddpoint.numerics.linalg.distances import squared_distances
 from oddpoint.numerics.linalg.lu import invert_each, solve_each
 from oddpoint.numerics.mcd.estimates import cross_products
@@ -149,8 +148,7 @@ def _weighted_moments(chosen: Floats) -> tuple[Floats, Floats]:
     center, squared_weights = sums[:p], sums[p]
     deviations = np.subtract(chosen, center[:, None], out=terms[:p])
     deviations *= math.sqrt(weight)
-    products = np.empty((p, p))
-    select(cross_products, 0.3e-6 * count * (p + 2) ** 2)(deviations, count, products)
+    products = cross_products(deviations, np.arange(count, dtype=np.int64)[None])[0]
     return center, products / (1 - squared_weights)
 
 

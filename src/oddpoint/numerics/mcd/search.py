@@ -1,26 +1,23 @@
 """FAST-MCD, stage by stage, visiting the subsets that robustbase visits.
 
-The starts of a stage are drawn first and then stepped, on several threads if there is enough
-work. They are ranked in the order drawn, so the threads do not change the result.
+The starts of a stage are drawn first, then stepped side by side, and ranked in the order drawn.
 """
 
 from __future__ import annotations
 
 import bisect
 import math
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import is_compiled, select
-from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.mcd.estimates import estimate_rows, smallest_pivot
+from oddpoint.numerics.mcd.estimates import estimate_subsets, invert
 from oddpoint.numerics.mcd.planes import Plane, plane_of
 from oddpoint.numerics.mcd.starts import draw_rows, draw_starts
-from oddpoint.numerics.mcd.steps import concentrate
+from oddpoint.numerics.mcd.steps import concentrate, nearest_rows
 
 _GROUP_ROWS = 300
 _MOST_GROUPS = 5
@@ -30,12 +27,8 @@ _KEPT = 10
 _MANY_ROWS = 5000
 #: With more values than this, the final stage gets fewer steps.
 _MANY_VALUES = 100_000
-
-#: Work is counted in terms of a squared distance. This much is worth a thread, and this much
-#: goes between two reports of progress.
-_THREAD_WORK = 4_000_000
-_BATCH_WORK = 400_000_000
-_SECONDS_PER_TERM_INTERPRETED = 0.25e-6
+#: The starts of a batch have about this many values in their covariances.
+_BATCH_VALUES = 250_000
 
 
 class Candidate(NamedTuple):
@@ -57,27 +50,15 @@ def group_count(n: int) -> int:
     return max(1, min(n // _GROUP_ROWS, _MOST_GROUPS))
 
 
-def draw_groups(n: int, p: int, starts: int, state: Ints) -> list[Ints]:
+def draw_groups(n: int, state: Ints) -> list[Ints]:
     """The rows of each group, ascending. With few rows there are no groups."""
     count = group_count(n)
     if count == 1:
         return []
-    taken, drawn = np.empty((2, min(n, _GROUP_ROWS * _MOST_GROUPS)), dtype=np.int64)
-    select(draw_rows, interpreted_seconds(n, p, starts))(state, n, taken, drawn)
+    drawn = np.array(draw_rows(state, n, min(n, _GROUP_ROWS * _MOST_GROUPS), []), np.int64)
     size, larger = divmod(len(drawn), count)
     sizes = [size] * (count - larger) + [size + 1] * larger
     return [np.sort(rows) for rows in np.split(drawn, np.cumsum(sizes[:-1]))]
-
-
-def interpreted_seconds(n: int, p: int, starts: int) -> float:
-    """Roughly how long a search would take without the compiler."""
-    first_rows = n if group_count(n) == 1 else _GROUP_ROWS
-    work = starts * _FIRST_STEPS * _step_work(first_rows, p) + 40 * _step_work(n, p)
-    return work * _SECONDS_PER_TERM_INTERPRETED
-
-
-def _step_work(n: int, p: int) -> int:
-    return n * (p * p + 12)
 
 
 class Search:
@@ -95,18 +76,14 @@ class Search:
         self._p, self._n = columns.shape
         self._starts = starts // group_count(self._n)
         self._done, self._total = 0, self._starts * group_count(self._n) + _KEPT
-        self._smallest = smallest_pivot(self._p)
-        seconds = interpreted_seconds(self._n, self._p, starts)
-        self._draw_starts = select(draw_starts, seconds)
-        self._concentrate = select(concentrate, seconds)
 
     def run(self, groups: list[Ints], *, enumerate_starts: bool) -> tuple[Candidate, Ints] | None:
         """The winner and its h rows, or None if rounding spoilt all. Raises :class:`ExactFit`."""
         if groups:
             finalists = self._from_groups(groups)
         else:
-            combination = np.arange(self._p + 1 if enumerate_starts else 0, dtype=np.int64)
-            finalists = self._from_starts(self._columns, self._h, combination)
+            subsets = combinations(range(self._n), self._p + 1) if enumerate_starts else None
+            finalists = self._from_starts(self._columns, self._h, subsets)
         values = self._n * self._p
         steps = 100 if values <= _MANY_VALUES else max(1, 12 - math.ceil(values / _MANY_VALUES))
         finalists = finalists[: 1 if self._n > _MANY_ROWS else _KEPT]
@@ -114,20 +91,18 @@ class Search:
         if not ends:
             return None
         winner = min(ends, key=lambda candidate: candidate.log_determinant)
-        estimates = winner.estimate[None].copy()
-        rows = self._concentrate(
-            self._columns, estimates, np.empty(1), self._h, 1, False, self._smallest
-        )
+        inverse = invert(winner.estimate[None])[0]
+        rows = nearest_rows(self._columns, winner.estimate[:1], inverse, self._h)[0]
         self._progress(self._total, self._total)
-        return winner, rows.copy()
+        return winner, rows
 
     def _from_groups(self, groups: list[Ints]) -> list[Candidate]:
         """The best candidates of each group, stepped on the union of the groups."""
         share = self._h / self._n
-        k, at_random = int(share * len(groups[0])), np.empty(0, dtype=np.int64)
+        k = int(share * len(groups[0]))
         candidates = []
         for rows in groups:
-            candidates += self._from_starts(self._columns.take(rows, axis=1), k, at_random)
+            candidates += self._from_starts(self._columns.take(rows, axis=1), k, None)
         union = self._columns.take(np.sort(np.concatenate(groups)), axis=1)
         k = int(share * union.shape[1])
         stepped = []
@@ -146,40 +121,40 @@ class Search:
         """
         if plane_of(plane.estimate, union, k):
             return [plane]
-        restart = Candidate(math.nan, estimate_rows(union, np.arange(k)))
+        restart = Candidate(math.nan, estimate_subsets(union, np.arange(k, dtype=np.int64)[None])[0])
         return self._refine([restart], union, k, _FIRST_STEPS - 1)
 
-    def _from_starts(self, columns: Floats, k: int, combination: Ints) -> list[Candidate]:
-        """The best candidates from this group's share of the starts."""
-        batch = max(8, min(2048, _BATCH_WORK // _step_work(columns.shape[1], self._p)))
-
-        def draw(estimates: Floats) -> int:
-            return self._draw_starts(
-                columns, estimates, self._state, combination, k, self._smallest
-            )
-
+    def _from_starts(
+        self, columns: Floats, k: int, subsets: Iterator[tuple[int, ...]] | None
+    ) -> list[Candidate]:
+        """The best candidates from this group's share of the starts: ``subsets``, or random."""
+        batch = min(2048, _BATCH_VALUES // self._p**2 + 1)
         kept: list[Candidate] = []
+        waiting: list[tuple[int, ...]] = []
         remaining = self._starts
         while remaining:
-            before = self._state.copy(), combination.copy()
+            before = self._state.copy()
             estimates = np.empty((min(batch, remaining), self._p + 1, self._p))
-            regular = draw(estimates)
+            waiting += islice(subsets or (), len(estimates) - len(waiting))
+            listed = np.array(waiting, np.int64) if waiting else None
+            regular = draw_starts(columns, estimates, self._state, listed, k)
             drawn = min(regular + 1, len(estimates))
             log_determinants = np.full(drawn, -math.inf)
-            log_determinants[:regular] = self._step(estimates[:regular], columns, k, _FIRST_STEPS)
+            log_determinants[:regular] = concentrate(columns, estimates[:regular], k, _FIRST_STEPS)
             for start in np.flatnonzero(log_determinants == -math.inf):
                 try:
                     if not self._is_plane(estimates[start], columns, k):
                         log_determinants[start] = math.inf
                 except ExactFit:
                     # R stops here, so the later starts of this batch must give their draws back.
-                    self._state[:], combination[:] = before
-                    draw(estimates[: start + 1])
+                    self._state[:] = before
+                    draw_starts(columns, estimates[: start + 1], self._state, listed, k)
                     raise
             usable = np.flatnonzero(log_determinants < math.inf)
             kept = _ranked(
                 kept, zip(log_determinants[usable].tolist(), estimates[usable], strict=True)
             )
+            del waiting[:drawn]
             remaining -= drawn
             self._done += drawn
             self._progress(self._done, self._total)
@@ -195,27 +170,12 @@ class Search:
         keep_lowest: bool = False,
     ) -> list[Candidate]:
         estimates = np.array([c.estimate for c in candidates]).reshape(-1, self._p + 1, self._p)
-        log_determinants = self._step(estimates, columns, k, steps, keep_lowest=keep_lowest)
+        log_determinants = concentrate(columns, estimates, k, steps, keep_lowest=keep_lowest)
         return [
             Candidate(log_determinant, estimate)
             for log_determinant, estimate in zip(log_determinants.tolist(), estimates, strict=True)
             if log_determinant > -math.inf or self._is_plane(estimate, columns, k)
         ]
-
-    def _step(
-        self, estimates: Floats, columns: Floats, k: int, steps: int, *, keep_lowest: bool = False
-    ) -> Floats:
-        """Move ``estimates`` on by concentration steps, and return their log-determinants."""
-        log_determinants = np.empty(len(estimates))
-
-        def task(start: int, stop: int) -> None:
-            part = estimates[start:stop], log_determinants[start:stop]
-            self._concentrate(columns, *part, k, steps, keep_lowest, self._smallest)
-
-        work = min(steps, 10) * _step_work(columns.shape[1], self._p)
-        fewest = _THREAD_WORK // work if is_compiled(self._concentrate) else len(estimates)
-        split_range(task, len(estimates), fewest)
-        return log_determinants
 
     def _is_plane(self, estimate: Floats, columns: Floats, k: int) -> bool:
         """Whether k of these rows are on a hyperplane; wild values can make an estimate singular.

@@ -2,116 +2,73 @@
 
 from __future__ import annotations
 
-import math
+import bisect
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import kernel
-from oddpoint.numerics.mcd.estimates import estimate_subset, sweep
-from oddpoint.numerics.random.twister import next_uniform
+from oddpoint.numerics.mcd.estimates import estimate_subsets, normal_of, sweep
+from oddpoint.numerics.ordered_sums import ordered_sum
+from oddpoint.numerics.random.twister import uniforms
 
 #: How near to a hyperplane a standardised row must be to lie on it.
 ON_PLANE = 1e-7
 
 
-@kernel
-def draw_another(state: Ints, n: int, taken: Ints, count: int) -> int:
-    """Draw a row that is not among the first ``count`` of ``taken``, and insert it in order."""
-    rank = int(next_uniform(state) * (n - count))
-    position = count
-    while position > 0 and taken[position - 1] - position >= rank:
-        taken[position] = taken[position - 1]
-        position -= 1
-    taken[position] = rank + position
-    return rank + position
+def draw_rows(state: Ints, n: int, count: int, taken: list[int]) -> list[int]:
+    """Draw ``count`` rows out of n that are not yet ``taken``, and insert them there in order."""
+    drawn = []
+    for uniform in uniforms(state, count).tolist():
+        rank = int(uniform * (n - len(taken)))
+        passed = bisect.bisect_right(range(len(taken)), rank, key=lambda i: taken[i] - i)
+        taken.insert(passed, rank + passed)
+        drawn.append(rank + passed)
+    return drawn
 
 
-@kernel
-def draw_rows(state: Ints, n: int, taken: Ints, drawn: Ints) -> None:
-    """Fill ``drawn`` with different rows out of n."""
-    for count in range(len(drawn)):
-        drawn[count] = draw_another(state, n, taken, count)
-
-
-@kernel
 def draw_starts(
-    columns: Floats,
-    estimates: Floats,
-    state: Ints,
-    combination: Ints,
-    k: int,
-    smallest: float,
+    columns: Floats, estimates: Floats, state: Ints, listed: Ints | None, k: int
 ) -> int:
     """Fill ``estimates`` from subsets of p + 1 rows, each enlarged at random until it is regular.
 
-    The subsets are random, or follow on from ``combination`` if that is not empty. Stops at a
-    start whose hyperplane holds k rows, and returns the number of starts before it.
+    The subsets are random unless they are ``listed``. Stops at a start whose hyperplane holds k
+    rows, and returns the number of starts before it.
     """
     p, n = columns.shape
-    rows, swept = np.empty(n + 1, np.int64), np.empty((p + 1, p))
-    for start in range(len(estimates)):
-        estimate = estimates[start]
-        count = p + 1
-        if len(combination):
-            _take_combination(combination, n, rows)
-        else:
-            _draw_subset(state, n, rows, count)
-        while True:
-            estimate_subset(columns, rows, count, estimate)
-            if sweep(estimate, smallest, swept) > -math.inf:
-                break
-            if count == n or _count_on_plane(columns, estimate, swept) >= k:
-                return start
-            _sort(rows, count)
-            draw_another(state, n, rows, count)
-            count += 1
-    return len(estimates)
+    done, size = 0, len(estimates)
+    while size := min(size, len(estimates) - done):
+        before = state.copy()
+        subsets = _draw_subsets(state, n, p + 1, size) if listed is None else listed[done:][:size]
+        estimates[done : done + size] = found = estimate_subsets(columns, subsets)
+        is_regular = sweep(found[:, 1:])[1].all(axis=1)
+        if is_regular.all():
+            done, size = done + size, 2 * size
+            continue
+        # Enlarging a subset moves the stream, so those after it must be drawn again.
+        first = int(is_regular.argmin())
+        if listed is None:
+            state[:] = before
+            _draw_subsets(state, n, p + 1, first + 1)
+        done, rows = done + first, sorted(subsets[first].tolist())
+        while (normal := normal_of(estimates[done])) is not None:
+            heights = ordered_sum(normal * (columns.T - estimates[done, 0]))
+            on_plane = heights * heights < ON_PLANE * ON_PLANE * ordered_sum(normal * normal)
+            if len(rows) == n or on_plane.sum() >= k:
+                return done
+            draw_rows(state, n, 1, rows)
+            estimates[done] = estimate_subsets(columns, np.array([rows], np.int64))[0]
+        done, size = done + 1, 2 * first + 4
+    return done
 
 
-@kernel
-def _draw_subset(state: Ints, n: int, rows: Ints, size: int) -> None:
-    count = 0
-    while count < size:
-        rows[count] = int(next_uniform(state) * n)
-        first = 0
-        while rows[first] != rows[count]:
-            first += 1
-        count += first == count
-
-
-@kernel
-def _take_combination(combination: Ints, n: int, rows: Ints) -> None:
-    """Copy ``combination`` to ``rows`` and move it on to the next in lexicographic order."""
-    size = len(combination)
-    moved = 0
-    for position in range(size):
-        rows[position] = combination[position]
-        if combination[position] < n - size + position:
-            moved = position
-    for position in range(moved, size):
-        combination[position] = rows[moved] + 1 + position - moved
-
-
-@kernel
-def _sort(rows: Ints, count: int) -> None:
-    for last in range(1, count):
-        position = last
-        while position > 0 and rows[position - 1] > rows[position]:
-            rows[position - 1], rows[position] = rows[position], rows[position - 1]
-            position -= 1
-
-
-@kernel
-def _count_on_plane(columns: Floats, estimate: Floats, swept: Floats) -> int:
-    p, n = columns.shape
-    squared_length = 0.0
-    for j in range(p):
-        squared_length += swept[0, j] * swept[0, j]
-    count = 0
-    for row in range(n):
-        height = 0.0
-        for j in range(p):
-            height += swept[0, j] * (columns[j, row] - estimate[0, j])
-        count += height * height < ON_PLANE * ON_PLANE * squared_length
-    return count
+def _draw_subsets(state: Ints, n: int, size: int, count: int) -> Ints:
+    """Each subset takes rows as they are drawn, passing over those that it has."""
+    rows: list[int] = []
+    subset: dict[int, None] = {}
+    while missing := count * size - len(rows) - len(subset):
+        for row in (uniforms(state, missing) * n).astype(np.int64).tolist():
+            subset[row] = None
+            if len(subset) == size:
+                rows += subset
+                subset.clear()
+    return np.array(rows, np.int64).reshape(count, size)

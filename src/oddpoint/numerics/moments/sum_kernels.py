@@ -108,9 +108,9 @@ def add_rows(
                     # The definition, for one row.
                     own = group * batch.shape[1]
                     for s in range(register_size()):
-                        x_mean, y_mean = _read(means, own + i), _read(means, own + j + s)
+                        x_mean, y_mean = read(means, own + i), read(means, own + j + s)
                         value = plain_term(term, values[row, i], x_mean, values[row, j + s], y_mean)
-                        _write(sums, k + s, add(_read(sums, k + s), value))
+                        _write(sums, k + s, add(read(sums, k + s), value))
                     row += 1
 
 
@@ -162,14 +162,14 @@ def _find_deviations(
 def divide_totals(totals: Table, counts: IntBuffer, offsets: Table, doubles: Buffer) -> None:
     """Turn each total into ``offset + total / count``, in place and as a double."""
     for place in range(len(doubles)):
-        quotient = divide_by_count(_read(totals, place), int(counts[place]))
-        value = add(_read(offsets, place), quotient) if offsets.size else quotient
+        quotient = divide_by_count(read(totals, place), int(counts[place]))
+        value = add(read(offsets, place), quotient) if offsets.size else quotient
         _write(totals, place, value)
         doubles[place] = to_double(value)
 
 
 @inline_kernel
-def _read(numbers: Table, place: int) -> Extended:
+def read(numbers: Table, place: int) -> Extended:
     """The number at ``place``, which ``quick.add`` may have left with a drifted low part."""
     high, low, exponent = float(numbers[0, place]), float(numbers[1, place]), int(numbers[2, place])
     if low != 0:

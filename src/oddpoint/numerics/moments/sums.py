@@ -15,6 +15,7 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, select
 from oddpoint.numerics.jit.simd import WIDTH, aligned_zeros, padded
 from oddpoint.numerics.jit.threads import split_range
+from oddpoint.numerics.moments.sum_arrays import add_groups
 from oddpoint.numerics.moments.sum_kernels import BATCH, VALUES, add_rows, divide_totals
 
 #: Each call starts a pass that yields, in row order, a matrix and its rows' group codes (or None
@@ -24,7 +25,7 @@ Blocks: TypeAlias = Callable[[], Iterable[tuple[Floats, Ints | None]]]
 ColumnPairs: TypeAlias = tuple[Ints, Ints]
 
 #: Seconds to interpret a term and a division, and the additions that are worth starting a thread.
-_TERM_SECONDS, _DIVISION_SECONDS = 1.5e-6, 6e-6
+_TERM_SECONDS, _DIVISION_SECONDS = 1.2e-7, 6e-6
 _ADDITIONS_PER_THREAD = 100_000
 
 
@@ -66,10 +67,14 @@ class Sums:
         (_, groups, p), codes = self.means.shape, row_codes(codes, len(x))
         if x.shape != (len(codes), p):
             raise ValueError(f"A block of {len(codes)} by {p} has shape {x.shape}.")
+        totals = self.totals.copy()
+        run = select(add_rows, len(x) * (totals.shape[2] + 3) * _TERM_SECONDS)
+        if not is_compiled(run):
+            with np.errstate(all="ignore"):
+                counts = add_groups(x, codes, self.term, self.means, self.pairs, totals)
+            return replace(self, n=self.n + counts, totals=totals)
         registers, places = _registers(self.pairs, p)
         means = self.means.take(np.arange(padded(p)), axis=2, mode="clip").reshape(3, -1)
-        run = select(add_rows, (x.size + len(x) * len(places)) * _TERM_SECONDS)
-        totals = np.empty_like(self.totals)
 
         def add_share(start: int, stop: int) -> Ints:
             own = np.flatnonzero((start * WIDTH <= places) & (places < stop * WIDTH))
@@ -84,7 +89,7 @@ class Sums:
         # Every thread finds all the deviations, so its share must outweigh those.
         size = len(registers)
         least = max(_ADDITIONS_PER_THREAD // (len(x) + 1), padded(p) // WIDTH)
-        counts = split_range(add_share, size, least if is_compiled(run) else size)[0]
+        counts = split_range(add_share, size, least)[0]
         return replace(self, n=self.n + counts, totals=totals)
 
     def divided(self, by: Ints | int, offsets: Floats | None = None) -> tuple[Floats, Floats]:

@@ -10,10 +10,14 @@ from oddpoint.numerics.moments.extended import ZERO, add, extend, to_double
 from oddpoint.numerics.moments.sums import Sums
 
 _BLOCK = 1 << 20
+#: Up to this many values, adding them one by one is quicker than setting up ``Sums``.
+_FEW = 200
 
 
 def vector_sum(x: Floats) -> float:
     """R's ``sum``: the values added in order in 80 bits, and rounded once to a double."""
+    if x.size > _FEW and (sums := Sums.of_values(1, 1).add(x.reshape(-1, 1))).n[0] == x.size:
+        return sums.divided(1)[0].item()
     return select(sum_in_order, x.size * 2e-6)(np.array(x, dtype=np.float64).ravel())
 
 

@@ -1,0 +1,85 @@
+"""The sums of ``sum_kernels`` in whole-array steps, so that a lab's table needs no compiler.
+
+Each partial sum depends on the one before, which NumPy cannot follow in 80 bits. So all of them are
+guessed at once, and every step is then checked against the rounded addition that defines it. If all
+the steps hold, so does the total. A sum that fails is taken again one term at a time.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.simd import binade
+from oddpoint.numerics.moments.double_double import (
+    GRID,
+    SMALLEST_FACTOR,
+    DoubleDouble,
+    add_rounded,
+    multiply_rounded,
+    two_sum,
+)
+from oddpoint.numerics.moments.extended import add
+from oddpoint.numerics.moments.sum_kernels import RESIDUALS, SQUARES, VALUES, plain_term, read
+
+#: Terms that are worked on together, in the processor's cache, and the most from one sum.
+_CELLS, _MOST_ROWS = 8192, 2048
+
+
+def add_groups(
+    x: Floats, codes: Ints, term: int, means: Floats, pairs: tuple[Ints, Ints], totals: Floats
+) -> Ints:
+    """Add the terms of the finite rows that have a group to ``totals``, and count those rows."""
+    (_, groups, size), (i, j) = totals.shape, pairs
+    order = np.flatnonzero(np.isfinite(x).all(axis=1) & (codes >= 0) & (codes < groups))
+    order = order[np.argsort(codes[order], kind="stable")]
+    counts = np.bincount(codes[order], minlength=groups)
+    firsts, cells = counts.cumsum() - counts, _CELLS // max(size, 1) + 1
+    for some in np.array_split(np.arange(groups), 16 * groups // (cells + 16) + 1):
+        done = 0
+        while len(some := some[counts[some] > done]):
+            stop = min(done + min(cells // len(some) + 1, _MOST_ROWS), counts[some].max())
+            steps, before = np.arange(done, stop)[:, None], totals[:, some]
+            rows = x[order.take(firsts[some] + steps, mode="clip")]
+            high, low = _terms(term, rows, means[:, some], i, j)
+            high[steps >= counts[some]] = low[steps >= counts[some]] = 0.0
+            totals[:2, some] = _running_sum(before, high, low)
+            for g, k in np.argwhere(np.isnan(totals[0, some])).tolist():
+                total, own = read(before[:, g], k), means[:, some[g]]
+                x_mean, y_mean = read(own, i[k]), read(own, j[k])
+                for left, right in rows[: counts[some[g]] - done, g, [i[k], j[k]]].tolist():
+                    total = add(total, plain_term(term, left, x_mean, right, y_mean))
+                totals[:, some[g], k] = total
+            done = stop
+    return counts
+
+
+def _terms(term: int, x: Floats, means: Floats, i: Ints, j: Ints) -> DoubleDouble:
+    """``plain_term`` of rows by groups by columns; NaN if beyond the range of a double-double."""
+    if term == VALUES:
+        return x.copy(), np.zeros(x.shape)
+    mean = np.where(means[2] == 0, means[0], np.nan)
+    if term == SQUARES:
+        return (x - mean) ** 2, np.zeros(x.shape)
+    high, low = add_rounded(x, 0.0, -mean, -means[1])
+    if term == RESIDUALS:
+        return high, low
+    high[(abs(high) < SMALLEST_FACTOR) & (high != 0)] = np.nan
+    return multiply_rounded(high.take(i, -1), low.take(i, -1), high.take(j, -1), low.take(j, -1))
+
+
+def _running_sum(start: Floats, high: Floats, low: Floats) -> DoubleDouble:
+    """``start`` plus the terms along the first axis, or NaN where the guess is wrong.
+
+    The guess at the high parts is a plain sum of doubles. The low parts gather what that loses, and
+    are rounded at each step to the spacing of 64-bit numbers by adding and subtracting ``grid``.
+    """
+    highs = np.concatenate([start[:1], high]).cumsum(axis=0)
+    grid = binade(highs[1:]) * GRID
+    moves = np.empty((3 * len(high) + 1, *high.shape[1:]))
+    moves[0], moves[1::3] = start[1], low + two_sum(highs[:-1], high)[1]
+    moves[2::3], moves[3::3] = grid, -grid
+    highs, lows = two_sum(highs, moves.cumsum(axis=0)[::3].copy())
+    next_highs, next_lows = add_rounded(highs[:-1], lows[:-1], high, low)
+    holds = ((next_highs == highs[1:]) & (next_lows == lows[1:])).all(axis=0) & (start[2] == 0)
+    return np.where(holds, highs[-1], np.nan), lows[-1]
