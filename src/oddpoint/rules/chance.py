@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -32,6 +32,14 @@ class Simulable(Protocol):
     def fit(self, sample: Sample, progress: Report) -> Fit: ...
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment: ...
     def __hash__(self) -> int: ...
+
+
+@runtime_checkable
+class Batched(Protocol):
+    """A rule with a quicker way to the scores of clean samples than fitting them one by one."""
+
+    def batch_scores(self, fitted: Floats, judged: Floats) -> Floats | None:
+        """From arrays of samples by rows by columns; None if there is no such way for these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,11 +138,14 @@ def clean_scores(rule: Simulable, n: int, p: int, new: int, samples: int, flags:
         return Sample(tuple(range(p)), columns, np.repeat(np.arange(samples), rows), samples)
 
     fitted = draw(n)
+    judged = draw(new) if new else fitted
+    if isinstance(rule, Batched) and not flags:
+        batches = (part.x.reshape(samples, -1, p) for part in (fitted, judged))
+        if (scores := rule.batch_scores(*batches)) is not None:
+            return scores
     with progress_bar("Simulating clean data") as progress:
         fit = rule.fit(fitted, progress)
-    done = (
-        rule.assess(draw(new), fit, Origin.EARLIER) if new else rule.assess(fitted, fit, Origin.OWN)
-    )
+    done = rule.assess(judged, fit, Origin.EARLIER if new else Origin.OWN)
     scores = done.flagged.astype(float) if flags else done.score
     # A sample that the rule refuses would have been refused for the user too.
     return scores.reshape(samples, -1)[fit.usable]

@@ -121,7 +121,9 @@ class Search:
         """
         if plane_of(plane.estimate, union, k):
             return [plane]
-        restart = Candidate(math.nan, estimate_subsets(union, np.arange(k, dtype=np.int64)[None])[0])
+        restart = Candidate(
+            math.nan, estimate_subsets(union, np.arange(k, dtype=np.int64)[None])[0]
+        )
         return self._refine([restart], union, k, _FIRST_STEPS - 1)
 
     def _from_starts(

@@ -11,6 +11,7 @@ from oddpoint import r
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.linalg.lu import invert_each
+from oddpoint.numerics.mcd.simulation import can_simulate, simulated_distances
 from oddpoint.progress import Report
 from oddpoint.rules import cutoffs, register
 from oddpoint.rules.chance import Chance, simulated_chance
@@ -107,6 +108,13 @@ class Mcd(EllipseRule):
         """The estimator to simulate. With the usual starts, as an exhaustive search is slow."""
         nsamp = self.nsamp if self.nsamp == "deterministic" else Mcd.nsamp
         return Mcd(alpha=self.alpha, nsamp=nsamp, robustbase=self.robustbase)
+
+    def batch_scores(self, fitted: Floats, judged: Floats) -> Floats | None:
+        _, n, p = fitted.shape
+        if self.nsamp == "deterministic" or not can_simulate(n, p, self.alpha):
+            return None
+        with np.errstate(all="ignore"):
+            return simulated_distances(fitted, judged, self.alpha, self.robustbase == "0.95")
 
     def shapes(self, p: int) -> Shapes:
         return super().shapes(p) | {"reweighted": (), "normal": (p,), "slack": (p,)}

@@ -1,0 +1,34 @@
+"""The MCD of many samples at once, against the MCD of each."""
+
+import numpy as np
+import pytest
+
+from oddpoint import r
+from oddpoint.numerics.mcd.simulation import can_simulate, simulated_distances
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "alpha", "version"),
+    [(6, 3, 0.5, "0.99"), (20, 1, 0.5, "0.99"), (14, 2, 0.75, "0.95"), (12, 5, 0.5, "0.99")],
+)
+def test_small_samples_get_the_same_distances(n, p, alpha, version):
+    x, new = np.random.default_rng(n).normal(size=(2, 20, n, p))
+    fits = [r.cov_mcd(one, alpha=alpha, robustbase=version, warn=False) for one in x]
+    expected = [r.mahalanobis(rows, f.center, f.cov) for rows, f in zip(new, fits, strict=True)]
+    found = simulated_distances(x, new, alpha, version == "0.95")
+    assert np.isclose(found, expected, rtol=1e-6).all(axis=1).mean() >= 0.9
+
+
+@pytest.mark.parametrize(("samples", "n", "p"), [(100, 50, 4), (8, 700, 3)])
+def test_larger_samples_get_as_many_flags(samples, n, p):
+    x = np.random.default_rng(n).normal(size=(samples, n, p))
+    expected = np.mean([r.cov_mcd(one).mcd_wt == 0 for one in x])
+    found = simulated_distances(x, x, 0.5, False) > r.qchisq(0.975, p)
+    assert found.mean() == pytest.approx(expected, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "alpha"), [(4, 3, 0.5), (12, 5, 0.6), (30, 3, 1), (20_000, 100, 0.5)]
+)
+def test_it_leaves_the_rest_to_the_rule(n, p, alpha):
+    assert not can_simulate(n, p, alpha)
