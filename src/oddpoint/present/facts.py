@@ -11,6 +11,7 @@ from oddpoint.wording import counted, listed, number, option
 
 #: A table as text: the headings, then the rows.
 TextTable = list[list[str]]
+_MOST_COLUMNS = 40
 
 
 def headline(result: Screening) -> str:
@@ -82,6 +83,14 @@ def column_names(result: Screening) -> list[str]:
     return [f"{transforms[n]}({n})" if n in transforms else str(n) for n in result.sample.names]
 
 
+def columns_in_brief(result: Screening) -> str:
+    """The screened columns by name, or ``20,000 columns, from A to Z``."""
+    names = column_names(result)
+    if len(names) <= _MOST_COLUMNS:
+        return listed(names, _MOST_COLUMNS)
+    return f"{len(names):,} columns, from {names[0]} to {names[-1]}"
+
+
 def setup(result: Screening) -> dict[str, str]:
     """What was screened, by which rule and against what."""
     criterion = result.rule.flags_if(result.sample.p, result.origin)
@@ -95,8 +104,11 @@ def setup(result: Screening) -> dict[str, str]:
     facts = {
         "Rule": f"{result.method}: a row was flagged if {criterion}",
         "Reference": reference,
-        "Columns": listed(column_names(result), 40),
-        "Left out": "; ".join(f"{listed(names, 20)} ({why})" for why, names in left_out.items()),
+        "Columns": columns_in_brief(result),
+        "Left out": "; ".join(
+            f"{listed(names, 20 if len(names) <= _MOST_COLUMNS else 3)} ({why})"
+            for why, names in left_out.items()
+        ),
         "Where": result.where or "",
         "Groups": listed(result.groups.by),
         "Skipped": _skipped(result) * (result.number == 1),
@@ -107,7 +119,7 @@ def setup(result: Screening) -> dict[str, str]:
 def repeat_option(result: Screening) -> str:
     """The option that repeats a choice of columns that was made by their roles, or ""."""
     names = result.plan.selection.repeat
-    return option("columns", list(names)) if names else ""
+    return option("columns", list(names)) if 0 < len(names) <= 5 * _MOST_COLUMNS else ""
 
 
 def _skipped(result: Screening) -> str:

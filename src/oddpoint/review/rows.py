@@ -26,7 +26,7 @@ ROW_NAMES = ""
 _RESAVED = 1e-14
 #: RowFinder are looked up in sorted copies of so many columns: those with the most distinct values.
 _SORTED_COLUMNS = 2
-_ROWS_SAMPLED = 2000
+_ROWS_SAMPLED, _COLUMNS_SAMPLED = 2000, 200
 
 
 def as_cell(value: Any) -> Cell:
@@ -121,7 +121,7 @@ class RowFinder:
         if data.index.dtype.kind not in "iu" or data.index.name is not None:
             self.cells[ROW_NAMES] = pd.Series(data.index.to_flat_index())
         screened = set(result.columns)
-        for name, cells in data.items():
+        for name, cells in pd.DataFrame(data, copy=False).items():
             text = str(name)
             while text in self.cells:
                 text += "_"
@@ -158,7 +158,9 @@ class RowFinder:
     @cached_property
     def _by_variety(self) -> list[str]:
         step = max(1, self.count // _ROWS_SAMPLED)
-        return sorted(self.cells, key=lambda n: -self.cells[n].iloc[::step].astype(str).nunique())
+        names = list(self.cells)
+        first, rest = names[:_COLUMNS_SAMPLED], names[_COLUMNS_SAMPLED:]
+        return sorted(first, key=lambda n: -self.cells[n].iloc[::step].astype(str).nunique()) + rest
 
     def _column(self, name: str) -> _Column:
         if name not in self._columns:

@@ -19,9 +19,12 @@ from oddpoint.review.matching import RowHistory
 from oddpoint.review.rows import ROW_NAMES, Cell, RowFinder, as_cell, digest
 from oddpoint.review.sheet_cells import ANSWERS, KEY, is_filled, read_lines, value_headings
 from oddpoint.screening.result import Screening
+from oddpoint.tables.blocks import WIDE
 from oddpoint.tables.frames import folded
 
 MOST_ROWS = 100_000
+#: Of a wide table, the sheet shows so many columns.
+_COLUMNS_OF_WIDE = 20
 _WIDTHS = {"why": 55, "reason": 40, "verdict": 16, "column": 16, "recorded": 30, KEY: 32}
 
 
@@ -77,8 +80,11 @@ def _table(
     values = [rows.values(position) for position in positions.tolist()]
     recorded = {case.position: case.described for case in cases}
     headings = value_headings([name for name in rows.cells if name != ROW_NAMES])
+    if is_wide := len(headings) > WIDE:
+        first = [*list(headings)[:_COLUMNS_OF_WIDE], id]
+        headings = {name: headings[name] for name in first if name is not None}
     shown = {heading: [row[name] for row in values] for name, heading in headings.items()}
-    _, texts = next(with_texts([result.data], streamed=False))
+    texts = {} if is_wide else next(with_texts([result.data], streamed=False))[1]
     for name in headings.keys() & texts.keys():
         cells = zip(shown[headings[name]], texts[name].take(positions).to_pylist(), strict=True)
         # In a workbook the measurements stay numbers, so that the rows can be sorted by them.

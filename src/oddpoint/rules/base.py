@@ -64,6 +64,8 @@ class Rule(ABC):
     most_columns: ClassVar[int] = 1000
     takes_transforms: ClassVar[bool] = True
     takes_more_columns_than_rows: ClassVar[bool] = False
+    #: Whether it passes over missing values and empty columns, and gives its own reasons instead.
+    skips_gaps: ClassVar[bool] = False
     #: Whether its estimates can be saved as a reference for other rows.
     scores_new_rows: ClassVar[bool] = False
     #: Whether streams and Dask may judge some of the rows without the others.

@@ -40,7 +40,7 @@ class WideRule(Rule):
 
     complete_rows = False
     most_columns = 100_000
-    takes_more_columns_than_rows = True
+    takes_more_columns_than_rows = skips_gaps = True
     r_scripts = ("samples",)
     #: Whether it needs every value of the rows and columns that it uses.
     needs_every_value: ClassVar[bool] = False
@@ -76,12 +76,11 @@ class WideRule(Rule):
         if sizes.max() > _LARGEST or (sizes.min() if self.scale else sizes.max()) < _SMALLEST:
             return Problem("the values are too large or too small to square", "change the units")
         center, spread = np.full((2, part.p), np.nan)
-        is_exact = self.scale or self.needs_every_value
-        center[used] = all_column_means(x, skip_missing=True) if is_exact else np.nanmean(x, axis=0)
+        center[used] = all_column_means(x, skip_missing=True) if self.scale else _means(x)
         y = x - center[used]
         spread[used] = column_spreads(y) if self.scale else 1.0
         y /= spread[used]
-        found = self.fit_rows(y if is_exact else x, used)
+        found = self.fit_rows(y if self.scale or self.needs_every_value else x, used)
         if isinstance(found, Problem):
             return found
         far = np.sqrt(np.nansum(y * y, axis=1) / np.isfinite(y).sum(axis=1).clip(1))
@@ -170,6 +169,12 @@ class WideRule(Rule):
                     f"{wording.option('transform', 'log1p')} for counts."
                 )
         return notes
+
+
+def _means(x: Floats) -> Floats:
+    """Column means in two passes, where R's last bit is not worth compiling for."""
+    first = np.nanmean(x, axis=0)
+    return np.asarray(first + np.nanmean(x - first, axis=0))
 
 
 def finite_or_nan(x: Floats) -> Floats:

@@ -15,6 +15,7 @@ from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.rules.sample import Sample
 from oddpoint.screening.plan import Plan
 from oddpoint.screening.result import Screening
+from oddpoint.tables.blocks import WIDE, columns_of
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.missing_codes import Labels, may_be_code, refuse_codes, tally
 from oddpoint.tables.values import numbers_of
@@ -62,6 +63,8 @@ def suspects(
     if plan.keep_codes:
         return {}
     labelled = frame.attrs.get("labels", {})
+    if sample.p > WIDE:
+        return _wide_suspects(plan, frame, reached)
     at_an_end = np.logical_or(*may_be_code(_extremes(sample)))
     found = {
         name: numbers_of(frame, name, plan.na)
@@ -73,6 +76,17 @@ def suspects(
         if cells.dtype.kind == "f"
     }
     return found if reached is None else {n: np.where(reached, x, np.nan) for n, x in found.items()}
+
+
+def _wide_suspects(
+    plan: Plan, frame: pd.DataFrame, reached: Bools | None
+) -> dict[Hashable, Floats]:
+    """Among thousands of counts, some gene has a lone 99 by chance. A code is far from them all."""
+    x = np.array(list(columns_of(frame, plan.columns, plan.na).values()))
+    x = np.where(np.isfinite(x) & (True if reached is None else reached), x, np.nan)
+    ends = np.array([np.fmin.reduce(x, axis=None), np.fmax.reduce(x, axis=None)])
+    holders = np.flatnonzero(np.isin(x, ends[may_be_code(ends)]).any(axis=1))
+    return {plan.columns[j]: x[j] for j in holders[:WIDE].tolist()}
 
 
 def check_codes(

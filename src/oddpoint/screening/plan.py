@@ -24,6 +24,7 @@ from oddpoint.rules.sample import Sample
 from oddpoint.screening.condition import Condition, condition
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
+from oddpoint.tables.blocks import WIDE, wide_numbers
 from oddpoint.tables.columns import Selection, SumOverParts, choose_columns
 from oddpoint.tables.frames import find_columns, folded
 from oddpoint.tables.groups import Groups, group_columns
@@ -61,14 +62,20 @@ class Plan:
 
     def sample(self, frame: pd.DataFrame, groups: Groups) -> Sample:
         """The numbers of those rows."""
-        columns = tuple(self.rule.numbers(frame, name, self.na) for name in self.columns)
-        columns = tuple(
-            TRANSFORMS[self.transforms[name]].forward(x) if name in self.transforms else x
-            for name, x in zip(self.columns, columns, strict=True)
-        )
-        precision = np.array(
-            [np.finfo("f4" if is_single(frame[n]) else "f8").eps for n in self.columns]
-        )
+        plain = wide_numbers(frame, self.na) if len(self.columns) > WIDE else {}
+        found = {
+            n: plain[n] if n in plain else self.rule.numbers(frame, n, self.na)
+            for n in self.columns
+        }
+        for kind in set(self.transforms.values()):
+            names = [name for name, its in self.transforms.items() if its == kind]
+            forward, given = TRANSFORMS[kind].forward, [found[name] for name in names]
+            turned = np.split(forward(np.concatenate(given)), len(names)) if plain else None
+            found.update(zip(names, turned or map(forward, given), strict=True))
+        columns = tuple(found.values())
+        kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+        singles = [kinds[n] == "f4" if n in plain else is_single(frame[n]) for n in self.columns]
+        precision = np.where(singles, np.finfo("f4").eps, np.finfo("f8").eps)
         sample = Sample(self.columns, columns, groups.codes, len(groups), precision)
         if not (further := _further(frame, self.rule)):
             return sample
@@ -255,8 +262,12 @@ def require_usable(fit: Fit, groups: Groups, samples: Iterable[Sample] = ()) -> 
         )
     fewer = "add rows, or use fewer columns" + " or groups" * bool(groups.by)
     if problem.kind is Kind.MORE_COLUMNS_THAN_ROWS:
-        wide = [name for name in method_names() if rule_class(name).takes_more_columns_than_rows]
-        fewer += f". The methods {quoted(wide, 99)} take more columns than rows"
+        rules = map(rule_class, method_names())
+        wide = [rule.name for rule in rules if rule.is_joint and rule.takes_more_columns_than_rows]
+        fewer += (
+            f". The methods {quoted(wide, 99)} take more columns than rows, as do those that "
+            "judge each column alone"
+        )
     is_small = problem.kind in (Kind.TOO_FEW_ROWS, Kind.MORE_COLUMNS_THAN_ROWS)
     text = str(replace(problem, remedy=fewer) if is_small else problem)
     where = f"No group can be screened. In {groups.labels[largest]!r}: " if groups.by else ""

@@ -82,6 +82,8 @@ def find_reasons(
     for j, name in enumerate(sample.names):
         if name in plan.transforms:
             screened[np.isnan(x[:, j]) & ~np.isnan(given[name][rows]), j] = _EXCLUDED
+    if plan.rule.skips_gaps:
+        states[:] = _FINE
     group = np.where((own >= 0) & states.any(axis=1), sample.groups, own)
     if usual := plan.rule.center_and_sd(run.fit):
         screened[_is_wild(x, own, run.fit.usable, *usual)] = _WILD

@@ -35,8 +35,8 @@ from oddpoint.screening.reasons import (
     wild_notes,
 )
 from oddpoint.screening.reference import GroupReference, Reference
+from oddpoint.tables.blocks import columns_of
 from oddpoint.tables.groups import Groups, find_groups, row_labels
-from oddpoint.tables.values import numbers_of
 from oddpoint.wording import listed, quoted
 
 _MOST_NOTES = 5
@@ -274,7 +274,7 @@ class Screening(Run, Exports):
 
     @cached_property
     def _numbers(self) -> dict[Hashable, Floats]:
-        given = {n: numbers_of(self.data, n, self.plan.na) for n in self.reference.transforms}
+        given = columns_of(self.data, self.reference.transforms, self.plan.na)
         return dict(zip(self.sample.names, self.sample.columns, strict=True)) | given
 
     def positions_of(self, label: Hashable, *, by_id: bool = True) -> Ints:

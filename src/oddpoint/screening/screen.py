@@ -141,7 +141,7 @@ def run_plan(plan: Plan, frame: pd.DataFrame, skipped: Mapping[Problem, Bools]) 
     else:
         with progress_bar("Fitting") as progress:
             fit = plan.rule.fit(sample, progress)
-        require_usable(fit, groups, [sample])
+        require_usable(fit, groups, [] if plan.rule.skips_gaps else [sample])
     result = assess(plan, frame, groups, sample, fit, skipped)
     guards.check_codes(suspects, frame, result.assessment.flagged)
     return result

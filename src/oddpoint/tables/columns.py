@@ -155,4 +155,6 @@ def _check_width(wanted: Any, most: int) -> None:
     if not isinstance(wanted, str) and hasattr(wanted, "__len__") and len(wanted) > most:
         raise OddpointError(
             f"{len(wanted):,} columns are more than the limit of {most:,}; name fewer in `columns`."
+            + " If each row is a sample, the methods 'pca', 'tree' and 'connectivity' take 100,000."
+            * (most == MAX_COLUMNS)
         )

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.tables.blocks import plain_block
 from oddpoint.tables.numbers import parse_numbers
 from oddpoint.tables.values import as_numbers, without_codes
 
@@ -65,10 +66,8 @@ def profiles(part: pd.DataFrame, na: Sequence[str]) -> Any:
     decimal, bare = part.attrs.get("decimal"), _bare(part)
     found = np.full(part.shape[1], None, dtype=object)
     # In a wide table, taking columns one by one from pandas would cost more than all else.
-    if part.shape[1] > len(part) and not na:
-        kinds = part.dtypes.tolist()
-        plain = [j for j, d in enumerate(kinds) if isinstance(d, np.dtype) and d.kind in "iuf"]
-        for j, x in zip(plain, bare.iloc[:, plain].to_numpy(np.float64).T, strict=True):
+    if part.shape[1] > len(part):
+        for j, x in zip(*plain_block(part, na), strict=True):
             found[j] = Profile(len(part), **_of_numbers(x))
     for j in np.flatnonzero(pd.isna(found)).tolist():
         found[j] = _profile(bare.iloc[:, j], decimal, na)

@@ -66,8 +66,8 @@ class CovRob(EllipseRule):
     @property
     def estimator(self) -> str:
         return (
-            "the reweighted minimum covariance determinant of MASS "
-            f"(share {number(self.share, 10)}, seed {self.seed})"
+            "the reweighted minimum covariance determinant estimate, as in the R package MASS "
+            f"(on {number(100 * self.share, 10)}% of the rows, seed {self.seed})"
         )
 
     def criterion(self, p: int, origin: Origin) -> str:

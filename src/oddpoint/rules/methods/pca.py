@@ -133,9 +133,9 @@ class Pca(WideRule):
         if self.threshold:
             return f"it lay more than {self.threshold:.10g} SD from the mean on any component"
         return (
-            "its Mahalanobis distance within the components (the root of Hotelling's T-squared) "
-            f"exceeded the {self.level:.10g} quantile under the scaled "
-            f"{'Beta' if origin is Origin.OWN else 'F'} law"
+            "its Mahalanobis distance within the components (the square root of Hotelling's T-squared) "
+            f"exceeded the {self.level:.10g} quantile of its scaled "
+            f"{'Beta' if origin is Origin.OWN else 'F'} distribution"
         )
 
     def citations(self, origin: Origin) -> tuple[str, ...]:
@@ -176,8 +176,12 @@ class Pca(WideRule):
         return call
 
     def estimate_sizes(self, fit: Fit, p: int) -> dict[str, Floats]:
-        return {"center": fit["spread"] * 0, "spread": fit["spread"], "sdev": fit["sdev"][:, 0]}
+        first = fit["sdev"][:, 0]
+        return {"center": fit["spread"] * first[:, None], "spread": fit["spread"], "sdev": first}
 
     def rounding(self, run: Run) -> Floats:
         """A component's direction is known the less well, the nearer another's variance is."""
-        return np.asarray(np.fmax(super().rounding(run), 1e-13 / run.fit["gap"]))
+        fit = run.fit
+        offset = np.linalg.norm(np.nan_to_num(fit["center"] / fit["spread"]), axis=1)
+        errors = 1e-13 / fit["gap"] + 1e-15 * offset / fit["sdev"][:, -1]
+        return np.asarray(np.fmax(super().rounding(run), errors))
