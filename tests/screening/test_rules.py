@@ -48,7 +48,7 @@ class TestSingular:
         assert "left out of the fit" in result.methods_text()
 
     def test_methods_for_more_columns_than_rows_are_named_and_work(self, clean):
-        with pytest.raises(op.OddpointError, match=r"'lof', 'mad'.* take more columns") as error:
+        with pytest.raises(op.OddpointError, match=r"'lof', .*'tree' take more columns") as error:
             op.screen(clean(12, 20))
         assert "'mcd'" not in str(error.value)
         assert op.screen(clean(12, 20), method="lof").table.flagged.notna().all()
