@@ -10,9 +10,26 @@ beside_script <- function(name) {
 
 # Numbers with more than four decimals are in hexadecimal, which R reads without rounding.
 # Labels are percent-encoded, so that they stay text in any program and any locale.
-read_stored <- function(file, p) {
-  read.csv(file, colClasses = c(rep("character", 2), rep("numeric", p + 2), "logical"),
-           na.strings = "", comment.char = "#")
+read_stored <- function(file) {
+  read <- function(...) read.csv(file, ..., na.strings = "", comment.char = "#", check.names = FALSE)
+  kinds <- sub("^step[0-9]+_", "", names(read(nrows = 1)))
+  types <- c(row = "character", group_label = "character", oddpoint_flagged = "logical")[kinds]
+  read(colClasses = unname(replace(types, is.na(types), "numeric")))
+}
+
+matrix_of <- function(stored, prefix) unname(data.matrix(stored[startsWith(names(stored), prefix)]))
+
+# The columns of one step of a sequence.
+of_step <- function(all_steps, number) {
+  prefix <- paste0("^step", number, "_")
+  own <- names(all_steps) == "row" | grepl(prefix, names(all_steps))
+  setNames(all_steps[own], sub(prefix, "", names(all_steps)[own]))
+}
+
+# A row is flagged if any step flagged it, and fine only if every step assessed it.
+report_all <- function(flagged, left) {
+  cat("\nAll steps:", sum(flagged, na.rm = TRUE), "of", length(flagged), "rows flagged,",
+      sum(is.na(flagged)), "not assessed;", sum(left), "are left.\n")
 }
 
 as_text <- function(encoded) {
@@ -22,7 +39,7 @@ as_text <- function(encoded) {
 }
 
 # Print the flagged rows, and stop if any verdict is not oddpoint's.
-report <- function(rows, stored, columns) {
+report <- function(rows, stored, columns, among = rep(TRUE, nrow(stored))) {
   show <- function(at) {
     numbers <- data.frame(stored[at, 3 + seq_along(columns)], rows$score[at], rows$cutoff[at])
     labels <- cbind(as_text(stored$row[at]), as_text(stored$group_label[at]))
@@ -32,8 +49,8 @@ report <- function(rows, stored, columns) {
     print(cells, quote = FALSE, right = TRUE, width = 200)
   }
   flagged <- which(rows$flagged)
-  cat(length(flagged), "of", nrow(stored), "rows flagged,",
-      sum(is.na(rows$flagged)), "not assessed\n")
+  cat(length(flagged), "of", sum(among), "rows flagged,",
+      sum(is.na(rows$flagged[among])), "not assessed\n")
   if (length(flagged)) show(flagged)
   differ <- which(paste(rows$flagged) != paste(stored$oddpoint_flagged))
   if (length(differ)) {

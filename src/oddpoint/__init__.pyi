@@ -10,6 +10,7 @@ from .samples import sample_data as sample_data
 from .samples import sample_path as sample_path
 from .screening.comparison import Comparison as Comparison
 from .screening.comparison import compare as compare
+from .screening.protocol import Protocol as Protocol
 from .screening.reference import GroupReference as GroupReference
 from .screening.reference import Reference as Reference
 from .screening.result import Screening as Screening

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oddpoint.bridge.r_condition import as_codes, condition_code, condition_inputs
 from oddpoint.errors import OddpointError
 from oddpoint.locations import R_REFERENCE
 from oddpoint.numerics.arrays import Floats
@@ -18,6 +19,7 @@ from oddpoint.rules.options import ByColumn, for_column
 from oddpoint.rules.r_code import Code, RCall, call, literal
 from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
+from oddpoint.tables.groups import find_groups
 from oddpoint.tables.vectors import Numbers, as_vector
 
 _DEFINITION = re.compile(r"^(?:#.*\n)*([\w.]+) <- .*\n(?:[ })].*\n)*", re.MULTILINE)
@@ -75,13 +77,27 @@ def rule_call(rule: Rule, origin: Origin, names: Sequence[Hashable], /, **more: 
     return call(f"{rule.name}_rule", **options | more)
 
 
+def is_picking(step: Screening) -> bool:
+    """Whether R is to work out which rows reach the step, from those ``left`` and a condition."""
+    return step.number > 1 or step.where is not None
+
+
 def r_inputs(result: Screening) -> dict[str, Floats]:
-    """The values before any transform, then the further columns; and each row's group from 1."""
-    rows = np.arange(len(result.sample))
+    """``x`` before any transform and then the further columns, ``group`` from 1, and any ``w``."""
+    rows, plan = np.arange(len(result.sample)), result.plan
     group = result.sample.group_of(rows)
-    further = [_coded(column)[0] for _, column in result.sample.further.items()]
+    if is_picking(result) and result.groups.codes is None:
+        group = np.zeros_like(rows)
+    elif is_picking(result):
+        # R gets every row's group. Those that none of our rows reached are numbered last.
+        own, every = map(
+            np.asarray, (result.groups.codes, find_groups(result.data, plan.by, plan.na).codes)
+        )
+        group = np.where((own < 0) & (every >= 0), len(result.groups) + every, own)
+    further = [as_codes(as_vector(column)) for _, column in result.sample.further.items()]
     x = np.column_stack([result.values(rows), *further])
-    return {"x": x, "group": np.where(group < 0, np.nan, group + 1)}
+    picked = {"w": condition_inputs(plan.where)} if plan.where else {}
+    return {"x": x, "group": np.where(group < 0, np.nan, group + 1), **picked}
 
 
 def column_names(result: Screening) -> list[str]:
@@ -98,21 +114,23 @@ def r_side(result: Screening, overrides: Mapping[str, object] | None = None) -> 
         functions = [transforms.get(name, Code("NA")) for name in result.columns]
         lines.append(f"x <- {call('transformed', Code('x'), functions)}")
     if len(further.columns):
-        kinds = {str(name): _coded(column)[1] for name, column in further.items()}
+        kinds = {str(name): _restoring(column) for name, column in further.items()}
         lines.append(f"x <- {call('as_table', Code('x'), column_names(result), kinds)}")
     references, arguments = "", ""
     if found.references or result.origin is not Origin.OWN:
         each = (literal(found.references.get(g)) for g in range(result.sample.groups))
         references = "references <- list(\n  " + ",\n  ".join(each) + "\n)"
         arguments = f", given = references, own = {literal(result.origin is Origin.OWN)}"
-    lines.append(f"found <- screen_rows(x, group, rule{arguments})")
+    if result.plan.where:
+        lines.append(condition_code(result.plan.where))
+    rows = "replace(group, !left, NA)" if is_picking(result) else "group"
+    lines.append(f"found <- screen_rows(x, {rows}, rule{arguments})")
     return RSide("\n".join(lines), references, found)
 
 
-def _coded(column: pd.Series[Any]) -> tuple[Floats, Code]:
-    """A column as numbers, with times in seconds, and the R function that restores its type."""
+def _restoring(column: pd.Series[Any]) -> Code:
+    """The R function that gives a further column its type again. Times stay seconds."""
     vector = as_vector(column)
     if isinstance(vector, Numbers):
-        return vector.values, Code("as.logical" if vector.kind == "logical" else "as.double")
-    levels = call("with_levels", vector.levels, vector.ordered)
-    return np.where(vector.codes < 0, np.nan, vector.codes + 1.0), levels
+        return Code("as.logical" if vector.kind == "logical" else "as.double")
+    return call("with_levels", vector.levels, vector.ordered)

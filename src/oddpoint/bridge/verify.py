@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Verification:
         Of the R that answered: its version, platform, BLAS, LAPACK and packages.
     table : DataFrame
         A row per input row: ``flagged``, ``score`` and ``cutoff``, each followed by R's under the
-        prefix ``r_``, and whether the row ``agrees``.
+        prefix ``r_``, and whether the row ``agrees``. A sequence adds the ``step`` that is shown.
     findings : tuple of str
         For each quantity compared, how many values are identical, and the worst difference.
     notes : tuple of str
@@ -101,6 +102,16 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
     if not isinstance(r, LiveR):
         with start_r(r) as started:
             return verify(result, r=started)
+    first, found = result.steps[0], []
+    left = first.reached if first.number > 1 else np.ones(len(result.data), dtype=bool)
+    for step in result.steps:
+        one, left = _verify_step(step, r, left)
+        found.append(one)
+    return found[0] if len(found) == 1 else _together(result, found)
+
+
+def _verify_step(result: Screening, r: LiveR, left: Bools) -> tuple[Verification, Bools]:
+    """One step on the rows that R has ``left``, and the rows that it leaves for the next."""
     side, versions = r_side(result), r.versions()
     packages = sorted(side.call.packages)
     for package in packages:
@@ -109,7 +120,8 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
                 f"Method {result.method!r} needs the package {package} in R {versions['R']}. "
                 f'Run install.packages("{package}") in that R{environments.or_reference()}.'
             )
-    found = _ask(r, result, side)
+    ask = partial(_ask, r, result, left)
+    found = ask(side)
     agreed, departures = agreement(result, found), _departures(found)
     other_bits = c_library.differences(r)
     is_reference = environments.is_reference(versions, packages) and not other_bits
@@ -119,7 +131,7 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         if any(
             (p.differs if n in strict else p.beyond_noise).any() for n, p in agreed.numbers.items()
         ):
-            again = _ask(r, result, r_side(result, fault.arguments)) if fault.arguments else found
+            again = ask(r_side(result, fault.arguments)) if fault.arguments else found
             steered = agreement(result, again, fault.slack)
             if not any(pair.beyond_noise.any() for pair in steered.numbers.values()) and (
                 not fault.arguments or agreed.numbers["scores"].beyond_noise.any()
@@ -131,9 +143,7 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         return have < limit
 
     def compare(**arguments: object) -> Compared:
-        other = (
-            agreement(result, _ask(r, result, r_side(result, arguments))) if arguments else agreed
-        )
+        other = agreement(result, ask(r_side(result, arguments))) if arguments else agreed
         return Compared(
             any(pair.differs.any() for pair in other.numbers.values()),
             bool(other.numbers["scores"].beyond_noise.any()),
@@ -166,6 +176,8 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         notes.append(f"This R's C library rounds {listed(other_bits)} unlike the reference's.")
     if side.call.given:
         notes.append(f"Taken from oddpoint as given: {'; '.join(side.call.given)}.")
+    # Where a flag differs for a known cause, the next step would have other rows on the two sides.
+    flags = agreed.flags.theirs if verdict is Verdict.MISMATCH else agreed.flags.ours
     package = "".join(f" with {name} {versions[name]}" for name in packages)
     return Verification(
         verdict,
@@ -175,13 +187,45 @@ def verify(result: Screening, *, r: LiveR | str | os.PathLike[str] | None = None
         _table(result, agreed, bad_rows),
         _findings(agreed),
         tuple(notes),
-    )
+    ), np.asarray(found["left"], dtype=bool) & (flags != 1)
 
 
-def _ask(r: LiveR, result: Screening, side: RSide) -> Any:
-    functions = needed(side.code, rule_scripts(result.rule))
+def _together(result: Screening, found: list[Verification]) -> Verification:
+    """The steps' verifications as one, with the weakest verdict."""
+    findings, notes = list[str](), list[str]()
+    for step, one in zip(result.steps, found, strict=True):
+        findings += [f"Step {step.number} ({step.method}): {one.verdict}"]
+        findings += [f"  {line}" for line in one.findings]
+        notes += [f"Step {step.number}: {note}" for note in one.notes]
+        if step.number < result.number and one.ok and not _same_flags(one.table):
+            notes.append(f"After step {step.number}, R went on from oddpoint's flags.")
+    tables = [one.table for one in found]
+    agrees = np.array([table["agrees"] for table in tables])
+    # A row is shown in the first step that disagrees on it, or else in the step that decided it.
+    deciding = [result.step_of(position).number - 1 for position in range(len(result.data))]
+    shown = np.where(agrees.all(axis=0), deciding, agrees.argmin(axis=0))
+    table = pd.concat(tables).iloc[shown * len(shown) + np.arange(len(shown))]
+    table.insert(0, "step", shown + 1)
+    weakest = max(found, key=lambda one: list(Verdict).index(one.verdict))
+    r = max((one.r for one in found), key=len)
+    return replace(weakest, r=r, table=table, findings=tuple(findings), notes=tuple(notes))
+
+
+def _same_flags(table: pd.DataFrame) -> bool:
+    return table["flagged"].fillna(False).equals(table["r_flagged"].fillna(False))
+
+
+def _ask(r: LiveR, result: Screening, left: Bools, side: RSide) -> Any:
+    functions = needed(side.code, [*rule_scripts(result.rule), "steps"])
+    code = [
+        functions,
+        "left <- left == 1",
+        side.references,
+        side.code,
+        "c(found, list(left = left))",
+    ]
     try:
-        return r(f"{functions}\n{side.references}\n{side.code}\nfound", **r_inputs(result))
+        return r("\n".join(code), left=left.astype(float), **r_inputs(result))
     except RCallError as error:
         raise OddpointError(
             f"R could not repeat the screening: {error}. Export it with `r_script` to see where."

@@ -6,12 +6,15 @@ import csv
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from oddpoint.cli import reading
+from oddpoint.cli.spelling import respelt
+from oddpoint.errors import OddpointError
 from oddpoint.wording import command_line
 
 if TYPE_CHECKING:
@@ -60,8 +63,9 @@ def _listing(*names: str, callback: Any = _names, **settings: Any) -> Any:
     return click.option(*names, multiple=True, callback=callback, **settings)
 
 
-_OPTIONS = [
-    click.argument("file", type=reading.TABLE_IN),
+#: What each step of a sequence has for itself, beside its rule's options.
+_OF_A_STEP = [
+    click.option("--where", metavar="CONDITION", help='Screen only such rows: "acc == 1".'),
     _listing(
         "--columns",
         "-c",
@@ -69,8 +73,6 @@ _OPTIONS = [
         help="The measurements, or ranges: A1:O5. By default, all that look like one.",
     ),
     _listing("--exclude", "-x", metavar="A,B", help="Columns, or ranges of them, to leave out."),
-    click.option("--id", metavar="COLUMN", help="The column that labels the rows."),
-    click.option("--keep-codes", is_flag=True, help="Screen codes such as -999 as values."),
     _listing("--by", "-b", metavar="G,H", help="Give each group a reference of its own."),
     click.option("--method", "-m", help="By default mahalanobis, or tukey for one column."),
     _listing(
@@ -79,6 +81,17 @@ _OPTIONS = [
     click.option("--reference", type=INPUT, help="Score against this saved reference."),
     _listing("--center", callback=_center, help="A known centre: a=0,b=0."),
     click.option("--cov", callback=_matrix, help="A known covariance, by rows: '1,0.9;0.9,1'."),
+]
+_THEN = "--then"
+_OPTIONS = [
+    click.argument("file", type=reading.TABLE_IN),
+    *_OF_A_STEP,
+    click.option(
+        _THEN, is_flag=True, help="Begin a further step, for the rows that are not yet flagged."
+    ),
+    click.option("--protocol", type=INPUT, help="Run the steps of this TOML file."),
+    click.option("--id", metavar="COLUMN", help="The column that labels the rows."),
+    click.option("--keep-codes", is_flag=True, help="Screen codes such as -999 as values."),
     *reading.OPTIONS,
 ]
 
@@ -87,11 +100,29 @@ class ScreeningCommand(click.Command):
     """Takes the options that the rules declare. It imports only the rules that it has to."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not {"-h", "--help"} & set(args):
-            own = {flag for one in self.params for flag in (*one.opts, *one.secondary_opts)}
-            flags = {arg.partition("=")[0] for arg in args if arg.startswith("--")} - own
-            ctx.meta[__name__] = _rule_options(flags, args) if flags else []
-        return super().parse_args(ctx, args)
+        if {"-h", "--help"} & set(args):
+            return super().parse_args(ctx, args)
+        own = {flag for one in self.params for flag in (*one.opts, *one.secondary_opts)}
+        flags = {arg.partition("=")[0] for arg in args if arg.startswith("--")} - own
+        ctx.meta[__name__] = _rule_options(flags, args) if flags else []
+        cuts = [-1, *(at for at, arg in enumerate(args) if arg == _THEN), len(args)]
+        first, *later = (args[start + 1 : end] for start, end in pairwise(cuts))
+        step = click.command(params=list(ctx.meta[__name__]))(_with(_OF_A_STEP, lambda: None))
+        steps = [
+            step.make_context(_THEN, words, ignore_unknown_options=True, allow_extra_args=True)
+            for words in later
+        ]
+        # What a step does not take, such as an output, belongs to the whole command.
+        rest = super().parse_args(ctx, [*first, *(word for one in steps for word in one.args)])
+        ctx.params["then"] = [one.params for one in steps]
+        return rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with command_line():
+                return super().invoke(ctx)
+        except OddpointError as error:
+            raise OddpointError(respelt(str(error))) from None
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         if __name__ not in ctx.meta:
@@ -144,39 +175,60 @@ def _value(kinds: list[Option], context: click.Context, option: click.Parameter,
 
 def screening_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command FILE and every option of a screening; pass them on to :func:`run`."""
-    command = command_line()(command)
-    for option in reversed(_OPTIONS):
+    return _with(_OPTIONS, command)
+
+
+def _with(options: list[Any], command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(options):
         command = option(command)
     return command
 
 
 def input_files(settings: dict[str, Any]) -> list[Path]:
     """The files that no output may replace."""
-    return [settings[name] for name in ("file", "reference") if settings[name]]
+    files = [settings[name] for name in ("file", "reference", "protocol")]
+    return list(filter(None, [*files, *(step["reference"] for step in settings["then"])]))
 
 
-def split(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arguments for reading the file, and those for screening it."""
+def split(settings: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """The arguments for reading the file, and those of each step."""
+    from oddpoint.screening.protocol import Protocol
+
+    others = (*reading.NAMES, "file", "then", "protocol")
+    first = {name: value for name, value in settings.items() if name not in others}
+    first["na"] = [code for code in settings["na"] if "=" in code] or None
+    steps = [_step(given) for given in (first, *settings["then"])]
+    if settings["protocol"]:
+        if settings["then"]:
+            raise click.UsageError("Give either --protocol or --then; a protocol holds all steps.")
+        steps = Protocol.load(settings["protocol"]).calls(steps[0])
+    labels = [*(name for step in steps for name in _grouping(step)), steps[0].get("id")]
+    return reading.arguments(settings, labels=map(str, filter(None, labels))), steps
+
+
+def _step(given: dict[str, Any]) -> dict[str, Any]:
     from oddpoint.screening.reference import Reference
     from oddpoint.tables.frames import CommaList
 
-    how = {n: v for n, v in settings.items() if n not in (*reading.NAMES, "file") and v is not None}
+    how = {name: value for name, value in given.items() if value is not None}
     how |= {name: CommaList(how[name]) for name in ("columns", "exclude", "by") if name in how}
-    if by_column := [code for code in settings["na"] if "=" in code]:
-        how["na"] = by_column
-    by = how.get("by", [])
+    return how | ({"reference": Reference.load(how["reference"])} if "reference" in how else {})
+
+
+def _grouping(step: dict[str, Any]) -> list[str]:
+    """The names of the columns that may group a step's rows."""
+    from oddpoint.tables.frames import as_list
+
+    saved = step["reference"].groups.by if "reference" in step else []
+    by = list(map(str, as_list(step.get("by", saved))))
     # The commas may turn out to belong to one name.
-    by = [*by, ",".join(by), ", ".join(by)] if len(by) > 1 else by
-    if "reference" in how:
-        how["reference"] = Reference.load(how["reference"])
-        by = by or [str(name) for name in how["reference"].groups.by]
-    return reading.arguments(settings, labels=[*by, *filter(None, [settings["id"]])]), how
+    return [*by, ",".join(by), ", ".join(by)] if len(by) > 1 else by
 
 
 def run(settings: dict[str, Any]) -> Screening:
     """Read the file and screen it."""
     from oddpoint.files import read_table
-    from oddpoint.screening.screen import screen
+    from oddpoint.screening.screen import run_steps
 
-    to_read, how = split(settings)
-    return screen(read_table(settings["file"], **to_read), **how)
+    to_read, steps = split(settings)
+    return run_steps(read_table(settings["file"], **to_read), steps)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from oddpoint.cli.options import (
     screening_options,
 )
 from oddpoint.cli.reading import TABLE_OUT
+from oddpoint.cli.spelling import respelt
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +28,13 @@ if TYPE_CHECKING:
 #: A larger table is streamed, since a screening in memory takes a few times its size.
 _COMFORTABLE_BYTES = 2**28
 _USUAL_COMPRESSION = 4
+#: The words of --fail-on, each with the count that it looks at.
+_FAILURES = {"flags": "flagged", "unassessed": "unassessed"}
+
+
+def _failures(_: click.Context, option: click.Parameter, text: str | None) -> list[str]:
+    choice = click.Choice(list(_FAILURES))
+    return [] if text is None else [_FAILURES[choice(w.strip(), option)] for w in text.split(",")]
 
 
 @click.command("screen", cls=ScreeningCommand)
@@ -37,6 +46,7 @@ _USUAL_COMPRESSION = 4
 @click.option("--review", type=INPUT, help="A review log whose verdicts the report shows.")
 @click.option("--plot", type=OUTPUT, help="The plot that suits the method: png, pdf or svg.")
 @click.option("--save-reference", type=OUTPUT, help="The reference as JSON, for --reference.")
+@click.option("--save-protocol", type=OUTPUT, help="The steps as TOML, for --protocol.")
 @click.option("--r-script", type=OUTPUT, help="An R script that repeats the screening.")
 @click.option("--methods-text", type=OUTPUT, help="A methods paragraph with its BibTeX.")
 @click.option(
@@ -45,6 +55,13 @@ _USUAL_COMPRESSION = 4
 @click.option("--compare", metavar="M,N", help="Show which flags these other methods share.")
 @click.option("--seeds", type=click.IntRange(1), help="How often each row is flagged in N seeds.")
 @click.option("--show", type=click.IntRange(0), default=50, help="The most flagged rows to list.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@click.option(
+    "--fail-on",
+    metavar="flags,unassessed",
+    callback=_failures,
+    help="Exit with 3 if a row is flagged, or one within --where is not assessed.",
+)
 @click.option(
     "--stream/--no-stream",
     default=None,
@@ -56,10 +73,15 @@ def command(
     compare: str | None,
     seeds: int | None,
     show: int,
+    as_json: bool,
+    fail_on: list[str],
     stream: bool | None,
     **settings: Any,
 ) -> None:
-    """Screen the rows of FILE for outliers. Finding flags is success."""
+    """Screen the rows of FILE for outliers. Finding flags is success, but for --fail-on."""
+    from oddpoint.present import as_json as for_programs
+    from oddpoint.present.summary import summary
+
     paths = {name: path for name in _WRITERS if (path := settings.pop(name))}
     _check_outputs(paths, input_files(settings) + ([review] if review else []))
     result = None
@@ -72,7 +94,9 @@ def command(
         if result := run_in_passes(settings, outputs, show, size_in_memory=size):
             unwritten.pop("out", None)
     result = result or run(settings)
-    texts = [result.summary(show)]
+    if len(result.steps) > 1 and (compare or seeds):
+        raise click.UsageError("--compare and --seeds take one step; leave them out of a sequence.")
+    texts = [] if as_json else [summary(result, show, respelt)]
     extra: list[pd.Series[Any]] = []
     texts += [repr(result.explain(position=at)) for text in explain for at in _rows(result, text)]
     if compare:
@@ -84,7 +108,13 @@ def command(
     for name, path in unwritten.items():
         _WRITERS[name](result, path, {"extra": extra, "review": review})
     written = [f"Wrote {', '.join(map(str, paths.values()))}"] if paths else []
-    click.echo("\n\n".join(texts + written))
+    if as_json:
+        found = for_programs.as_json(result, show)
+        click.echo(json.dumps(found | {"notes": list(map(respelt, found["notes"]))}, indent=1))
+    if texts or written:
+        click.echo("\n\n".join(texts + written), err=as_json)
+    if any(for_programs.totals(result)[count] for count in fail_on):
+        click.get_current_context().exit(3)
 
 
 def _table_bytes(path: Path) -> int:
@@ -123,6 +153,7 @@ def _write_methods(result: Screening, path: Path, _: object) -> None:
 _WRITERS: dict[str, Any] = {
     "out": lambda result, path, more: result.write(path, *more["extra"]),
     "save_reference": lambda result, path, _: result.reference.save(path),
+    "save_protocol": lambda result, path, _: result.protocol.save(path),
     "report": lambda result, path, more: result.report(path, review=more["review"]),
     "plot": _write_plot,
     "r_script": lambda result, path, _: result.r_script(path),
@@ -167,6 +198,7 @@ def _compared(
         "transform": result.reference.transforms,
         "seed": settings.get("seed"),
         "id": result.plan.id,
+        "where": result.where,
         "na": result.plan.na,
         "keep_codes": True,
     }

@@ -15,10 +15,11 @@ from oddpoint.errors import NeedsAllRowsError, OddpointError
 from oddpoint.files import read_batches, write_batches
 from oddpoint.files.request import MAX_BYTES
 from oddpoint.progress import progress_bar
+from oddpoint.screening.chunked.parts import NO_STEPS
 from oddpoint.screening.chunked.stream import Passes, screen_in_passes
 from oddpoint.screening.result import Screening
 
-_STREAMED_OUTPUTS = ("out", "save_reference")
+_STREAMED_OUTPUTS = ("out", "save_reference", "save_protocol")
 
 
 class _LateLabelsError(Exception):
@@ -41,7 +42,9 @@ def run_in_passes(
                     f"--{name.replace('_', '-')} needs all rows at once. Leave it out, or use it "
                     "on a part of the file, with the --reference that --save-reference wrote."
                 )
-        reading, how = split(settings)
+        reading, (how, *later) = split(settings)
+        if later:
+            raise NeedsAllRowsError(NO_STEPS)
         write = (
             partial(write_batches, path=out, inputs=input_files(settings), as_typed=True)
             if out

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import platform
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -17,10 +17,11 @@ import pandas as pd
 from oddpoint import __version__
 from oddpoint.errors import OddpointError
 from oddpoint.files import read_table
-from oddpoint.rules.results import Origin
+from oddpoint.screening.arguments import is_grouped_by_columns, shared_arguments, step_arguments
+from oddpoint.screening.condition import condition
 from oddpoint.screening.result import Screening
-from oddpoint.tables.groups import find_groups, key_text
-from oddpoint.tables.values import numbers_of
+from oddpoint.tables.groups import Groups, find_groups, key_text
+from oddpoint.tables.vectors import Numbers, Vector, as_factor, as_vector
 from oddpoint.wording import comma_list, shell_word
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
@@ -52,11 +53,12 @@ def provenance(result: Screening) -> Provenance:
         facts = {"Input": f"a table in memory{origin}"}
         instruction = "Run this in Python, with the same table as data."
         code = _call(_arguments(result))
-        if not _grouped_by_columns(result):
+        if not is_grouped_by_columns(result):
             instruction += " Each grouping must be a column of it."
     facts["SHA-256 of the values"] = _values_checksum(result)
-    if result.origin is Origin.EARLIER:
-        instruction += f" {_reference_name(result)} stands for the saved reference."
+    for step in _arguments(result):
+        if "reference" in step:
+            instruction += f" {step['reference']} stands for the saved reference."
     packages = ", ".join(f"{name} {metadata.version(name)}" for name in _PACKAGES)
     facts |= {
         "Versions": f"oddpoint {__version__}, Python {platform.python_version()}, {packages}",
@@ -66,22 +68,21 @@ def provenance(result: Screening) -> Provenance:
     return Provenance(facts, instruction, code)
 
 
-def _reference_name(result: Screening) -> str:
-    return Path(result.reference.path or "reference.json").name
-
-
 def _values_checksum(result: Screening) -> str:
-    """Column after column, as little-endian doubles with one pattern for a missing value."""
+    """Column after column, as little-endian doubles with one pattern for a missing value.
+
+    The other columns that a rule or a condition read follow, with text as its levels and codes.
+    """
     checksum = hashlib.sha256()
-    for name in result.columns:
-        x = result.numbers(name)
+    vectors: list[Vector] = [Numbers(result.numbers(name)) for name in result.columns]
+    for step in result.steps:
+        others = [step.sample.further, *([step.plan.where.columns] if step.plan.where else [])]
+        vectors += [as_vector(cells) for table in others for _, cells in table.items()]
+    for vector in vectors:
+        x = vector.values if isinstance(vector, Numbers) else vector.codes
+        checksum.update("".join(map(ascii, getattr(vector, "levels", ()))).encode())
         checksum.update(np.where(np.isnan(x), np.nan, x).astype("<f8").tobytes())
     return checksum.hexdigest()
-
-
-def _grouped_by_columns(result: Screening) -> bool:
-    names = {*result.data.columns, *result.data.index.names}
-    return names.issuperset(result.groups.by)
 
 
 def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str, Any] | None:
@@ -94,61 +95,53 @@ def _reading(result: Screening, path: Path, source: dict[str, Any]) -> dict[str,
         used["na"] = list(dict.fromkeys([*used.get("na", ()), *result.plan.na]))
     chosen: dict[str, Any] = {name: used[name] for name in ("sheet", "skip", "na") if name in used}
     attempts = [chosen] if used == chosen else [chosen, used]
+    labels = [str(name) for step in result.steps for name in step.groups.by]
     for options in attempts:
         try:
             with warnings.catch_warnings(action="ignore"):
-                table = read_table(path, text=list(map(str, result.groups.by)), **options)
-            if _is_same(result, table):
+                table = read_table(path, text=labels, **options)
+            if all(_is_same(step, table) for step in result.steps):
                 return options
         except (OddpointError, KeyError):
             continue
     return None
 
 
-def _is_same(result: Screening, table: pd.DataFrame) -> bool:
-    data, na = result.data, [code for code in result.plan.na if "=" in code]
-    if not (_grouped_by_columns(result) and table.index.equals(data.index)):
+def _is_same(step: Screening, table: pd.DataFrame) -> bool:
+    """Whether a step finds the same values, rows and groups in that table."""
+    if not (is_grouped_by_columns(step) and table.index.equals(step.data.index)):
         return False
-    if not all(
-        np.array_equal(numbers_of(table, name, na), result.numbers(name), equal_nan=True)
-        for name in result.columns
-    ):
+    plan = replace(step.plan, na=tuple(code for code in step.plan.na if "=" in code))
+    sample = plan.sample(table, Groups())
+    if not np.array_equal(sample.x, step.sample.x, equal_nan=True):
         return False
-    if not result.groups.by:
+    for name, cells in sample.further.items():
+        ours, theirs = (as_factor(as_vector(c)) for c in (step.sample.further[name], cells))
+        if not np.array_equal(ours.with_levels(theirs.levels).codes, theirs.codes):
+            return False
+    if plan.where and (condition(plan.where.text, table, plan.na).holds != plan.where.holds).any():
+        return False
+    if not (by := list(step.groups.by)):
         return True
-    ours, theirs = result.groups, find_groups(table, list(result.groups.by), na)
-    code_of = {key_text(key): code for code, key in enumerate(ours.keys)}
-    recoded = np.array([*(code_of.get(key_text(key), -2) for key in theirs.keys), -1])
-    return bool(np.array_equal(recoded[theirs.codes], np.asarray(ours.codes)))
+    held, read = find_groups(step.data, plan.by, step.plan.na), find_groups(table, by, plan.na)
+    code_of = {key_text(key): code for code, key in enumerate(held.keys)}
+    recoded = np.array([*(code_of.get(key_text(key), -2) for key in read.keys), -1])
+    return bool(np.array_equal(recoded[read.codes], np.asarray(held.codes)))
 
 
-def _arguments(result: Screening) -> dict[str, Any]:
-    """The arguments of ``screen``, with every default spelt out, since defaults may change."""
-    arguments: dict[str, Any] = {"columns": result.columns, "by": list(result.groups.by)}
-    if result.rule.columns(result.data, None) == result.columns:
-        del arguments["columns"]
-    options = result.options
-    if result.origin is not Origin.OWN:
-        options = {
-            name: value for name, value in options.items() if result.rule.options()[name].decides
-        }
-    if result.origin is Origin.EARLIER:
-        arguments = {
-            "by": arguments["by"],
-            "reference": _reference_name(result),
-        }
-    else:
-        arguments |= {"method": result.method, "transform": dict(result.reference.transforms)}
-    if result.origin is Origin.KNOWN:
-        arguments |= {name: result.reference.fit[name][0].tolist() for name in ("center", "cov")}
-    plan = result.plan
-    arguments |= {"id": plan.id, "na": list(plan.na), "keep_codes": plan.keep_codes or None}
-    return {n: value for n, value in (arguments | options).items() if value not in (None, [], {})}
+def _arguments(result: Screening) -> list[dict[str, Any]]:
+    """The arguments of each step, with a saved reference under its file's name."""
+    first, *later = steps = list(map(step_arguments, result.steps))
+    for step in steps:
+        if "reference" in step:
+            step["reference"] = Path(step["reference"].path or "reference.json").name
+    return [first | shared_arguments(result), *later]
 
 
-def _call(arguments: dict[str, Any]) -> str:
-    lines = [f"    {name}={_literal(value)}," for name, value in arguments.items()]
-    return "\n".join(["import oddpoint as op", "", "result = op.screen(", "    data,", *lines, ")"])
+def _call(steps: list[dict[str, Any]]) -> str:
+    calls = ("".join(f"    {n}={_literal(v)},\n" for n, v in step.items()) for step in steps)
+    arguments = ").then(\n".join(calls)
+    return f"import oddpoint as op\n\nresult = op.screen(\n    data,\n{arguments})"
 
 
 def _literal(value: Any) -> str:
@@ -157,10 +150,11 @@ def _literal(value: Any) -> str:
     return repr(value.item() if isinstance(value, np.generic) else value)
 
 
-def _command(name: str, reading: dict[str, Any], arguments: dict[str, Any]) -> str:
+def _command(name: str, reading: dict[str, Any], steps: list[dict[str, Any]]) -> str:
     parts = [["oddpoint", "screen", f"./{name}" if name.startswith("-") else name]]
     parts += [["--na", code] for code in reading.get("na", ())]
-    for option, value in (reading | arguments).items():
+    later = (pair for step in steps[1:] for pair in (("then", True), *step.items()))
+    for option, value in (*(reading | steps[0]).items(), *later):
         flag = option.replace("_", "-")
         if isinstance(value, bool):
             parts.append([f"--{flag}" if value else f"--no-{flag}"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import textwrap
+from collections.abc import Callable
 
 from oddpoint.present import facts
 from oddpoint.screening.result import Screening
@@ -18,8 +19,8 @@ _MOST_GROUPS = 20
 _MOST_REASONS = 8
 
 
-def summary(result: Screening, most: int) -> str:
-    """See :meth:`Screening.summary`."""
+def summary(result: Screening, most: int, spelt: Callable[[str], str] = str) -> str:
+    """See :meth:`Screening.summary`. ``spelt`` rewords the names of options in advice."""
     width = min(shutil.get_terminal_size((120, 24)).columns, 120)
     parts, is_sequence = [[facts.headline(result)]], len(result.steps) > 1
     if facts.has_flow(result):
@@ -32,8 +33,8 @@ def summary(result: Screening, most: int) -> str:
         first, *others = _step(step, most, width, with_groups=not facts.has_flow(result))
         parts += [[facts.step_name(step)] * is_sequence + first, *others]
     if unassessed := facts.unassessed_lines(result, _MOST_REASONS):
-        parts.append(["Not assessed", *(_wrapped("  ", line, width) for line in unassessed)])
-    parts += [[_wrapped("Note: ", note, width)] for note in result.notes]
+        parts.append(["Not assessed", *(_wrapped("  ", spelt(line), width) for line in unassessed)])
+    parts += [[_wrapped("Note: ", spelt(note), width)] for note in result.notes]
     return "\n\n".join("\n".join(part) for part in parts if any(part))
 
 

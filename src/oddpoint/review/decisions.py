@@ -77,6 +77,7 @@ def as_entry(
     decision: Decision, key: str, result: Screening, rows: RowFinder, id: str | None
 ) -> log.Entry:
     """The decision with its row's identity, score and cutoff."""
+    result = result.step_of(decision.position)
     position, done = decision.position, result.assessment
     values = rows.values(position)
     # Where the table was corrected first, the row is logged as it was before.
@@ -103,9 +104,14 @@ def as_entry(
 
 
 def described(result: Screening, positions: list[int]) -> dict[str, Any]:
-    """The rule, and the references that those rows were measured against."""
+    """The last step, and any before it, with the references of those rows."""
+    *earlier, last = (_step(step, positions) for step in result.steps)
+    return last | ({"earlier_steps": earlier} if earlier else {})
+
+
+def _step(result: Screening, positions: list[int]) -> dict[str, Any]:
     groups = np.unique(result.sample.group_of(np.array(positions)))
-    return {
+    return ({"where": result.where} if result.where else {}) | {
         "method": result.method,
         "options": {name: as_cell(value) for name, value in asdict(result.rule).items()},
         "columns": list(map(str, result.columns)),

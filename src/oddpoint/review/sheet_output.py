@@ -95,7 +95,7 @@ def _table(
         "row": [as_cell(label) for label in result.data.index[positions]],
         **({} if id is None else {headings[id]: shown[headings[id]]}),
         "score": [float(f"{score:.5g}") for score in done.score[positions]],
-        "cutoff": [float(f"{c:.5g}") for c in done.cutoff[result.sample.group_of(positions)]],
+        "cutoff": [float(f"{c:.5g}") for c in done.cutoffs(result.sample, positions)],
         "why": [result.row_explanation(position).text for position in positions.tolist()],
         **{name: [None] * len(positions) for name in ANSWERS},
         "recorded": [recorded.get(position) for position in positions.tolist()],

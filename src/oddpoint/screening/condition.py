@@ -24,6 +24,7 @@ from oddpoint.wording import quoted
 class Condition:
     """A condition on the rows of a table, with the ``columns`` that it read."""
 
+    text: str
     tree: Node
     columns: pd.DataFrame
     #: The rows in which it is true, and those in which a missing value leaves it open.
@@ -34,11 +35,16 @@ class Condition:
         return write(self.tree)
 
     @property
+    def outside(self) -> Bools:
+        """The rows in which it is false."""
+        return ~self.holds & ~self.unknown
+
+    @property
     def skipped(self) -> dict[Problem, Bools]:
         """The other rows, by reason."""
         return {
             Problem(f"a value is missing for the condition {self}"): self.unknown,
-            Problem(f"outside the condition {self}"): ~self.holds & ~self.unknown,
+            Problem(f"outside the condition {self}"): self.outside,
         }
 
     @property
@@ -65,7 +71,7 @@ def condition(text: str, frame: pd.DataFrame, na: Codes = ()) -> Condition:
     if not columns:
         raise OddpointError(f"`where` is {write(tree)}, which names no column; put names unquoted.")
     table = pd.DataFrame(columns)
-    found = Condition(tree, table, *rows_where(tree, table))
+    found = Condition(text, tree, table, *rows_where(tree, table))
     if not found.holds.any():
         raise OddpointError(" ".join([f"No row meets `where`, {found}. Check it.", *found.notes]))
     return found

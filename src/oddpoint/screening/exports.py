@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from oddpoint.screening.protocol import Protocol
     from oddpoint.screening.result import Screening
 
 
@@ -24,9 +25,20 @@ class Exports:
 
     @property
     def input_files(self) -> list[str]:
-        """The files that the table and the reference came from. No output may replace them."""
-        references = [step.reference for step in self._result.steps]
-        return [file for one in references for file in (*one.inputs, one.path) if file]
+        """The files of the table, the reference and the protocol. No output may replace them."""
+        return [
+            file
+            for step in self._result.steps
+            for file in (*step.reference.inputs, step.reference.path, step.plan.protocol_file)
+            if file
+        ]
+
+    @property
+    def protocol(self) -> Protocol:
+        """The steps without the data, to ``save`` or to run on another table."""
+        from oddpoint.screening.arguments import protocol_of
+
+        return protocol_of(self._result)
 
     def then(self, columns: Any = None, **arguments: Any) -> Screening:
         """Add a step, which fits and screens the rows that are not yet flagged.

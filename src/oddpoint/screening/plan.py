@@ -47,6 +47,8 @@ class Plan:
     na: Codes = ()
     keep_codes: bool = False
     where: Condition | None = None
+    #: The file of the protocol whose first step this is.
+    protocol_file: str | None = None
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
@@ -107,6 +109,7 @@ def make_plan(
     sum_over_parts: SumOverParts | None = None,
     is_array: bool = False,
     earlier_columns: Any = None,
+    protocol_file: str | None = None,
     **options: Any,
 ) -> Plan:
     """Check the arguments of ``screen``.
@@ -126,7 +129,9 @@ def make_plan(
     choose = partial(
         choose_columns, rows, exclude=exclude, id=id, na=na, sum_over_parts=sum_over_parts
     )
-    plan = partial(Plan, id=id, na=na, keep_codes=bool(keep_codes), where=picked)
+    plan = partial(
+        Plan, id=id, na=na, keep_codes=bool(keep_codes), where=picked, protocol_file=protocol_file
+    )
     if center is not None or cov is not None:
         if reference is not None:
             raise OddpointError("Give either `reference` or `center` and `cov`, not both.")
@@ -136,7 +141,7 @@ def make_plan(
         reference = replace(known, transforms=choose_transforms(transform, known.columns))
         transform = None
     if reference is not None:
-        reference = _load(reference)
+        reference = as_reference(reference)
         if columns is not None:
             columns = choose(columns, group_names(frame, by)).columns
         reference = with_options(reference, columns, method, transform, options)
@@ -151,10 +156,9 @@ def make_plan(
     method = method or implied_method(options)
     rule = make_rule(method, options) if method else usual_rule(options)
     if transform is not None and not rule.takes_transforms:
-        raise OddpointError(
-            f"`transform` does not apply to method {rule.name!r}; write it in the model, as in "
-            "log(y) ~ x."
-        )
+        is_model = "model" in rule.options()
+        remedy = "write it in the model, as in log(y) ~ x" if is_model else "leave it out"
+        raise OddpointError(f"`transform` does not apply to method {rule.name!r}; {remedy}.")
     excluded = (
         find_columns(exclude, list(frame.columns), "`exclude`", ranges=True)
         if exclude is not None
@@ -275,7 +279,8 @@ def require_usable(fit: Fit, groups: Groups, samples: Iterable[Sample] = ()) -> 
     raise kind(f"{where}{text}." if where else f"{text[0].upper()}{text[1:]}.")
 
 
-def _load(path: Any) -> Reference:
+def as_reference(path: Any) -> Reference:
+    """The argument ``reference``."""
     if isinstance(path, Reference):
         return path
     if not isinstance(path, str | os.PathLike):

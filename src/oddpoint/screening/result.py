@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from numbers import Integral
 from typing import Any
 
@@ -167,6 +168,16 @@ class Screening(Run, Exports):
         if self.groups.codes is not None:
             columns["group"] = group_column(self.groups)
         return pd.DataFrame(columns, index=self.data.index, copy=False)
+
+    @property
+    def is_flagged(self) -> Bools:
+        """A mask of the flagged rows, with no missing value, for pandas or Polars's ``filter``."""
+        return self.assessment.flagged.copy()
+
+    @property
+    def is_fine(self) -> Bools:
+        """A mask of the rows that were assessed and not flagged."""
+        return self.assessment.assessed & ~self.assessment.flagged
 
     @property
     def flagged(self) -> pd.DataFrame:
@@ -375,6 +386,12 @@ class Screening(Run, Exports):
         """
         ours = self.table.assign(**{str(column.name): column.array for column in extra})
         return joined(self.data, ours)
+
+    def to_polars(self) -> Any:
+        """:meth:`to_frame` as a Polars DataFrame, in which ``filter("flagged")`` gives the flags."""
+        frame = self.to_frame()
+        named = [name for name in frame.index.names if name is not None and name not in frame]
+        return import_module("polars").from_pandas(frame.reset_index(named).rename(columns=str))
 
     def write(self, path: str | os.PathLike[str], *extra: pd.Series[Any]) -> None:
         """Save :meth:`to_frame` as CSV, TSV, xlsx, Parquet or JSON, never over the input file."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,13 @@ from oddpoint.numerics.arrays import Bools
 from oddpoint.progress import progress_bar
 from oddpoint.rules.problems import Problem
 from oddpoint.screening import guards
-from oddpoint.screening.plan import Plan, make_plan, not_among, require_usable
+from oddpoint.screening.known import own_names
+from oddpoint.screening.plan import Plan, as_reference, make_plan, not_among, require_usable
+from oddpoint.screening.protocol import Protocol, as_protocol, in_step
 from oddpoint.screening.reference import Reference
 from oddpoint.screening.result import Screening, assess
 from oddpoint.tables.columns import NO_ROWS
-from oddpoint.tables.frames import as_frame
+from oddpoint.tables.frames import as_frame, as_list, folded
 from oddpoint.tables.groups import Groups, find_groups
 
 
@@ -38,6 +41,7 @@ def screen(
     reference: Reference | str | os.PathLike[str] | None = None,
     center: Any = None,
     cov: Any = None,
+    protocol: Protocol | str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Screening:
     """Give every row of a table a score and a flag, or the reason that it was not assessed.
@@ -46,6 +50,7 @@ def screen(
     ----------
     data
         A pandas, Polars or Arrow table, a NumPy array or a dict of columns. It is never changed.
+        One reading may be a dict or a Series of its values.
         A Dask DataFrame gives a lazy result; see ``docs/large-data.md``.
     columns
         The names of the measurements, or ranges of them such as ``"A1:O5"``. By default, the
@@ -76,6 +81,9 @@ def screen(
         its method, columns, groups and transform.
     center, cov
         A known centre and covariance, in place of estimated ones.
+    protocol
+        A :class:`Protocol`, or the path of its TOML file, whose steps are run. Beside it, give only
+        ``id``, ``na`` or ``keep_codes``.
     **options
         The method's own, such as ``level=0.975``, ``cutoff="exact"``, ``adjust="holm"``,
         ``quartiles=7``, ``threshold=3`` or ``seed=1``. See ``docs/screening.md``.
@@ -90,6 +98,20 @@ def screen(
     options |= {"columns": columns, "method": method, "by": by, "transform": transform}
     options |= {"reference": reference, "center": center, "cov": cov, "where": where}
     options |= {"exclude": exclude, "id": id, "na": na, "keep_codes": keep_codes}
+    return run_steps(data, [options] if protocol is None else as_protocol(protocol).calls(options))
+
+
+def run_steps(data: Any, calls: list[dict[str, Any]]) -> Screening:
+    """:func:`screen` with the first of those arguments, and ``then`` with each of the others."""
+    first, *later = calls
+    with in_step(1) if later else nullcontext():
+        result = _first_step(data, first)
+    for arguments in later:
+        result = result.then(**arguments)
+    return result
+
+
+def _first_step(data: Any, options: dict[str, Any]) -> Screening:
     if hasattr(type(data), "map_partitions"):
         from oddpoint.screening.chunked.dask_screen import screen_lazily
 
@@ -101,10 +123,25 @@ def screen(
 
 def judge(data: Any, **options: Any) -> Screening:
     """:func:`screen` of a table in memory, with its scores even if no row has a verdict."""
-    frame = as_frame(data)
+    frame = as_frame(_as_rows(data, options))
     if not len(frame):
         raise OddpointError(NO_ROWS)
     return run_plan(make_plan(frame, is_array=isinstance(data, np.ndarray), **options), frame, {})
+
+
+def _as_rows(data: Any, options: Mapping[str, Any]) -> Any:
+    """One reading as a table of one row. A Series is one if its index names a wanted column."""
+    if isinstance(data, Mapping) and data and all(map(pd.api.types.is_scalar, data.values())):
+        return pd.DataFrame([dict(data)])
+    if not isinstance(data, pd.Series) or data.index.dtype.kind != "O":
+        return data
+    wanted = [*as_list(options.get("columns")), *(own_names(options.get("center"), None) or ())]
+    wanted += [name for value in options.values() if isinstance(value, dict) for name in value]
+    if options.get("reference") is not None:
+        wanted += as_reference(options["reference"]).columns
+    names = {folded(name) for name in wanted if name is not None}
+    is_column = folded(data.name) in names or names.isdisjoint(map(folded, data.index))
+    return data if is_column else data.to_frame().T.infer_objects()
 
 
 def next_step(

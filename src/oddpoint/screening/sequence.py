@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from collections.abc import Hashable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +16,7 @@ from oddpoint.rules.explanation import Explanation, RowExplanation
 from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Assessment
 from oddpoint.screening.flow import counts_by_group
+from oddpoint.screening.protocol import in_step
 from oddpoint.screening.reasons import Reason, Unassessed, by_reason, reason_column
 from oddpoint.screening.result import Screening, group_column
 from oddpoint.screening.screen import next_step
@@ -116,13 +116,17 @@ class SteppedScreening(Screening):
         return {name: step.numbers(name) for step in self.steps for name in step.columns}
 
     def row_explanation(self, position: int) -> RowExplanation:
-        return self.step_of(position).row_explanation(position)
+        step = self.step_of(position)
+        why = step.row_explanation(position)
+        return replace(why, text=f"In step {step.number}, {why.text}")
 
     def explain(self, label: Hashable = None, *, position: int | None = None) -> Explanation:
         position = self.position_of(label, position)
         step = self.step_of(position)
         why = step.explain(position=position)
-        return Explanation(**vars(why) | {"text": f"In step {step.number}, {why.text}"})
+        if why.flagged is None:
+            return replace(why, text=str(self._reasons(np.array([position]))[1][0]))
+        return replace(why, text=f"In step {step.number}, {why.text}")
 
     def seed_stability(self, seeds: Any = 20) -> pd.Series[float]:
         raise OddpointError("Ask one step of a sequence, as in `result.steps[1].seed_stability()`.")
@@ -154,15 +158,6 @@ def then(result: Screening, **arguments: Any) -> Screening:
     )
     parts = {field.name: getattr(steps[-1], field.name) for field in fields(Screening)}
     return SteppedScreening(**parts | {"assessment": together}, _steps=steps, _deciding=deciding)
-
-
-@contextmanager
-def in_step(number: int) -> Iterator[None]:
-    """Have an error name its step."""
-    try:
-        yield
-    except OddpointError as error:
-        raise type(error)(f"Step {number}: {error}") from None
 
 
 def _deciding(steps: tuple[Screening, ...]) -> Ints:

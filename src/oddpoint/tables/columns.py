@@ -109,7 +109,7 @@ def choose_columns(
         )
     if both := [name for name in chosen if name in by]:
         raise OddpointError(f"{quoted(both)} is in both `columns` and `by`; leave it out of one.")
-    repeat = _as_ranges(chosen, present) if was_judged else ()
+    repeat = as_ranges(chosen, present) if was_judged else ()
     return Selection(tuple(chosen), left_out, repeat, notes[:_MOST_NOTES])
 
 
@@ -140,7 +140,7 @@ def _hint(name: Hashable, column: Profile) -> str:
     )
 
 
-def _as_ranges(chosen: Sequence[Hashable], present: Sequence[Hashable]) -> tuple[Hashable, ...]:
+def as_ranges(chosen: Sequence[Hashable], present: Sequence[Hashable]) -> tuple[Hashable, ...]:
     """The same columns, with each long run of neighbours as a range."""
     wanted, texts, names = set(chosen), set(map(str, present)), list[Hashable]()
     for is_wanted, neighbours in groupby(present, wanted.__contains__):

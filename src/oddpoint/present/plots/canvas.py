@@ -70,6 +70,10 @@ class Canvas:
         self, result: Screening, ax: Axes | None, fig: AnyFigure | None, labels: int | None = None
     ) -> None:
         check_result(result)
+        if len(result.steps) > 1:
+            raise OddpointError(
+                "This plot shows one step; pass one of `result.steps`, or use `result.plot(kind)`."
+            )
         if ax is not None and fig is not None:
             raise OddpointError("Give either `ax` or `fig`, not both.")
         if not isinstance(ax, Axes | None) or not isinstance(fig, Figure | SubFigure | None):
@@ -112,7 +116,7 @@ class Canvas:
             self._panels = [self._ax]
         else:
             down = max(cells) // across + 1
-            fig = self._figure(width, down * height + 0.6)
+            fig = self.figure(width, down * height + 0.6)
             grid, self._across = fig.add_gridspec(down, across, wspace=0.06), across
             self._panels = [fig.add_subplot(grid[cell]) for cell in cells]
         for ax in self._panels:
@@ -195,7 +199,7 @@ class Canvas:
             fig.set_figheight(fig.get_figheight() + _LINE_HEIGHT * lines)
         return fig
 
-    def _figure(self, width: float, height: float) -> AnyFigure:
+    def figure(self, width: float, height: float) -> AnyFigure:
         """A figure keeps a size or a layout that its owner chose."""
         if self._fig is None:
             from matplotlib import pyplot

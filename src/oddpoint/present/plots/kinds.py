@@ -19,6 +19,7 @@ from oddpoint.present.plots.diagnostics import distances, qq, scores
 from oddpoint.present.plots.scatter import joint, pairs
 from oddpoint.present.plots.shares import contributions
 from oddpoint.present.plots.single import dotplot, histogram
+from oddpoint.present.plots.steps import chosen_step, plot_steps
 from oddpoint.screening.result import Screening
 from oddpoint.tables.frames import as_list, folded
 from oddpoint.wording import listed, quoted
@@ -40,7 +41,7 @@ def plot(result: Screening, kind: str | Callable[..., Any] | None = None, **opti
 
     A method may have plots of its own. Otherwise that is :func:`boxplot` for the boxplot rules,
     :func:`histogram` for other rules on single columns, and for joint rules :func:`joint` with two
-    columns and :func:`pairs` with more.
+    columns and :func:`pairs` with more. A sequence shows every step, or the one ``step``.
 
     Examples
     --------
@@ -49,6 +50,10 @@ def plot(result: Screening, kind: str | Callable[..., Any] | None = None, **opti
     '1 of 121 rows flagged (mahalanobis)'
     """
     check_result(result)
+    if (step := options.pop("step", None)) is not None:
+        result = chosen_step(result, step)
+    elif len(result.steps) > 1:
+        return plot_steps(result, kind, plot, **options)
     columns = options.get("columns")
     if kind is None:
         kind = result.rule.main_plot(result.sample.p if columns is None else len(as_list(columns)))

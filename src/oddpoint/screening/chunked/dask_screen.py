@@ -129,7 +129,7 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
     """Build the graph. The data are read now only if the choice of columns depends on them."""
     chunks.check_arguments(arguments)
     data = data if data.ndim == 2 else data.to_frame("x" if data.name is None else data.name)
-    if hasattr(arguments["by"], "shape"):
+    if hasattr(arguments.get("by"), "shape"):
         raise OddpointError("With a Dask DataFrame, `by` must name columns; add it as one first.")
     # Optimising may merge partitions, and the result's must line up with the input's.
     parts, like = data.to_delayed(optimize_graph=False), data._meta

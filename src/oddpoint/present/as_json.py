@@ -1,0 +1,83 @@
+"""The summary for programs. See docs/protocols.md for its keys."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from oddpoint import __version__
+from oddpoint.present import facts
+from oddpoint.screening.result import Screening
+
+VERSION = 1
+
+
+def totals(result: Screening) -> dict[str, int]:
+    """The ``rows``, as ``flagged``, ``fine``, ``outside`` a condition, or else ``unassessed``."""
+    rows, (assessed, flagged) = result.row_count, result.counts[["assessed", "flagged"]].sum()
+    conditions = [step.plan.where.outside for step in result.steps if step.plan.where]
+    outside = np.count_nonzero(np.any(conditions, axis=0) & ~result.assessment.flagged)
+    counts = {"rows": rows, "flagged": flagged, "fine": assessed - flagged, "outside": outside}
+    return {k: int(n) for k, n in (counts | {"unassessed": rows - assessed - outside}).items()}
+
+
+def as_json(result: Screening, most: int) -> dict[str, Any]:
+    """The summary as plain values, with up to ``most`` flagged rows of each step."""
+    found: dict[str, Any] = _plain(
+        {
+            "version": VERSION,
+            "written_by": f"oddpoint {__version__}",
+            **totals(result),
+            "steps": [_step(step, most) for step in result.steps],
+            "reasons": [
+                {"reason": str(reason), "rows": rows.count}
+                for reason, rows in result.unassessed.items()
+            ],
+            "left_out": result.left_out,
+            "notes": result.notes,
+        }
+    )
+    if facts.has_flow(result):
+        for step, line in zip(found["steps"], result.flow.to_dict("records"), strict=True):
+            step["flow"] = _plain({name: n for name, n in line.items() if name != "method"})
+    return found
+
+
+def _step(step: Screening, most: int) -> dict[str, Any]:
+    positions, done = step.ranked(most), step.assessment
+    groups = np.array(step.groups.labels if step.groups.by else [None], dtype=object)
+    columns = {
+        "row": step.labels[positions].tolist(),
+        "group": groups[step.sample.group_of(positions)],
+        "score": done.score[positions],
+        "cutoff": done.cutoffs(step.sample, positions),
+        "why": [step.row_explanation(position).text for position in positions.tolist()],
+    }
+    return {
+        "step": step.number,
+        "where": step.where,
+        "method": step.method,
+        "options": step.options,
+        "columns": facts.column_names(step),
+        "by": step.groups.by,
+        "flagged": step.counts["flagged"].sum(),
+        "by_chance": step.chance and step.chance.expected,
+        "groups": step.counts.reset_index().to_dict("records") if step.groups.by else [],
+        "flagged_rows": [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ],
+    }
+
+
+def _plain(value: Any) -> Any:
+    """A value as JSON can hold it: a number that is not finite is null, and a date is text."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int | str | None) else str(value)
