@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from typing import Any
 
 _MOST_LISTED = 8
@@ -43,6 +44,11 @@ def number(value: float, digits: int = 4) -> str:
 def as_given(value: float) -> str:
     """A user's value as they typed it, unless it has more digits than anyone types."""
     return number(value, 10) if float(f"{value:.10g}") == value else number(value, 6)
+
+
+def row_name(label: object) -> str:
+    """A row's label, with a date as a date."""
+    return str(label).removesuffix(" 00:00:00") if isinstance(label, datetime) else str(label)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import oddpoint as op
-from oddpoint.bridge.live import RUnavailableError
+from oddpoint.bridge.live import LiveR, RUnavailableError
 from oddpoint.cli import main
 from oddpoint.locations import FIXTURES, R_REFERENCE
 from oddpoint.rules.methods.zscore import Zscore
@@ -35,6 +35,20 @@ def test_penguins_are_identical(method, live_r):
     assert checked.verdict == "identical"
     assert "342 of 342 identical" in repr(checked)
     assert checked.table["r_flagged"].equals(result.table["flagged"])
+
+
+def test_another_c_library_is_noise_and_is_named_but_excuses_no_error(live_r, monkeypatch):
+    values = np.random.default_rng(0).lognormal(0, 0.1, 30000)
+    result = op.screen(values, method="zscore", transform="log")
+    assert result.verify(r=live_r).verdict == "identical"
+    # Without FMA, glibc's log takes another path, as it does on an older processor.
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2")
+    with LiveR.pinned() as other:
+        checked = result.verify(r=other)
+        assert not altered(result, score=result.assessment.score * (1 + 1e-9)).verify(r=other)
+    assert checked.verdict == "last-bit noise"
+    assert "which is not the reference R" in checked.r
+    assert "C library rounds exp(x), log(x)" in checked.notes[-1]
 
 
 _ADJUST = st.sampled_from(["none", "bonferroni", "holm", "BH"])

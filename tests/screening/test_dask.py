@@ -166,3 +166,19 @@ def test_a_constant_column_is_named(frame, by):
     lazy = op.screen(dd.from_pandas(frame.assign(z=1.0), 3), ["x", "y", "z"], by=by)
     with pytest.raises(op.SingularError, match="'z' is constant"):
         lazy.table.compute()
+
+
+def test_a_condition_and_a_sequence_are_refused(frame):
+    parts = dd.from_pandas(frame, npartitions=2)
+    with pytest.raises(op.OddpointError, match="select the rows first"):
+        op.screen(parts, ["x", "y"], where="x > 0")
+    steps = op.screen(frame, ["x", "y"]).then(method="mad").protocol
+    with pytest.raises(op.OddpointError, match="A sequence of steps needs all rows"):
+        op.screen(parts, protocol=steps)
+
+
+def test_a_row_of_fill_values_is_named_as_the_cause(frame):
+    frame.loc[100, ["x", "y"]] = 9.96921e36
+    lazy = op.screen(dd.from_pandas(frame, npartitions=3), ["x", "y"], keep_codes=True)
+    with pytest.raises(op.OddpointError, match="A wild value swamps the covariance"):
+        lazy.table.compute()

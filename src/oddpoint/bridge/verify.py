@@ -185,7 +185,7 @@ def _verify_step(result: Screening, r: LiveR, left: Bools) -> tuple[Verification
         f"{'the reference R' if is_reference else 'which is not the reference R'}",
         versions,
         _table(result, agreed, bad_rows),
-        _findings(agreed),
+        _findings(agreed, left),
         tuple(notes),
     ), np.asarray(found["left"], dtype=bool) & (flags != 1)
 
@@ -260,7 +260,9 @@ def _table(result: Screening, agreed: Agreement, bad_rows: Bools) -> pd.DataFram
     return pd.DataFrame(flags | columns | {"agrees": ~bad_rows}, index=result.data.index)
 
 
-def _findings(agreed: Agreement) -> tuple[str, ...]:
+def _findings(agreed: Agreement, left: Bools) -> tuple[str, ...]:
+    """Flags are counted in the rows that came to the step on either side."""
+
     def line(name: str, pair: BothSides) -> str:
         count, differ = int(pair.present.sum()), int(pair.differs.sum())
         text = f"{name:<19}{count - differ:,} of {count:,} identical"
@@ -268,7 +270,8 @@ def _findings(agreed: Agreement) -> tuple[str, ...]:
             return text
         return f"{text}; the others differ by up to {pair.worst:.2g} (relative)"
 
-    flags = agreed.flags
+    came = left | agreed.flags.present
+    flags = BothSides(*(values[came] for values in vars(agreed.flags).values()))
     pairs = {"severities": agreed.severities} | agreed.numbers
     return (
         f"{'flags':<19}{np.count_nonzero(~flags.differs):,} of {len(flags.ours):,} identical "

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from oddpoint.rules.results import Origin
 from oddpoint.screening.result import Screening
-from oddpoint.wording import counted, listed, number, option
+from oddpoint.wording import counted, listed, number, option, row_name
 
 #: A table as text: the headings, then the rows.
 TextTable = list[list[str]]
@@ -99,18 +101,22 @@ def setup(result: Screening) -> dict[str, str]:
         within = " in each group" if result.reference.groups.by else ""
         reference += f", {result.origin.value}{within}"
     left_out: dict[str, list[object]] = {}
+    further = list(result.sample.further)
+    used = {*further, *(result.plan.where.columns if result.plan.where else ())}
     for name, reason in result.left_out.items() if result.number == 1 else ():
-        left_out.setdefault(reason, []).append(name)
+        if name not in used:
+            left_out.setdefault(reason, []).append(name)
     facts = {
         "Rule": f"{result.method}: a row was flagged if {criterion}",
         "Reference": reference,
-        "Columns": columns_in_brief(result),
+        "Columns": columns_in_brief(result) + f"; also uses {listed(further)}" * bool(further),
         "Left out": "; ".join(
             f"{listed(names, 20 if len(names) <= _MOST_COLUMNS else 3)} ({why})"
             for why, names in left_out.items()
         ),
         "Where": result.where or "",
         "Groups": listed(result.groups.by),
+        "Protocol": Path(result.plan.protocol_file or "").name,
         "Skipped": _skipped(result) * (result.number == 1),
     }
     return {name: text for name, text in facts.items() if text}
@@ -172,7 +178,7 @@ def flagged_rows(result: Screening, most: int) -> tuple[TextTable, int]:
     labels, groups = result.data.index[positions], result.sample.group_of(positions)
     rows = [["row", "group", "score", "why"]] + [
         [
-            str(label),
+            row_name(label),
             result.groups.labels[group],
             number(result.assessment.score[position]),
             result.row_explanation(position).text,
@@ -183,7 +189,7 @@ def flagged_rows(result: Screening, most: int) -> tuple[TextTable, int]:
         rows = [[row[0], *row[2:]] for row in rows]
     if result.plan.id is not None and result.plan.id != result.data.index.name:
         ids = [result.plan.id, *result.labels[positions]]
-        rows = [[row[0], str(id), *row[1:]] for id, row in zip(ids, rows, strict=True)]
+        rows = [[row[0], row_name(id), *row[1:]] for id, row in zip(ids, rows, strict=True)]
     return rows, int(result.counts["flagged"].sum()) - len(positions)
 
 

@@ -15,7 +15,7 @@ from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Run
 from oddpoint.screening.plan import Plan
 from oddpoint.tables.transforms import TRANSFORMS
-from oddpoint.wording import counted, listed, quoted
+from oddpoint.wording import counted, listed, quoted, row_name
 
 _FINE, _MISSING, _EXCLUDED, _INFINITE, _WILD = range(5)
 _WILD_SD = 4
@@ -128,7 +128,9 @@ def by_reason(
     lowest, highest = (edge.reduceat(groups[order], starts) for edge in (np.minimum, np.maximum))
     first = iter(labels[order[np.arange(len(order)) - starts.repeat(counts) < _MOST_LABELS]])
     found = [
-        Unassessed(count, tuple(str(next(first)) for _ in range(min(count, _MOST_LABELS))), group)
+        Unassessed(
+            count, tuple(row_name(next(first)) for _ in range(min(count, _MOST_LABELS))), group
+        )
         for count, group in zip(
             counts.tolist(), np.where(lowest == highest, lowest, -1).tolist(), strict=True
         )

@@ -388,7 +388,7 @@ class Screening(Run, Exports):
         return joined(self.data, ours)
 
     def to_polars(self) -> Any:
-        """:meth:`to_frame` as a Polars DataFrame, in which ``filter("flagged")`` gives the flags."""
+        """:meth:`to_frame` as a Polars DataFrame, ready for ``filter("flagged")``."""
         frame = self.to_frame()
         named = [name for name in frame.index.names if name is not None and name not in frame]
         return import_module("polars").from_pandas(frame.reset_index(named).rename(columns=str))

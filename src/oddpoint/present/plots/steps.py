@@ -41,4 +41,7 @@ def plot_steps(result: Screening, kind: Any, plot: Callable[..., Any], **options
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
     for step, part in zip(result.steps, parts.flat, strict=True):
         plot(step, kind, fig=part, **options)
+    # A later step's title names it already.
+    title = parts.flat[0].texts[0]
+    title.set_text(f"Step 1: {title.get_text()}")
     return figure

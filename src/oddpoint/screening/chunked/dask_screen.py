@@ -147,9 +147,9 @@ def screen_lazily(data: Any, arguments: Mapping[str, Any]) -> LazyScreening:
             moments = delayed(Moments.start)(1, len(plan.columns))
             for _ in range(Moments.PASSES):
                 moments = delayed(Moments.end_pass)(fold(blocks, Moments.add, moments))
-            fit = delayed(_usable_fit)(
-                shared, moments, delayed(plan.sample(like, Groups()), traverse=False)
-            )
+            no_rows = delayed(plan.sample(like, Groups()), traverse=False)
+            looked = together(len, each(_look_for_cause, [shared, moments, no_rows], parts))
+            fit = delayed(_usable_fit)(shared, delayed(_after)(looked, moments), no_rows)
         else:
             fit = shared.given.fit_for(groups)
         judge = delayed(chunks.Judge)(shared, groups, fit)
@@ -204,6 +204,11 @@ def _empty_table(plan: Plan, like: pd.DataFrame, by: list[Hashable]) -> pd.DataF
 
 def _matrix(plan: Plan, part: pd.DataFrame) -> Floats:
     return plan.sample(part, Groups()).x
+
+
+def _look_for_cause(plan: Plan, moments: Moments, like: Sample, part: pd.DataFrame) -> None:
+    """The rule reads the part only if the fit fails, and stops if it finds the cause there."""
+    plan.rule.fit_moments(like, moments, (plan.sample(rows, Groups()) for rows in [part]))
 
 
 def _usable_fit(plan: Plan, moments: Moments, like: Sample) -> Fit:
