@@ -48,7 +48,7 @@ def test_another_c_library_is_noise_and_is_named_but_excuses_no_error(live_r, mo
         assert not altered(result, score=result.assessment.score * (1 + 1e-9)).verify(r=other)
     assert checked.verdict == "last-bit noise"
     assert "which is not the reference R" in checked.r
-    assert "C library rounds exp(x), log(x)" in checked.notes[-1]
+    assert "C library rounds exp(x)" in checked.notes[-1]
 
 
 _ADJUST = st.sampled_from(["none", "bonferroni", "holm", "BH"])

@@ -126,7 +126,7 @@ def _floats(values: Any) -> Floats:
 
 def _estimates(result: Screening, references: list[Any], bounds: Floats) -> BothSides:
     sizes, parts = result.rule.estimate_sizes(result.fit, result.sample.p), [np.empty((3, 0))]
-    for g, reference in enumerate(references):
+    for g, reference in enumerate(references[: result.sample.groups]):
         if not reference or result.rule.plane(result.fit, g) is not None:
             continue
         for name in (name for name in sizes if name in reference):

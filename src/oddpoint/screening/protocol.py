@@ -26,19 +26,19 @@ from oddpoint.wording import quoted
 
 VERSION = 1
 _HEAD = "# An oddpoint protocol. Each step screens the rows that no earlier step flagged."
-_NAMES = (str, int, list), "a name in quotes, or a list of names"
+_NAMES = {str, int, list}, "a name in quotes, or a list of names"
 #: The keys that hold for all steps, and those of any step, with their types in code and in words.
-_SHARED: dict[str, tuple[Any, str]] = {
-    "id": ((str, int), "a name in quotes"),
-    "na": ((str, int, float, list, dict), "a list of values"),
-    "keep_codes": (bool, "true or false"),
+_SHARED: dict[str, tuple[set[type], str]] = {
+    "id": ({str, int}, "a name in quotes"),
+    "na": ({str, int, float, list, dict}, "a list of values"),
+    "keep_codes": ({bool}, "true or false"),
 }
-_OF_A_STEP: dict[str, tuple[Any, str]] = {
+_OF_A_STEP: dict[str, tuple[set[type], str]] = {
     **dict.fromkeys(("columns", "exclude", "by"), _NAMES),
-    **dict.fromkeys(("where", "method", "reference"), (str, "text in quotes")),
-    "transform": ((str, dict), "a name in quotes, or one for each column"),
-    "center": ((list, dict), "a list of numbers"),
-    "cov": (list, "a list of rows"),
+    **dict.fromkeys(("where", "method", "reference"), ({str}, "text in quotes")),
+    "transform": ({str, dict}, "a name in quotes, or one for each column"),
+    "center": ({list, dict}, "a list of numbers"),
+    "cov": ({list}, "a list of rows"),
 }
 
 
@@ -150,7 +150,8 @@ def _checked(
         raise OddpointError(f"it must begin with the line: version = {VERSION}")
     if version > VERSION:
         raise OddpointError(f"it has version {version}, which needs a newer oddpoint. Upgrade it.")
-    _check_keys(document, _SHARED, ["version", "step"], "before the first [[step]]")
+    _check_names(document, ["version", "step", *_SHARED], "before the first [[step]]")
+    _check_types(document, _SHARED)
     if not (steps and isinstance(steps, list) and all(isinstance(one, dict) for one in steps)):
         raise OddpointError("it has no step. Begin each with the line: [[step]]")
     for number, step in enumerate(steps, start=1):
@@ -164,7 +165,7 @@ def _check_step(step: dict[str, Any], folder: Path) -> None:
     if shared := [key for key in step if key in _SHARED]:
         raise OddpointError(f"`{shared[0]}` holds for all steps; put it before the first [[step]].")
     options = {key: value for key, value in step.items() if key not in _OF_A_STEP}
-    _check_keys({key: step[key] for key in step if key not in options}, _OF_A_STEP, [], "")
+    _check_types(step, _OF_A_STEP)
     reference = None
     if "reference" in step:
         reference = step["reference"] = Reference.load(folder / step["reference"])
@@ -174,7 +175,8 @@ def _check_step(step: dict[str, Any], folder: Path) -> None:
     if not method:
         others = f" Its keys are {quoted(step, 99)}." * bool(step)
         raise OddpointError(f'It names no method; add a line such as: method = "mad".{others}')
-    _check_keys(step, _OF_A_STEP, list(rule_class(method).options()), f"for method {method!r}")
+    known = [*rule_class(method).options(), *_OF_A_STEP]
+    _check_names(options, known, f"for method {method!r}")
     if reference:
         with_options(reference, None, step.get("method"), None, options)
     else:
@@ -187,11 +189,8 @@ def _check_step(step: dict[str, Any], folder: Path) -> None:
             raise OddpointError(f"`transform` is {kind!r}; use one of {quoted(TRANSFORMS)}.")
 
 
-def _check_keys(
-    table: Mapping[str, Any], typed: Mapping[str, tuple[Any, str]], others: list[str], place: str
-) -> None:
-    known = [*typed, *others]
-    for key, value in table.items():
+def _check_names(table: Mapping[str, Any], known: list[str], place: str) -> None:
+    for key in table:
         if key not in known:
             close = difflib.get_close_matches(key, known, n=1)
             raise OddpointError(
@@ -199,14 +198,14 @@ def _check_keys(
                 + (f"Did you mean {close[0]!r}? " if close else "")
                 + f"The keys are {quoted(known, 99)}."
             )
-        if key in typed and not _is_of_type(value, typed[key][0], of_names=typed[key] is _NAMES):
-            raise OddpointError(f"`{key}` is {value!r}; give {typed[key][1]}.")
 
 
-def _is_of_type(value: Any, kinds: Any, *, of_names: bool) -> bool:
-    if of_names and isinstance(value, list):
-        return all(type(name) in (str, int) for name in value)
-    return type(value) in (kinds if isinstance(kinds, tuple) else (kinds,))
+def _check_types(table: Mapping[str, Any], typed: Mapping[str, tuple[set[type], str]]) -> None:
+    for key in table.keys() & typed.keys():
+        value, (kinds, wanted) = table[key], typed[key]
+        items = value if typed[key] is _NAMES and isinstance(value, list) else []
+        if type(value) not in kinds or not {*map(type, items)} <= {str, int}:
+            raise OddpointError(f"`{key}` is {value!r}; give {wanted}.")
 
 
 def _codes(na: Any) -> list[Any]:
