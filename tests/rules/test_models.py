@@ -153,7 +153,7 @@ def test_a_response_of_text_is_named_by_its_label():
         ({"model": "y ~ x", "method": "cooks", "cutoff": "4/p"}, "`cutoff` is '4/p'"),
         ({"model": "y ~ x", "method": "cooks", "cutoff": "n > 1"}, "give a number above 0"),
         ({"model": "y ~ x", "method": "cooks", "delete": "id"}, "`delete` is not supported"),
-        ({"model": MIXED, "family": "poisson"}, "`family` is not supported for a linear mixed"),
+        ({"model": MIXED, "family": "poisson"}, "Generalised mixed models are not"),
         ({"model": MIXED, "method": "dffits"}, "does not apply to a linear mixed model"),
         ({"model": "Surv(w, k > 3) ~ x", "method": "cooks"}, "'residual' and 'dfbetas'"),
         ({"model": "y ~ x + strata(a)"}, "for a Cox model"),

@@ -16,7 +16,7 @@ from oddpoint.screening.result import Screening
 from oddpoint.wording import number
 
 #: The area of the largest circle in square points, and how many rows get one.
-_LARGEST_AREA, _MOST_CIRCLES = 900, 300
+_LARGEST_AREA, _MOST_CIRCLES = 700, 300
 
 
 def influence(

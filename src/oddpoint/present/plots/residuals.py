@@ -17,8 +17,8 @@ from oddpoint.rules.models.groups import Models, models_of
 from oddpoint.screening.result import Screening
 
 _COOK_LEVELS = (0.5, 1.0)
-#: The trend joins the means of up to this many bands, each of at least that many rows.
-_MOST_BANDS, _FEWEST_IN_BAND = 8, 10
+#: The share of the rows under each point of the trend, and how many rows it takes.
+_SPAN, _FEWEST_SMOOTHED, _MOST_SMOOTHED = 2 / 3, 10, 5000
 
 
 def residuals(
@@ -88,26 +88,30 @@ def scatter(
 ) -> None:
     """Draw rows by their verdicts, on axes that reach them all."""
     for axis, values, name in zip((ax.xaxis, ax.yaxis), points, names, strict=True):
-        span(axis, values, *[0] * (axis is ax.yaxis or name == "leverage"))
+        span(axis, values, *[0] * (axis is ax.yaxis or name == "leverage"), margin=0.08)
         axis.set_label_text(name)
+    ax.locator_params("x", nbins=5)
     verdicts(canvas, ax, rows, *points)
     ax.set_title(title, size=NORMAL, loc="left", pad=4, weight="bold")
 
 
 def _trend(ax: Axes, x: Floats, y: Floats) -> None:
-    """The mean of y in bands of x, with the farthest values pulled in."""
-    shown = on_scale(x) & on_scale(y)
-    x, y = x[shown], y[shown]
-    if (count := min(_MOST_BANDS, len(x) // _FEWEST_IN_BAND)) < 2:
+    """Local lines with tricube weights (Cleveland 1979), with the farthest values pulled in."""
+    shown = np.flatnonzero(on_scale(x) & on_scale(y))
+    x, y = (values[shown[:: 1 + len(shown) // _MOST_SMOOTHED]] for values in (x, y))
+    if len(x) < _FEWEST_SMOOTHED or np.ptp(x) <= 1e-9 * abs(x).max():
         return
-    # Rows that differ in x only by rounding belong to one band.
-    steps = np.round((x - x.min()) / (np.ptp(x) or 1), 9)
-    edges = np.quantile(steps, np.arange(1, count) / count, method="lower")
-    band = np.unique(np.searchsorted(edges, steps), return_inverse=True)[1]
-    means = (
-        np.bincount(band, v) / np.bincount(band) for v in (x, y.clip(*np.quantile(y, [0.02, 0.98])))
+    low, high = np.quantile(y, [0.25, 0.75])
+    y = y.clip(low - 2 * (high - low), high + 2 * (high - low))
+    at = np.quantile(x, np.linspace(0.02, 0.98, 30), method="nearest")
+    u = (x - at[:, None]) / np.ptp(x)
+    reach = np.quantile(abs(u), _SPAN, axis=1, keepdims=True) + 1e-6
+    weights = np.maximum(1 - abs(u / reach) ** 3, 0) ** 3
+    lines = (
+        np.linalg.lstsq(np.c_[w, w * d], w * y, rcond=1e-6)
+        for w, d in zip(np.sqrt(weights), u, strict=True)
     )
-    ax.plot(*means, color=BLUE, lw=1.2, zorder=2.5, label="trend")
+    ax.plot(at, [line[0][0] for line in lines], color=BLUE, lw=1.2, zorder=2.5, label="trend")
 
 
 def _normal_quantiles(z: Floats) -> Floats:

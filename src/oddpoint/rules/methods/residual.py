@@ -27,6 +27,10 @@ class Residual(ModelRule):
 
     threshold: float = option(3.0, "The highest score to pass.", Number(0), decides=True)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "score_name", f"size of the {self.measure(Origin.OWN).words}")
+
     @classmethod
     def is_default(cls, options: Mapping[str, Any]) -> bool:
         return "model" in options and "rstudent" not in kind_of(options["model"], None).methods

@@ -63,7 +63,7 @@ class Rstudent(ModelRule):
         return (
             f"its {self.measure(origin).words} was significant at the {self.alpha:g} level in a "
             f"two-sided {'t' if self.kind.is_normal else 'z'} test, with Bonferroni's correction "
-            "for the rows of its model"
+            "for the number of rows"
         )
 
     def citations(self, origin: Origin) -> tuple[str, ...]:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Ints
 from oddpoint.rules.chance import Chance, independent_chance
 from oddpoint.rules.models.groups import models_of
 from oddpoint.rules.models.linear import Generalised
 from oddpoint.rules.results import Run
 
 _SEED = 1977
-#: A simulation makes up to this many fits of a small table, and fewer of a large one.
-_MOST_FITS, _FEWEST_DRAWS, _CELLS = 100, 2, 200_000
+#: The limits of a simulation: draws of the whole table, fits, and cells of the model matrices.
+_MOST_DRAWS, _MOST_FITS, _MOST_CELLS = 50, 200, 400_000
+#: With fewer draws than that, a rate is given only if it rests on this many flags.
+_FEW_DRAWS, _FEW_FLAGS = 20, 10
 
 
 def normal_chance(run: Run, method: str, groups: Ints, *, is_internal: bool) -> Chance:
@@ -45,19 +49,17 @@ def simulated_chance(run: Run, method: str, groups: Ints) -> Chance | None:
     """From responses that are drawn from each group's generalised model, and fitted again."""
     models, random = models_of(run.assessment), np.random.RandomState(_SEED)
     cells = int((models.n * models.k)[groups].sum())
-    draws = min(4 * _MOST_FITS // len(groups), _MOST_FITS, max(_CELLS // cells, _FEWEST_DRAWS))
-    if draws < _FEWEST_DRAWS or cells > 5 * _CELLS:
+    draws = min(_MOST_DRAWS, _MOST_FITS // len(groups), _MOST_CELLS // cells)
+    flags, rows = np.zeros((2, len(groups)))
+    for place, g in enumerate(groups.tolist()):
+        model = models.alone[g]
+        assert isinstance(model, Generalised)
+        for again in filter(None, (model.simulated(random) for _ in range(draws))):
+            scores = abs(getattr(again, method)).reshape(len(again.rows), -1)
+            flags[place] += (scores > run.assessment.cutoff[g]).any(axis=1).sum()
+            rows[place] += len(scores)
+    if not rows.all() or (draws < _FEW_DRAWS and flags.sum() < _FEW_FLAGS):
         return None
-
-    def rate(model: Generalised, cutoff: float) -> float:
-        fits = filter(None, (model.simulated(random) for _ in range(draws)))
-        scores: list[Floats] = [
-            abs(getattr(fit, method)).reshape(len(fit.rows), -1) for fit in fits
-        ]
-        return float(np.mean([(each > cutoff).any(axis=1).mean() for each in scores] or np.nan))
-
-    own = ((models.alone[g], run.assessment.cutoff[g]) for g in groups.tolist())
-    rates = np.array([rate(m, cutoff) for m, cutoff in own if isinstance(m, Generalised)])
-    found = independent_chance(rates, models.n[groups])
-    is_known = not np.isnan(rates).any()
-    return Chance(found.expected_by_group, found.none_by_group, True) if is_known else None
+    # Half a flag is added, since a short simulation cannot show that the rate is 0.
+    found = independent_chance((flags + 0.5 / len(groups)) / (rows + 1), models.n[groups])
+    return replace(found, simulated=True)

@@ -91,6 +91,11 @@ class ModelRule(Rule):
                 f"Method {self.name!r} does not apply to a {kind.title}; use one of "
                 f"{quoted(kind.methods)}."
             )
+        if self.family is not None and kind is Mixed:
+            raise OddpointError(
+                "Generalised mixed models are not supported. Keep `family` and write the grouping "
+                "as a term, such as factor(site); or model log1p(y) without `family`."
+            )
         for name, is_refused in (
             ("family", self.family is not None and kind is not Generalised),
             ("weights", self.weights is not None and kind is Cox),
