@@ -28,7 +28,7 @@ class GroupFits:
     """The bits of ``fit_linear`` and ``influence_of`` for each group that ``is_plain``.
 
     Any other group needs those functions' special cases, and its values here mean nothing.
-    ``residuals`` and ``influence`` go by row, and the rest by group.
+    ``residuals``, ``influence`` and each row of ``basis`` go by row, and the rest by group.
     """
 
     is_plain: Bools
@@ -37,6 +37,24 @@ class GroupFits:
     sigma: Floats
     residuals: Floats
     influence: Influence
+    basis: Floats
+    sizes: Ints
+
+    @np.errstate(all="ignore")
+    def dfbetas(self) -> Floats:
+        """Rows by coefficients. The operations are those of ``QR`` for one group."""
+        p, r, measures = len(self.basis), self.r, self.influence
+        d, s = self.basis.copy(), np.zeros_like(r)
+        for j in reversed(range(p)):
+            column = np.repeat(r[:, : j + 1, j].T, self.sizes, axis=1)
+            d[j] /= column[j]
+            d[:j] -= column[:j] * d[j]
+        s[:, range(p), range(p)] = 1 / r.diagonal(axis1=1, axis2=2)
+        for j in range(1, p):
+            products = s[:, :j, :j] * r[:, None, :j, j]
+            s[:, :j, j] = np.add.accumulate(products, axis=2)[..., -1] * -s[:, j, j, None]
+        errors = np.repeat(np.sqrt(np.add.accumulate(s * s, axis=2)[..., -1]), self.sizes, axis=0)
+        return (d * (measures.e / measures.g)).T / (measures.s_without[:, None] * errors)
 
 
 @np.errstate(all="ignore")
@@ -47,7 +65,7 @@ def fit_by_group(x: Floats, y: Floats, starts: Ints, weights: Floats | None = No
     """
     sizes, firsts, p = np.diff(starts), starts[:-1], x.shape[1]
     root = np.ones(len(y)) if weights is None else np.sqrt(weights)
-    by_row, sums = np.zeros((2, len(y))), np.zeros((2, len(sizes)))
+    by_row, sums = np.zeros((2 + p, len(y))), np.zeros((2, len(sizes)))
     tops = np.zeros((len(sizes), p + 2, p))
     seconds = 3 * len(sizes) * seconds_to_reflect(p, len(y) // len(sizes))
     columns, target = np.require(x.T, requirements=("C", "W")), y * root
@@ -59,7 +77,7 @@ def fit_by_group(x: Floats, y: Floats, starts: Ints, weights: Floats | None = No
         b[:, j] /= r[:, j, j]
         b[:, :j] -= r[:, :j, j] * b[:, j, None]
 
-    (residuals, h), sigma = by_row, np.sqrt(sums[0] / (sizes - p))
+    (residuals, h), sigma = by_row[:2], np.sqrt(sums[0] / (sizes - p))
     e, n, total = residuals * root, np.repeat(sizes, sizes), np.repeat(sums[1], sizes)
     g = free_share(h, n)
     rest = total - e * e / g
@@ -69,7 +87,7 @@ def fit_by_group(x: Floats, y: Floats, starts: Ints, weights: Floats | None = No
     is_plain = np.logical_and.reduceat(rest * g >= CANCELLED * total, firsts)
     is_plain &= np.minimum.reduceat(size, firsts) >= NEGLIGIBLE * np.maximum.reduceat(size, firsts)
     is_plain &= sums[0] > _NEARLY_EXACT * np.add.reduceat(np.square(target), firsts)
-    return GroupFits(is_plain, b, r, sigma, residuals, influence)
+    return GroupFits(is_plain, b, r, sigma, residuals, influence, by_row[2:], sizes)
 
 
 @kernel
@@ -84,8 +102,8 @@ def _fit_groups(
 ) -> None:
     """Fit each group that has full rank.
 
-    ``by_row`` gets the residuals and h, and ``sums`` gets Σe² in 80 bits and in doubles. ``tops``
-    gets the first p entries of each factored column, then R's diagonal, then those of Qᵀy.
+    ``by_row`` gets the residuals, h and Q's first columns, and ``sums`` gets Σe² in 80 bits and in
+    doubles. ``tops`` gets the first p entries of each factored column, R's diagonal, and Qᵀy's.
     """
     p = len(columns)
     for group in range(len(starts) - 1):
@@ -108,3 +126,5 @@ def _fit_groups(
         sums[1, group] = dot(e, e)
         fill_basis(own, basis)
         add_squares(by_row[1, start:stop], basis)
+        for j in range(p):
+            add_multiple(by_row[2 + j, start:stop], 1.0, basis[j])

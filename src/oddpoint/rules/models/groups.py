@@ -80,7 +80,7 @@ class Models:
     @cached_property
     def n(self) -> Ints:
         """The rows in each group's model."""
-        return self.sample.count(self._places[0] >= 0)
+        return self.sample.count(~np.isnan(self.by_row("observed")))
 
     def at(self, position: int) -> tuple[Model, int]:
         """The model of a fitted row, and the row's place in it."""

@@ -73,12 +73,12 @@ class Linear(Measured):
         self.k, self.df, self.influence = fit.qr.rank, fit.df_residual - 1, influence_of(fit)
         self.observed, self.predicted = (rows_of(v, fit.active) for v in (fit.y, fit.fitted))
         self.coefficients = pd.Series(fit.coefficients, list(names))
-        self.standard_errors = fit.standard_errors[fit.qr.kept]
 
     @classmethod
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
         design, rows = learn_design(request.formula, frame, request.eligible(frame))
-        weights, positions = request.weights_of(frame[rows.used]), frame.index.to_numpy()[rows.used]
+        weights, positions = request.weights_of(frame), frame.index.to_numpy()[rows.used]
+        weights = None if weights is None else weights[rows.used]
         if weights is not None and not weights.any():
             raise OddpointError("Every complete row has a weight of 0; check `weights`.")
         if request.family is None:
@@ -96,6 +96,10 @@ class Linear(Measured):
         if fit.is_exact or not getattr(fit, "converged", True):
             return Outcome(_EXACT if fit.is_exact else _UNSETTLED, others)
         return Outcome(cls(design, rows.names, positions, fit), others)
+
+    @property
+    def standard_errors(self) -> Floats:  # type: ignore[override]
+        return self.fit.standard_errors[self.fit.qr.kept]
 
     @property
     def dfbetas(self) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Ints
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.models.by_group import fit_by_group
 from oddpoint.numerics.models.linear import fit_linear
 from oddpoint.numerics.order.quantiles import group_order
@@ -76,6 +76,10 @@ class ManyLinear(Measured):
         self.observed = self.y[plain]
         self.predicted = (fitted if self.offset is None else fitted + self.offset)[plain]
         self._places = np.arange(len(order))[plain]
+
+    @property
+    def dfbetas(self) -> Floats:
+        return self.fits.dfbetas()[self._places]
 
     def each_estimates(self) -> list[Estimates]:
         """Those of each of ``groups``."""

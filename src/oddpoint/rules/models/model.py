@@ -37,8 +37,10 @@ class Request:
 
     def eligible(self, frame: pd.DataFrame) -> Bools:
         """The rows that have a weight, and a unit to be deleted with."""
-        needed = [name for name in (self.weights, self.delete) if name is not None]
-        return np.asarray(frame[needed].notna().to_numpy().all(axis=1))
+        eligible = np.ones(len(frame), bool)
+        for name in filter(None, (self.weights, self.delete)):
+            eligible &= frame[name].notna().to_numpy()
+        return eligible
 
 
 class Measure(NamedTuple):

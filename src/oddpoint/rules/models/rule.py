@@ -193,7 +193,7 @@ class ModelRule(Rule):
     def fit(self, sample: Sample, progress: Report) -> Fit:
         models = Models(sample)
         request, found = self._request(models.frame), dict[int, Estimates]()
-        can_share = sample.groups > 1 and self.kind is Linear and self.name != "dfbetas"
+        can_share = sample.groups > 1 and self.kind is Linear
         together = fit_together(request, models.frame, sample) if can_share else None
         if together and isinstance(many := together.model, ManyLinear):
             models.add(together, many.groups)
