@@ -88,7 +88,7 @@ def test_a_limit_itself_passes_and_an_infinite_value_does_not():
     result = op.screen({"rt": rt}, "rt", method="limits", lower=200, upper=3000)
     assert result.table.flagged.tolist() == [True, False, False, True, True, pd.NA]
     assert result.explain(3).text == "rt is 3001, above the upper limit 3000"
-    assert "a value was below 200 or above 3000." in result.methods_text()
+    assert "its value was below 200 or above 3000." in result.methods_text()
 
 
 @pytest.mark.parametrize("stream", [[], ["--stream"]])

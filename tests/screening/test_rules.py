@@ -145,7 +145,7 @@ def test_one_side_is_flagged_alone(method, clean):
     assert high.table.flagged.tolist() == (both.table.side == "high").tolist()
     assert high.explain(0).columns.side["a"] == ""
     assert high.chance.expected == pytest.approx(both.chance.expected / 2, rel=0.25)
-    assert "on the high side only" in high.methods_text()
+    assert re.search("high side only|above (the|that column.s) me", high.methods_text())
 
 
 class TestMcd:

@@ -37,6 +37,8 @@ class ColumnRule(Rule):
     estimated: ClassVar[tuple[str, ...]] = ()
     #: Whether each column's verdicts are kept, to explain rows and to give their ``details``.
     keeps_columns: ClassVar[bool] = True
+    #: Whether ``criterion`` names the side that is judged, which ``flags_if`` otherwise adds.
+    states_side: ClassVar[bool] = False
 
     side: str = option("both", "Which values to flag.", "both", "low", "high", decides=True)
 
@@ -161,8 +163,8 @@ class ColumnRule(Rule):
         )
 
     def flags_if(self, p: int, origin: Origin) -> str:
-        sides = {"both": "", "low": ", on the low side only", "high": ", on the high side only"}
-        return self.criterion(p, origin) + sides[self.side]
+        only = f", on the {self.side} side only" * (self.side != "both" and not self.states_side)
+        return self.criterion(p, origin) + only
 
     def views(self, p: int) -> list[View]:
         alone = View("histogram", "Each column alone", "Each column's values, with any limits.")
@@ -209,6 +211,11 @@ class ColumnRule(Rule):
         rows = np.flatnonzero(done.flagged)
         cells = {"row": rows, "column": np.full(len(rows), j), "score": done.score[rows]}
         return done, cells | self.cell_details(one, fit, done, rows)
+
+
+def its_values(p: int) -> str:
+    """The subject of a criterion for a row of ``p`` columns."""
+    return "its value" if p == 1 else "any of its values"
 
 
 def _with_columns(merged: Assessment, columns: list[Assessment], sample: Sample) -> Assessment:

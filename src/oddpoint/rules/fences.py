@@ -12,7 +12,7 @@ import numpy as np
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.rules.base import Shape
-from oddpoint.rules.by_column import ColumnRule
+from oddpoint.rules.by_column import ColumnRule, its_values
 from oddpoint.rules.explanation import Row
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.problems import Problem
@@ -139,6 +139,7 @@ class SpreadRule(FenceRule):
 
     estimated = ("center", "scale")
     misled_by = ("clusters", "skew")
+    states_side = True
 
     threshold: float = option(3.0, "The highest score to pass.", Number(0), decides=True)
 
@@ -156,7 +157,8 @@ class SpreadRule(FenceRule):
     def spread(self, fit: Fit) -> Floats:
         return np.asarray(fit["scale"])
 
-    def _criterion(self, units: str, center: str) -> str:
-        return (
-            f"a value lay more than {number(self.threshold, 10)} {units} from its column's {center}"
-        )
+    def _criterion(self, p: int, units: str, center: str) -> str:
+        way = {"both": "from", "low": "below", "high": "above"}[self.side]
+        whose = "the" if p == 1 else "that column's"
+        distance = f"{number(self.threshold, 10)} {units}"
+        return f"{its_values(p)} lay more than {distance} {way} {whose} {center}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.groups import covariance
+from oddpoint.numerics.moments.groups import covariance, fit_groups, one_block
 from oddpoint.numerics.moments.vector_means import vector_mean
 from oddpoint.numerics.special.grubbs import critical_deviates
 
@@ -68,7 +68,7 @@ def rosner_steps(x: Floats, k: int, alpha: float) -> Steps:
     positions, left = np.full(k, -1, np.int64), np.arange(len(x))
     for step in range(k):
         values = x[left]
-        means[step], sds[step] = vector_mean(values), math.sqrt(_variance(values))
+        means[step], sds[step] = mean_and_sd(values)
         if not sds[step] > 0:
             break
         deviates = np.abs(values - means[step]) / sds[step]
@@ -78,6 +78,13 @@ def rosner_steps(x: Floats, k: int, alpha: float) -> Steps:
     critical = critical_deviates(len(x) - np.arange(k, dtype=np.float64), alpha)
     outliers = int(np.flatnonzero(statistics > critical).max(initial=-1)) + 1
     return Steps(means, sds, positions, statistics, critical, outliers)
+
+
+def mean_and_sd(x: Floats) -> tuple[float, float]:
+    """R's ``mean`` and ``sd`` of finite values, which share two passes unless the sum overflows."""
+    moments = fit_groups(one_block(x[:, None]), 1, 1)
+    mean = moments.mean.item()
+    return mean if math.isfinite(mean * len(x)) else vector_mean(x), math.sqrt(moments.cov.item())
 
 
 def _variance(x: Floats) -> float:

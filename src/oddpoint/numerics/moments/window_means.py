@@ -7,6 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel, select
+from oddpoint.numerics.jit.simd import product_error
+from oddpoint.numerics.moments.double_double import SMALLEST_FACTOR, add_rounded, round_to_64_bits
 from oddpoint.numerics.moments.extended import ZERO, add, extend, to_double
 from oddpoint.numerics.moments.groups import Moments
 from oddpoint.numerics.moments.vectors import vector_sum
@@ -15,6 +17,8 @@ from oddpoint.numerics.moments.vectors import vector_sum
 _HUGE_RATIO = 1e9
 _ADDITION_SECONDS = 2e-6
 _BLOCK_SIZE = 500_000
+#: Up to so many terms, taken so many windows at a time, NumPy is done before numba has compiled.
+_PLAIN_TERMS, _PLAIN_WINDOWS = 4_000_000, 8192
 
 
 def window_means(x: Floats, width: int) -> Floats:
@@ -28,7 +32,12 @@ def window_means(x: Floats, width: int) -> Floats:
         return means
     sizes = np.abs(x[x != 0])
     if sizes.size and not (sizes.max() < 1e300 and sizes.max() / _HUGE_RATIO <= np.median(sizes)):
-        return _separate_means(x, width)
+        is_extreme = ((sizes < SMALLEST_FACTOR) | (sizes > 1 / SMALLEST_FACTOR)).any()
+        if is_extreme or not width <= means.size <= _PLAIN_TERMS / width:
+            return _separate_means(x, width)
+        starts = range(0, means.size, _PLAIN_WINDOWS)
+        parts = (x[start : start + _PLAIN_WINDOWS + width - 1] for start in starts)
+        return np.concatenate([_means_side_by_side(part, width) for part in parts])
     means[0], means[1:] = vector_sum(x[:width]), x[width:] - x[:-width]
     select(_accumulate, means.size * _ADDITION_SECONDS)(means)
     return means / width
@@ -41,6 +50,22 @@ def _accumulate(values: Floats) -> None:
     for i in range(values.size):
         total = add(total, extend(values[i]))
         values[i] = to_double(total)
+
+
+def _means_side_by_side(x: Floats, width: int) -> Floats:
+    """R's ``mean`` of all windows at once: a = Σx / n, and then a + Σ(x − a) / n, in 80 bits."""
+    terms = sliding_window_view(x, width).T
+    mean = zero = np.zeros(terms.shape[1]), np.zeros(terms.shape[1])
+    for _ in range(2):
+        total = zero
+        for term in terms:
+            total = add_rounded(*total, *add_rounded(term, zero[1], -mean[0], -mean[1]))
+        quotient = total[0] / width
+        product = quotient * width
+        remainder = (total[0] - product) - product_error(quotient, zero[0] + width, product)
+        share = round_to_64_bits(quotient, (remainder + total[1]) / width, zero[1])
+        mean = add_rounded(*mean, *share)
+    return np.asarray(mean[0])
 
 
 def _separate_means(x: Floats, width: int) -> Floats:

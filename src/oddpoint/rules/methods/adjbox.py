@@ -9,6 +9,7 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.order.medcouple import adjusted_fences, group_medcouple
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.fences import Lookup
 from oddpoint.rules.methods.tukey import BoxRule
 from oddpoint.rules.r_code import KnownFault
@@ -43,8 +44,9 @@ class Adjbox(BoxRule):
 
     def criterion(self, p: int, origin: Origin) -> str:
         return (
-            "a value lay beyond the fences of its column's skewness-adjusted boxplot "
-            f"(coefficient {number(self.coef, 10)}; extreme beyond {number(self.extreme, 10)})"
+            f"{its_values(p)} lay beyond the fences of the skewness-adjusted boxplot with "
+            f"coefficient {number(self.coef, 10)}, and called extreme beyond those with "
+            f"{number(self.extreme, 10)}"
         )
 
     def further_estimates(self, one: Sample) -> Estimates:

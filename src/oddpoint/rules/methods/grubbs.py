@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.groups import covariance
-from oddpoint.numerics.moments.vector_means import vector_mean
+from oddpoint.numerics.moments.deviates import mean_and_sd
 from oddpoint.numerics.special.grubbs import critical_deviates, one_end_tail
 from oddpoint.progress import Report
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance
 from oddpoint.rules.deviates import DeviateRule
 from oddpoint.rules.results import Estimates, Origin, Run, Verdicts
@@ -37,7 +36,7 @@ class Grubbs(DeviateRule):
         """``grubbs.test`` sorts the values first, which shows in the last bits."""
         if len(x := np.sort(part.columns[0])) < self.fewest:
             return {}
-        return {"center": vector_mean(x), "scale": math.sqrt(covariance(x[:, None]).item())}
+        return dict(zip(self.estimated, mean_and_sd(x), strict=True))
 
     def test(self, x: Floats, estimates: Estimates) -> Verdicts:
         n, mean, sd = len(x), estimates["center"], estimates["scale"]
@@ -67,7 +66,7 @@ class Grubbs(DeviateRule):
 
     def criterion(self, p: int, origin: Origin) -> str:
         return (
-            "a value's distance from the mean, in standard deviations, exceeded the critical "
+            f"{its_values(p)} lay more standard deviations from the mean than the critical "
             f"value of Grubbs's two-sided test at level {self.alpha:g}"
         )
 

@@ -11,6 +11,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.order.windows import hampel_outliers, window_medians_and_mads
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance, clean_normals, independent_chance
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.results import Origin, Run
@@ -74,8 +75,8 @@ class Hampel(SeriesRule):
 
     def criterion(self, p: int, origin: Origin) -> str:
         return (
-            f"a value lay more than {self._thresholds()} MADs (median absolute deviations, times "
-            f"1.4826) from the median of the {self.window} readings centred on it"
+            f"{its_values(p)} lay more than {self._thresholds()} MADs (median absolute deviations, "
+            f"times 1.4826) from the median of the {self.window} readings centred on it"
         )
 
     def citations(self, origin: Origin) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.explanation import Row
 from oddpoint.rules.results import Columns, Origin
 from oddpoint.rules.series import Comparison, SeriesRule
@@ -32,7 +33,7 @@ class Jump(SeriesRule):
         return f"{change} from {number(before, 10)}"
 
     def criterion(self, p: int, origin: Origin) -> str:
-        return f"a value differed from the one before it by more than {self._thresholds()}"
+        return f"{its_values(p)} differed from the one before by more than {self._thresholds()}"
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("diff",)

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.rules import register
-from oddpoint.rules.by_column import ColumnRule
+from oddpoint.rules.by_column import ColumnRule, its_values
 from oddpoint.rules.fences import distance_beyond
 from oddpoint.rules.options import Number, for_column, option
 from oddpoint.rules.results import Estimates, Origin, Verdicts
@@ -26,7 +26,7 @@ class Limits(ColumnRule):
 
     score_name = "distance beyond the limit"
     complete_rows = takes_transforms = False
-    scores_new_rows = judges_in_parts = states_cutoff = True
+    scores_new_rows = judges_in_parts = states_cutoff = states_side = True
     shape = "fences"
 
     lower: float | None = option(
@@ -50,7 +50,8 @@ class Limits(ColumnRule):
         names = list(dict.fromkeys(self.columns_in_options()))
         parts = [f"{name} was {self._outside(name)}" for name in names]
         if len(names) < p:
-            parts.append(f"{'another' if names else 'a'} value was {self._outside(None)}")
+            which = "another value" if names else its_values(p)
+            parts.append(f"{which} was {self._outside(None)}")
         return ", or ".join(parts)
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ class Mad(SpreadRule):
         return ("leys2013",)
 
     def criterion(self, p: int, origin: Origin) -> str:
-        return self._criterion("MADs", "median")
+        return self._criterion(p, "MADs", "median")
 
     def fit_column(self, one: Sample) -> Fit:
         count, median, mad = group_median_mad(one.columns[0], one.codes, one.groups)

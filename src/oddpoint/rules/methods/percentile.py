@@ -11,6 +11,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.order.quantiles import quantiles, rank
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance, independent_chance
 from oddpoint.rules.fences import FenceRule, Lookup, Obstacles, distance_beyond
 from oddpoint.rules.options import Number, option
@@ -30,6 +31,7 @@ class Percentile(FenceRule):
     score_name = "distance beyond the percentile"
     #: The centre is the quantile halfway between the two, by default the median.
     estimated = ("lower", "center", "upper")
+    states_side = True
     r_scripts = ("rules/limits",)
 
     lower: float = option(0.025, "The quantile below which values are flagged.", _SHARE)
@@ -90,12 +92,19 @@ class Percentile(FenceRule):
         return "each column's percentiles (quantiles of type 7)"
 
     def criterion(self, p: int, origin: Origin) -> str:
-        cuts = [f"below percentile {number(100 * self.lower, 10)}"] * (self.side != "high")
-        cuts += [f"above percentile {number(100 * self.upper, 10)}"] * (self.side != "low")
-        return f"a value lay {' or '.join(cuts)} of its column"
+        cuts = [f"below the {_ordinal(self.lower)}"] * (self.side != "high")
+        cuts += [f"above the {_ordinal(self.upper)}"] * (self.side != "low")
+        return f"{its_values(p)} lay {' or '.join(cuts)} percentile"
 
     def citations(self, origin: Origin) -> tuple[str, ...]:
         return ("hyndman1996",)
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("quantile",)
+
+
+def _ordinal(share: float) -> str:
+    """``1st``, ``2.5th``."""
+    text = number(100 * share, 10)
+    is_plain = "." in text or text in ("11", "12", "13")
+    return text + ("th" if is_plain else {"1": "st", "2": "nd", "3": "rd"}.get(text[-1], "th"))

@@ -10,6 +10,7 @@ from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.moments.window_means import window_means
 from oddpoint.numerics.order.windows import window_medians
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.options import REQUIRED, Number, option
 from oddpoint.rules.results import Origin
 from oddpoint.rules.series import Comparison, SeriesRule
@@ -45,9 +46,9 @@ class Rolling(SeriesRule):
 
     def criterion(self, p: int, origin: Origin) -> str:
         return (
-            f"a value differed from the {self.average} of the {self.window} readings centred on "
-            f"it by more than {self._thresholds()}{f' times that {self.average}' * self.relative}"
-        )
+            f"{its_values(p)} differed from the {self.average} of the {self.window} readings "
+            f"centred on it by more than {self._thresholds()}"
+        ) + f" times that {self.average}" * self.relative
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         if self.average == "mean":

@@ -12,6 +12,7 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments.deviates import rosner_steps
 from oddpoint.numerics.special.grubbs import critical_deviates
 from oddpoint.rules import register
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance, clean_normals
 from oddpoint.rules.deviates import DeviateRule
 from oddpoint.rules.explanation import Row
@@ -94,8 +95,8 @@ class Rosner(DeviateRule):
 
     def criterion(self, p: int, origin: Origin) -> str:
         return (
-            "a value was an outlier by Rosner's generalised extreme studentised deviate test, "
-            f"two-sided at level {self.alpha:g}, for up to {counted(self.k, 'outlier')}"
+            f"{its_values(p)} was an outlier by Rosner's generalised extreme studentised deviate "
+            f"test, two-sided at level {self.alpha:g}, for up to {counted(self.k, 'outlier')}"
         )
 
     def citations(self, origin: Origin) -> tuple[str, ...]:

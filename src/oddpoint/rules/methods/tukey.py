@@ -13,6 +13,7 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.order.quantiles import fences, group_quartiles
 from oddpoint.rules import register
 from oddpoint.rules.base import View
+from oddpoint.rules.by_column import its_values
 from oddpoint.rules.fences import CONSTANT, FenceRule, Lookup, Obstacles
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.problems import Problem
@@ -149,8 +150,9 @@ class Tukey(BoxRule):
 
     def criterion(self, p: int, origin: Origin) -> str:
         return (
-            f"a value lay more than {number(self.coef, 10)} interquartile ranges outside its "
-            f"column's box (extreme beyond {number(self.extreme, 10)})"
+            f"{its_values(p)} lay more than {number(self.coef, 10)} interquartile ranges outside "
+            f"the {'quartiles' if self.quantile_type else 'hinges'}, and called extreme beyond "
+            f"{number(self.extreme, 10)}"
         )
 
     def version_notes(

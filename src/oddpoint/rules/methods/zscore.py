@@ -37,7 +37,7 @@ class Zscore(SpreadRule):
         return ("scale",)
 
     def criterion(self, p: int, origin: Origin) -> str:
-        return self._criterion("standard deviations", "mean")
+        return self._criterion(p, "standard deviations", "mean")
 
     def fit_column(self, one: Sample) -> Fit:
         count, center, scale = scale_groups(one.blocks, one.groups, 1)
