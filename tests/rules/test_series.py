@@ -102,6 +102,7 @@ def test_each_reading_without_a_verdict_has_its_reason():
         [f"{8 + i // 6}:{i % 6}0" for i in range(60)],
         pd.date_range("2024-01-01", periods=60, freq="min").time,
         pd.Categorical([str(i) for i in range(60)]),
+        pd.Categorical.from_codes(range(60), [f"visit {i}" for i in range(60)], ordered=True),
     ],
     ids=lambda times: str(times[0]),
 )

@@ -131,6 +131,8 @@ def test_a_formal_test_passes_even_steps_and_does_not_assess_a_constant(method):
     assert result.table.flagged.tolist() == [False] * 30 + [pd.NA] * 8
     assert result.table.reason[30] == "column 'x' is constant"
     assert result.chance.at_least_one == pytest.approx(0.05, abs=0.01)
+    with pytest.raises(op.OddpointError, match="change the units"):
+        op.screen([1e308, -1e308, 1.7e308, 1, 2, 3], method=method)
     assert "all equal" in op.screen([1] * 30 + [1.0001], method=method).notes[0]
 
 

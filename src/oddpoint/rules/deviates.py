@@ -43,7 +43,7 @@ class DeviateRule(ColumnRule):
             return Problem(f"too few rows: {name} has {values}, and the test needs {self.fewest}")
         with np.errstate(all="ignore"):
             mean, sd = x.mean(), (x - x[0]).std(ddof=1)
-        if is_constant(mean, sd) or np.ptp(x) == 0:
+        if is_constant(mean, sd) or (x == x[0]).all():
             return Problem(f"column {name} is constant")
         if is_out_of_range(mean, sd):
             return Problem(f"column {name} is too large or too small to square", "change the units")
@@ -55,7 +55,7 @@ class DeviateRule(ColumnRule):
             for g in np.flatnonzero(run.sample.count(done.flagged)).tolist():
                 rows = run.sample.members(g)
                 rest = run.sample.columns[j][rows[done.assessed[rows] & ~done.flagged[rows]]]
-                if len(rest) and np.ptp(rest) == 0:
+                if len(rest) and (rest == rest[0]).all():
                     found[g] = (
                         f"The other values of {quoted([run.sample.names[j]])} are all equal, so "
                         "any that differs is flagged, however slightly. Those flags say little."

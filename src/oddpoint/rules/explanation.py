@@ -12,7 +12,7 @@ import pandas as pd
 from oddpoint.numerics.arrays import Floats
 from oddpoint.rules.results import Assessment, Columns
 from oddpoint.tables.transforms import TRANSFORMS
-from oddpoint.wording import as_given, for_output, number, printable
+from oddpoint.wording import as_given, for_output, number, printable, row_name
 
 #: An explanation of more columns than this prints only the chief ones.
 _MOST_COLUMNS, _CHIEF_COLUMNS = 30, 10
@@ -114,7 +114,7 @@ class Explanation:
         return printable(self._described(), keep="\n")
 
     def _described(self) -> str:
-        head = f"Row {self.label}" + (f" ({self.group})" if self.group else "")
+        head = f"Row {row_name(self.label)}" + (f" ({self.group})" if self.group else "")
         if self.flagged is None:
             return f"{head} was not assessed: {self.text}."
         verdict = "is flagged" if self.flagged else "is not flagged"

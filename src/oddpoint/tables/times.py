@@ -24,7 +24,8 @@ _ISO = "as in 2024-03-01 14:30"
 def as_times(cells: pd.Series[Any], decimal: str | None = None) -> pd.Series[Any]:
     """The column as numbers, times or durations. Text is never sorted as text."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        cells = cells.astype(object)
+        is_ranked = cells.dtype.ordered and cells.dtype.categories.dtype.kind not in "iufmM"
+        cells = cells.cat.codes.where(cells.notna()) if is_ranked else cells.astype(object)
     if isinstance(cells.dtype, pd.PeriodDtype):
         return pd.Series(cells.dt.to_timestamp())
     if cells.dtype.kind in "biuf":
