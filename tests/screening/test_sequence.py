@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 import oddpoint as op
 from oddpoint import rules
+from oddpoint.bridge import answers, registry
 from oddpoint.bridge.r_side import definitions, rule_scripts
+from oddpoint.bridge.values import decode
 
 
 def make_trials(seed=3, n=120):
@@ -90,6 +92,21 @@ def test_rows_outside_the_condition_have_no_influence(options, by, trials):
     assert result.counts.equals(alone.counts)
 
 
+@pytest.mark.parametrize("method", rules.METHODS)
+def test_every_rule_runs_from_a_protocol_as_a_later_step(method, tmp_path, live_r):
+    topic = f"screen_{method}"
+    case = next(case for case in registry.cases_of(topic) if getattr(case, "screening", None))
+    alone = case.screening(decode(answers.load(topic).inputs[case.setup])["d"])
+    data = pd.concat([alone.data.assign(gate=0), alone.data[:6].assign(gate=[1, 2] * 3)])
+    data = data.iloc[np.roll(np.arange(len(data)), 6)]
+    gate = {"columns": "gate", "method": "limits", "upper": 0.5, "where": "gate < 2"}
+    op.Protocol((gate, *alone.protocol.steps), alone.protocol.shared).save(tmp_path / "p.toml")
+    result = op.screen(data, protocol=tmp_path / "p.toml")
+    np.testing.assert_array_equal(result.steps[1].table.score[6:], alone.table.score)
+    assert result.table.flagged[6:].tolist() == alone.table.flagged.tolist()
+    assert result.verify(r=live_r).table.r_flagged.equals(result.table.flagged)
+
+
 def test_a_row_is_fine_only_if_every_step_assessed_it(trials):
     trials.loc[[3, 10], "size"], trials.loc[10, ["acc", "rt"]] = np.nan, (1, 500)
     result = op.screen(trials, "size").then("rt", method="zscore", where="acc == 1")
@@ -97,6 +114,7 @@ def test_a_row_is_fine_only_if_every_step_assessed_it(trials):
     assert (pd.isna(first[10]), second[10]) == (True, False)
     assert result.table.flagged.equals(first | second)
     assert result.table.reason[10] == "in step 1, missing value in 'size'"
+    assert list(result.left_out) == ["id"]
     assert result.explain(10).text == result.table.reason[10]
     reasons = result.table.reason[~result.is_flagged].groupby(trials.acc, dropna=False).first()
     assert reasons[0] == "outside the condition acc == 1"

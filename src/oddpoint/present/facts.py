@@ -101,8 +101,7 @@ def setup(result: Screening) -> dict[str, str]:
         within = " in each group" if result.reference.groups.by else ""
         reference += f", {result.origin.value}{within}"
     left_out: dict[str, list[object]] = {}
-    further = list(result.sample.further)
-    used = {*further, *(result.plan.where.columns if result.plan.where else ())}
+    further, used = list(result.sample.further), result.other_columns
     for name, reason in result.left_out.items() if result.number == 1 else ():
         if name not in used:
             left_out.setdefault(reason, []).append(name)

@@ -75,9 +75,7 @@ def _values_checksum(result: Screening) -> str:
     """
     checksum = hashlib.sha256()
     vectors: list[Vector] = [Numbers(result.numbers(name)) for name in result.columns]
-    for step in result.steps:
-        others = [step.sample.further, *([step.plan.where.columns] if step.plan.where else [])]
-        vectors += [as_vector(cells) for table in others for _, cells in table.items()]
+    vectors += [as_vector(cells) for step in result.steps for cells in step.other_columns.values()]
     for vector in vectors:
         x = vector.values if isinstance(vector, Numbers) else vector.codes
         checksum.update("".join(map(ascii, getattr(vector, "levels", ()))).encode())

@@ -183,7 +183,7 @@ def make_plan(
 
 def not_among(skipped: Mapping[Problem, Bools], n: int) -> Bools:
     """Which of ``n`` rows are skipped for no reason."""
-    return ~np.any([np.zeros(n, dtype=bool), *skipped.values()], axis=0)
+    return np.asarray(~np.any([np.zeros(n, dtype=bool), *skipped.values()], axis=0))
 
 
 def group_names(frame: pd.DataFrame, by: Any) -> list[Hashable]:

@@ -75,7 +75,7 @@ class Screening(Run, Exports):
     @property
     def where(self) -> str | None:
         """The condition that picked the rows, as R would write it."""
-        return self.plan.where and str(self.plan.where)
+        return str(self.plan.where) if self.plan.where else None
 
     @property
     def within(self) -> Bools:
@@ -139,6 +139,12 @@ class Screening(Run, Exports):
     def columns(self) -> list[Hashable]:
         """The columns that were screened."""
         return list(self.sample.names)
+
+    @property
+    def other_columns(self) -> dict[Hashable, pd.Series[Any]]:
+        """The columns that the rule and ``where`` read, beside those that were screened."""
+        tables = [self.sample.further, *([self.plan.where.columns] if self.plan.where else [])]
+        return {name: cells for table in tables for name, cells in table.items()}
 
     @property
     def references(self) -> list[GroupReference]:

@@ -148,7 +148,7 @@ def next_step(
     last: Screening, skipped: Mapping[Problem, Bools], arguments: Mapping[str, Any]
 ) -> Screening:
     """One more screening of the same table, without the ``skipped`` rows."""
-    kept = {"id": last.plan.id, "na": last.plan.na, "keep_codes": last.plan.keep_codes}
+    kept = {name: getattr(last.plan, name) for name in ("id", "na", "keep_codes")}
     if again := [name for name in kept if name in arguments]:
         raise OddpointError(f"`{again[0]}` holds for all steps; give it in the first.")
     plan = make_plan(last.data, earlier_columns=last.columns, **kept, **arguments)
@@ -192,4 +192,4 @@ def _with_rows(groups: Groups, reached: Bools) -> Groups:
     if not len(used):
         raise OddpointError("No row that is left has a value in every column of `by`.")
     values, coded = (tuple(v[used] for v in levels) for levels in (groups.values, groups.coded))
-    return Groups(groups.by, pd.Index(used).get_indexer(groups.codes), values, coded)
+    return Groups(groups.by, pd.Index(used).get_indexer(pd.Index(groups.codes)), values, coded)

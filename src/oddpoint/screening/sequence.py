@@ -47,8 +47,7 @@ class SteppedScreening(Screening):
 
     @property
     def left_out(self) -> dict[Hashable, str]:
-        first, *later = (step.left_out for step in self.steps)
-        return {name: why for name, why in first.items() if all(name in one for one in later)}
+        return self.steps[0].left_out
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -139,7 +138,8 @@ def then(result: Screening, **arguments: Any) -> Screening:
         raise OddpointError("This is one step of a sequence; call `then` on the whole sequence.")
     flagged = {Problem(f"flagged in step {last.number}"): last.assessment.flagged}
     with in_step(last.number + 1):
-        steps = (*result.steps, next_step(last, {**last.skipped, **flagged}, arguments))
+        new = next_step(last, {**last.skipped, **flagged}, arguments)
+    steps = (_without_columns_of(new, result.steps[0]), *result.steps[1:], new)
     deciding = _deciding(steps)
 
     def standing(values: list[Any]) -> Any:
@@ -156,8 +156,19 @@ def then(result: Screening, **arguments: Any) -> Screening:
             [step.assessment.cutoffs(step.sample, np.arange(len(deciding))) for step in steps]
         ),
     )
-    parts = {field.name: getattr(steps[-1], field.name) for field in fields(Screening)}
-    return SteppedScreening(**parts | {"assessment": together}, _steps=steps, _deciding=deciding)
+    parts: dict[str, Any] = {
+        field.name: getattr(steps[-1], field.name) for field in fields(Screening)
+    }
+    parts["assessment"] = together
+    return SteppedScreening(**parts, _steps=steps, _deciding=deciding)
+
+
+def _without_columns_of(later: Screening, first: Screening) -> Screening:
+    """The first step names the columns that are left out, so it drops those of a later one."""
+    used = {*later.columns, *later.groups.by, *later.other_columns}
+    left_out = {name: why for name, why in first.left_out.items() if name not in used}
+    selection = replace(first.plan.selection, left_out=left_out)
+    return replace(first, plan=replace(first.plan, selection=selection))
 
 
 def _deciding(steps: tuple[Screening, ...]) -> Ints:
@@ -167,4 +178,4 @@ def _deciding(steps: tuple[Screening, ...]) -> Ints:
         *(~step.reached for step in steps),
         *(~step.assessment.assessed for step in steps),
     ]
-    return np.select(in_order, [*range(len(steps))] * 3, len(steps) - 1).astype(np.int64)
+    return np.asarray(np.select(in_order, [*range(len(steps))] * 3, len(steps) - 1), np.int64)
