@@ -11,7 +11,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-PAGES = ("tutorial.md", "plots.md")
+PAGES = ("tutorial.md", "plots.md", "samples.md")
 CODE_OR_IMAGE = re.compile(r"^```python\n(.*?)^```$|\]\((images/\w+\.png)\)", re.M | re.S)
 
 

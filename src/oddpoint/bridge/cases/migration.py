@@ -34,10 +34,6 @@ class Twin:
 
 
 _BOXES = "ggplot2::layer_data(ggplot2::ggplot(df, ggplot2::aes({})) + ggplot2::geom_boxplot(){})"
-_MASS_FLAGS = (
-    'fit = r.cov_rob(X, method="mcd", quantile_used={} * len(X), rng=r.Rng(1)); '
-    "r.mahalanobis(X, fit.center, fit.cov) > r.qchisq({}, 4)"
-)
 
 TWINS = {
     "Base R": [
@@ -195,9 +191,9 @@ TWINS = {
             'op.screen(X, method="mad", threshold=r.qnorm(0.9995)).table.flagged',
         ),
         Twin(
-            "cov_rob",
+            "screen (cov_rob)",
             'set.seed(1); as.vector(performance::check_outliers(X, "mcd"))',
-            _MASS_FLAGS.format(0.75, 0.999),
+            'op.screen(X, method="cov_rob", level=0.999, seed=1).table.flagged',
             "It calls MASS, not robustbase, and sets no seed of its own.",
         ),
     ],
@@ -215,12 +211,33 @@ TWINS = {
             "This is not `r.cov_mcd`, which is robustbase's `covMcd`.",
         ),
         Twin(
-            "cov_rob",
+            "screen (cov_rob)",
             "set.seed(1); fit <- MASS::cov.mcd(X, quantile.used = 0.5 * nrow(X)); "
             "mahalanobis(X, fit$center, fit$cov) > qchisq(0.99, 4)",
-            _MASS_FLAGS.format(0.5, 0.99),
+            'op.screen(X, method="cov_rob", share=0.5, level=0.99, seed=1).table.flagged',
             "The formula of `Routliers::outliers_mcd(X)`, whose `h` is 0.5 by default. Routliers "
             "itself is not run. Its positions count the complete rows only.",
+        ),
+    ],
+    "Sample QC": [
+        Twin(
+            "screen (pca)",
+            "rowSums(abs(scale(prcomp(X, scale. = TRUE)$x[, 1:2])) > 2) > 0",
+            'op.screen(X, method="pca", scale=True, threshold=2).table.flagged',
+            "Rows are samples. Without `threshold` the cutoff is an [ellipse](samples.md#pca).",
+            Tier.SAME_DECISIONS,
+        ),
+        Twin(
+            "screen (tree)",
+            'g <- cutree(hclust(dist(X), "average"), h = 120); g != which.max(table(g))',
+            'op.screen(X, method="tree", height=120).table.flagged',
+            'R\'s default linkage is `"complete"`, and that of `screen` is `"average"`.',
+        ),
+        Twin(
+            "screen (connectivity)",
+            "d <- as.matrix(dist(X)); as.vector(scale(colSums(1 - (d / max(d))^2) - 1))",
+            'op.screen(X, method="connectivity").table.z_k',
+            "The formula of Z.k in WGCNA scripts, flagged below −2.5. WGCNA itself is not run.",
         ),
     ],
     "outliers and EnvStats": [
