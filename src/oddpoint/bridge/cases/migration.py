@@ -219,6 +219,41 @@ TWINS = {
             "itself is not run. Its positions count the complete rows only.",
         ),
     ],
+    "Limits and percentiles": [
+        Twin(
+            "screen (limits)",
+            "df$Ozone < 5 | df$Ozone > 120",
+            'op.screen(df, "Ozone", method="limits", lower=5, upper=120).table.flagged',
+            "A value at a limit passes.",
+        ),
+        Twin(
+            "screen (percentile)",
+            "x < quantile(x, 0.025) | x > quantile(x, 0.975)",
+            'op.screen(x, method="percentile").table.flagged',
+        ),
+    ],
+    "Models": [
+        Twin(
+            "screen (cooks)",
+            "unname(cooks.distance(lm(Ozone ~ Wind + Temp, X)) > 4 / nrow(X))",
+            'op.screen(X, model="Ozone ~ Wind + Temp", method="cooks").table.flagged',
+            "See [Formulas](formulas.md) for what a model may hold.",
+        ),
+        Twin(
+            "screen (rstudent)",
+            "rownames(X) %in% names(car::outlierTest(lm(Ozone ~ Wind + Temp, X))$rstudent)",
+            'op.screen(X, model="Ozone ~ Wind + Temp").table.flagged',
+            "car lists at most ten rows, and the largest even if it is not significant. "
+            "`r.outlier_test(m)` gives its table for all rows.",
+        ),
+        Twin(
+            "screen (cooks)",
+            "as.vector(performance::check_outliers(lm(Ozone ~ Wind + Temp, X)))",
+            'op.screen(X, model="Ozone ~ Wind + Temp", method="cooks", '
+            "cutoff=r.qf(0.5, 3, len(X) - 3)).table.flagged",
+            "The 3 counts the formula's numeric columns, with the response.",
+        ),
+    ],
     "Sample QC": [
         Twin(
             "screen (pca)",
@@ -261,6 +296,17 @@ TWINS = {
             "r.rosner_test(x, k=3).all_stats.obs_num + 1",
             "The columns `R.i+1` and `lambda.i+1` are `statistic` and `crit_value`.",
         ),
+        Twin(
+            "screen (rosner)",
+            "seq_along(x) %in% with(EnvStats::rosnerTest(x, k = 3)$all.stats, Obs.Num[Outlier])",
+            'op.screen(x, method="rosner", k=3).table.flagged',
+        ),
+        Twin(
+            "screen (grubbs)",
+            "outliers::grubbs.test(x, two.sided = TRUE)$p.value < 0.05 & x == outliers::outlier(x)",
+            'op.screen(x, method="grubbs").table.flagged',
+            "`screen` is two-sided; `alpha=0.1` repeats R's default at 0.05.",
+        ),
     ],
     "pracma and zoo": [
         Twin(
@@ -268,6 +314,12 @@ TWINS = {
             "pracma::hampel(x, k = 3)$ind",
             "r.hampel(x, k=3).ind + 1",
             "A window holds 2k + 1 values, and the k at each end are never tested.",
+        ),
+        Twin(
+            "screen (hampel)",
+            "x[pracma::hampel(x, k = 3)$ind]",
+            'op.screen({"x": x}, method="hampel", window=7).flagged.x',
+            "`window` is 2k + 1. The ends are not assessed.",
         ),
         Twin(
             "rollmean",
