@@ -71,8 +71,8 @@ def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
     low, high, center, readings = curves
     dense: dict[str, Any] = {"rasterized": len(rows) > MOST_VECTOR_MARKS}
     is_long = len(rows) > _MOST_MARKED
-    band = dense | {"color": PALE_BLUE, "lw": 0.6, "step": None if is_long else "mid"}
-    ax.fill_between(times, low, high, label="within limits", **band)
+    band: dict[str, Any] = {"color": PALE_BLUE, "lw": 0.6, "step": None if is_long else "mid"}
+    ax.fill_between(times, low, high, label="within limits", **band, **dense)
     ax.plot(times, readings, c=GREY, lw=0.4 if is_long else 0.7, zorder=1.2, **dense)
     if rule.reach[1]:
         name = rule.expected_name
