@@ -57,6 +57,12 @@ def test_r_gives_the_same_bits_for_untidy_columns(live_r, seed, options, side):
     assert_r_agrees(result, live_r)
 
 
+@pytest.mark.parametrize("method", ["grubbs", "rosner"])
+def test_critical_values_are_rs_far_out_in_the_tail(method, live_r):
+    x = np.random.default_rng(0).normal(size=3000)
+    assert_r_agrees(op.screen(x, method=method, alpha=1e-5), live_r)
+
+
 @settings(max_examples=20)
 @given(seeds, st.integers(1, 8))
 def test_r_gives_the_same_runs(live_r, seed, threshold):

@@ -37,7 +37,8 @@ def window_means(x: Floats, width: int) -> Floats:
             return _separate_means(x, width)
         starts = range(0, means.size, _PLAIN_WINDOWS)
         parts = (x[start : start + _PLAIN_WINDOWS + width - 1] for start in starts)
-        return np.concatenate([_means_side_by_side(part, width) for part in parts])
+        with np.errstate(invalid="ignore"):
+            return np.concatenate([_means_side_by_side(part, width) for part in parts])
     means[0], means[1:] = vector_sum(x[:width]), x[width:] - x[:-width]
     select(_accumulate, means.size * _ADDITION_SECONDS)(means)
     return means / width

@@ -90,9 +90,19 @@ def pair_tail(u: float, n: int) -> float:
 
 def critical_deviates(sizes: Floats, alpha: float) -> Floats:
     """The two-sided critical value of max|x − mean|/sd for each sample size: Rosner's λ."""
+    return _deviates(1 - alpha / 2 / sizes, sizes, lower=True)
+
+
+def grubbs_critical(n: int, alpha: float) -> float:
+    """The same as ``qgrubbs(1 - alpha / 2, n)`` has it: from the tail, which keeps more digits."""
+    sizes = np.array([float(n)])
+    return _deviates((1 - (1 - alpha / 2)) / sizes, sizes, lower=False).item()
+
+
+def _deviates(chances: Floats, sizes: Floats, *, lower: bool) -> Floats:
     t = np.empty(len(sizes))
     quantiles = select(fill_t_quantiles, t.size * _QUANTILE_SECONDS)
-    quantiles(1 - alpha / 2 / sizes, sizes - 2, True, False, t)
+    quantiles(chances, sizes - 2, lower, False, t)
     # A level too small to subtract from 1 leaves the greatest value that the statistic can take.
     t = np.minimum(t, 1e100)
     return t * (sizes - 1) / np.sqrt((sizes - 2 + t * t) * sizes)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments.deviates import mean_and_sd
-from oddpoint.numerics.special.grubbs import critical_deviates, one_end_tail
+from oddpoint.numerics.special.grubbs import grubbs_critical, one_end_tail
 from oddpoint.progress import Report
 from oddpoint.rules import register
 from oddpoint.rules.by_column import its_values
@@ -41,7 +41,7 @@ class Grubbs(DeviateRule):
     def test(self, x: Floats, estimates: Estimates) -> Verdicts:
         n, mean, sd = len(x), estimates["center"], estimates["scale"]
         score = np.abs(x - mean) / sd
-        critical, worst = critical_deviates(np.array([float(n)]), self.alpha).item(), score.argmax()
+        critical, worst = grubbs_critical(n, self.alpha), score.argmax()
         p_value = min(1.0, 2 * one_end_tail(score[worst], n))
         test = {"row": [worst], "value": x[worst], "statistic": score[worst]}
         return Verdicts(
