@@ -98,6 +98,8 @@ regression_scores <- function(fit, x, is_weighted, method, df_of) {
   y <- model.response(model.frame(m))
   has_one_outcome <- is.factor(y) && nlevels(y) < 2
   if (m$df.residual < 2 || !m$rank || isFALSE(m$converged) || has_one_outcome) return(NULL)
+  out_of_range <- !inherits(m, "glm") && !(sigma(m) > 1e-145 && sigma(m) < 1e145)
+  if (out_of_range) return(NULL)
   if (fits_exactly(m)) return(list(departure = "R studentises the rounding error of an exact fit."))
   infl <- influence(m)
   e <- weighted.residuals(m)

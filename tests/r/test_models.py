@@ -195,3 +195,11 @@ def test_a_doubtful_fit_warns(formula, family, message):
 def test_bad_input_is_named(call, message):
     with pytest.raises(OddpointError, match=message):
         call(table())
+
+
+def test_a_mixed_model_is_tested_as_by_car():
+    frame = table(n=60).assign(y=lambda d: d.y + 9 * (d.index == 7))
+    model = r.lmer("y ~ x + (1 | g)", frame)
+    found = r.outlier_test(model)
+    assert found.rows.tolist() == [7]
+    assert found.bonf_p[7] == pytest.approx(120 * r.pt(-r.rstudent(model)[7], 60 - 2 - 1 - 2))

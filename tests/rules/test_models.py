@@ -121,6 +121,31 @@ def test_a_faulty_cell_never_turns_a_predictor_into_a_factor():
     assert levels.reference[None].terms == ["(Intercept)", "site1", "site2"]
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d.%m.%Y %H:%M"])
+def test_dates_in_text_are_times_unless_they_could_be_levels(form):
+    frame = table().assign(day=pd.date_range("2024-01-01", periods=60))
+    typed = frame.assign(day=frame.day.dt.strftime(form))
+    assert op.screen(typed, model="y ~ day").table.equals(op.screen(frame, model="y ~ day").table)
+    twice = pd.concat([typed, typed.assign(y=typed.x)])
+    with pytest.raises(op.OddpointError, match=r"factor\(day\) .* or as.numeric\(day\)"):
+        op.screen(twice, model="y ~ day")
+    for term, count in (("factor(day)", 60), ("as.numeric(day)", 2)):
+        assert len(op.screen(twice, model=f"y ~ {term}").reference[None].terms) == count
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e-160, 1e200])
+@pytest.mark.parametrize("by", [None, "site"])
+def test_residuals_that_cannot_be_squared_get_no_verdict(unit, by):
+    with pytest.raises(op.OddpointError, match="too large or too small to square"):
+        op.screen(table().assign(y=lambda d: d.y * unit), model="y ~ x", by=by)
+
+
+def test_progress_is_reported_for_each_refit():
+    result, seen = op.screen(table(), model=MIXED, method="cooks", delete="id"), []
+    result.rule.fit(result.sample, lambda done, total: seen.append(done / total))
+    assert_allclose(seen, np.arange(11) / 10)
+
+
 def test_a_missing_code_stops_a_predictor_but_not_a_label():
     frame = table().assign(id=lambda d: d.id.replace(9, 999))
     with pytest.raises(op.OddpointError, match="'id' has 6 cells of 999"):
@@ -140,6 +165,7 @@ def test_a_response_of_text_is_named_by_its_label():
     [
         ({"model": "~ x"}, "no response"),
         ({"model": "y ~ 0"}, "no coefficient"),
+        ({"model": "y ~ x + factor(w)"}, r"Too few rows.*factor\(w\) has 59 of them"),
         ({"model": "y ~ s(x)"}, r"calls s\(\)"),
         ({"model": "y ~ xx"}, "no column 'xx'"),
         ({"model": 3}, "`model` is 3|is a int"),
@@ -220,7 +246,9 @@ def test_a_new_row_scores_what_it_would_if_it_were_added(tmp_path):
     frame, formula = table(), "y ~ scale(x) + a + I(2 * x)"
     op.screen(frame[:50], model=formula, weights="w").reference.save(tmp_path / "lm.json")
     new = frame[50:].assign(a=lambda d: d.a.mask(d.index == 60, "unheard of"))
-    result = op.screen(new, reference=tmp_path / "lm.json", alpha=0.9)
+    result = op.screen(
+        new, reference=tmp_path / "lm.json", alpha=0.9, model=formula.replace(" ", "")
+    )
     added = r.rstudent(r.lm("y ~ x + a", frame[:51], weights="w"))
     assert_allclose(result.table.score[51], abs(added[51]))
     assert result.table.cutoff[51] == r.qt(0.9 / 18, 46, lower_tail=False)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from oddpoint.bridge.case import Tier
+from dataclasses import replace
+
+from oddpoint.bridge.case import Departure, Tier
 from oddpoint.bridge.cases._screen_models import (
     BY_SUBJECT,
     CARS,
     HILLS,
     REGRESSIONS,
     SLEEP,
+    Typed,
     model_scripts,
 )
 
@@ -16,6 +19,7 @@ SCRIPTS = model_scripts("cooks")
 _COOK = "cooks.distance(m)"
 _CHECKED = "setNames(as.vector(performance::check_outliers(m)), names(resid(m)))"
 _REFITS = BY_SUBJECT.format("cooks.distance(suppressMessages(influence(m, 'Subject')))")
+_GAPS = Typed("gaps", "data.frame(x = c(NA, 1:8, 20), y = c(1:9, 2))", "y ~ x")
 
 CASES = [
     *(case for model in REGRESSIONS for case in model.cases("cooks", _COOK, "4 / nobs(m)")),
@@ -37,5 +41,15 @@ CASES = [
         "2 / 18",
         delete="Subject",
         cutoff="2/n",
+    ),
+    replace(
+        _GAPS.case("cooks", "flagged", _CHECKED, cutoff="F"),
+        r=f"as.vector(performance::check_outliers(lm({_GAPS.formula}, d)))",
+        instead=_GAPS.case("cooks", "flagged", _CHECKED).r,
+        departure=Departure(
+            "`performance::check_outliers(model)` with incomplete rows",
+            "Numbers its flags among the complete rows, so they point at other rows of the table",
+            "Keeps every row in place",
+        ),
     ),
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.kernels import kernel, select
 from oddpoint.numerics.models.influence import CANCELLED, NEGLIGIBLE, Influence, free_share
+from oddpoint.numerics.models.linear import SCALES
 from oddpoint.numerics.models.qr import (
     TOLERANCE,
     decompose,
@@ -87,6 +88,7 @@ def fit_by_group(x: Floats, y: Floats, starts: Ints, weights: Floats | None = No
     is_plain = np.logical_and.reduceat(rest * g >= CANCELLED * total, firsts)
     is_plain &= np.minimum.reduceat(size, firsts) >= NEGLIGIBLE * np.maximum.reduceat(size, firsts)
     is_plain &= sums[0] > _NEARLY_EXACT * np.add.reduceat(np.square(target), firsts)
+    is_plain &= (SCALES[0] < sigma) & (sigma < SCALES[1])
     return GroupFits(is_plain, b, r, sigma, residuals, influence, by_row[2:], sizes)
 
 

@@ -17,6 +17,8 @@ from oddpoint.numerics.special.libm import EPSILON
 #: Residuals below this share of the terms that they come from are rounding error. It allows for
 #: values that were stored with 15 digits.
 ROUNDING = 32 * EPSILON
+#: Between these residual scales, no square that matters is lost.
+SCALES = 1e-145, 1e145
 #: The tolerances to fall back on for a column that lies far from 0, such as a timestamp.
 _FINER_TOLERANCES = (1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
 

@@ -14,7 +14,10 @@ from oddpoint.errors import OddpointError
 from oddpoint.tables.expressions import Call, Constant, Name, Node, names_in, write
 from oddpoint.tables.formula import Formula
 from oddpoint.tables.profiles import profiles
+from oddpoint.tables.times import as_times
 from oddpoint.tables.values import numbers_of, without_codes
+
+_DATE = r"\s*(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ]\d{4})"
 
 
 def labels_in(formula: Formula) -> set[str]:
@@ -50,19 +53,40 @@ def variable_cells(
         return pd.Series(numbers_of(frame, name, na), copy=False)
     if pd.api.types.infer_dtype(column) not in ("string", "mixed", "mixed-integer"):
         return without_codes(column, na)
+    if _are_dates(cells := without_codes(column, na)):
+        return as_times(cells)
     (found,) = profiles(frame[[name]], na)
     readings = found.numbers + found.censored
     has_few_words = readings >= found.words or not (found.is_whole or found.spellings is None)
     # Whole numbers are text only if someone made them so, and R then takes them as levels.
     are_codes = not is_response and column.dropna().astype(str).str.isdigit().all()
     if are_codes or not (readings and has_few_words):
-        return without_codes(column, na)
+        return cells
     try:
         return pd.Series(numbers_of(frame, name, na))
     except OddpointError as error:
         said = str(error).rpartition(", or leave the column out")[0] or str(error).rstrip(".")
         as_factor = f", or if they are levels write factor({write(Name(str(name)))})"
         raise OddpointError(f"{said}{as_factor * (not is_response)}.") from None
+
+
+def refuse_unclear_dates(formula: Formula, frame: pd.DataFrame) -> None:
+    """Dates in text that mostly repeat may be meant as levels, as R would take them, or a trend."""
+    for name, column in frame.items():
+        is_bare = Name(str(name)) in formula.variables and str(name) not in labels_in(formula)
+        if is_bare and _are_dates(column) and 2 * column.nunique() <= column.count():
+            written = write(Name(str(name)))
+            raise OddpointError(
+                f"Column {str(name)!r} holds dates as text; write factor({written}) for a level "
+                f"for each date, or as.numeric({written}) for a trend."
+            )
+
+
+def _are_dates(cells: pd.Series[Any]) -> bool:
+    distinct = pd.Series(cells.dropna().unique())
+    return pd.api.types.infer_dtype(distinct) == "string" and 2 * distinct.str.match(
+        _DATE
+    ).sum() > len(distinct)
 
 
 def weight_cells(frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> pd.Series[Any]:

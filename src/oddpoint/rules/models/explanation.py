@@ -74,6 +74,6 @@ def _moved(model: Model, place: int, subject: str) -> list[str]:
     name, now = coefficients.index[j], float(coefficients.iloc[j])
     what = "the intercept" if name == "(Intercept)" else f"the coefficient of {name}"
     # Enough digits to show the change.
-    digits = next((d for d in range(3, 8) if abs(changes[j]) * 10**d > 30 * abs(now)), 8)
+    digits = 3 + sum(abs(changes[j]) < share * abs(now) for share in (3e-2, 3e-3, 3e-4, 3e-5))
     before = f"{'about ' * model.is_one_step}{number(now - changes[j], digits)}"
     return [f"{subject} moves {what} most, from {before} to {number(now, digits)}"]

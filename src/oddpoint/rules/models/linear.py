@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
@@ -14,7 +15,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.models.generalised import MOST_STEPS, GeneralisedFit, fit_generalised
 from oddpoint.numerics.models.influence import Influence, dfbeta, dfbetas, influence_of
-from oddpoint.numerics.models.linear import Fit, fit_linear, rows_of
+from oddpoint.numerics.models.linear import SCALES, Fit, fit_linear, rows_of
 from oddpoint.numerics.models.prediction import Predictor
 from oddpoint.progress import Report
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
@@ -22,6 +23,7 @@ from oddpoint.rules.problems import Problem
 from oddpoint.rules.r_code import ROUNDING
 from oddpoint.rules.results import Estimates
 from oddpoint.tables.design import Design, learn_design
+from oddpoint.tables.expressions import write
 from oddpoint.tables.responses import family_response, numeric_response
 from oddpoint.wording import number
 
@@ -29,6 +31,7 @@ _EXACT = Problem(
     "the model fits exactly, so its residuals are rounding error",
     "check that the response varies, and is not computed from the terms",
 )
+_OUT_OF_RANGE = Problem("the residuals are too large or too small to square", "change the units")
 _UNSETTLED = Problem(
     f"the fit did not converge in {MOST_STEPS} steps, as when a term separates the outcomes",
     "use fewer terms",
@@ -75,6 +78,7 @@ class Linear(Measured):
         self.coefficients = pd.Series(fit.coefficients, list(names))
 
     @classmethod
+    @np.errstate(over="ignore")
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
         design, rows = learn_design(request.formula, frame, request.eligible(frame))
         weights, positions = request.weights_of(frame), frame.index.to_numpy()[rows.used]
@@ -90,11 +94,18 @@ class Linear(Measured):
         if not fit.active.all():
             others[Problem("it has no trials")] = positions[~fit.active]
         if fit.df_residual < 2:
-            return Outcome(too_few(int(fit.active.sum()), fit.qr.rank), others)
+            problem = too_few(int(fit.active.sum()), fit.qr.rank)
+            term, count = Counter(rows.assign).most_common(1)[0]
+            if 2 * count > len(rows.x) > 4:
+                widest = ":".join(map(write, design.formula.terms[term - 1]))
+                problem = Problem(problem.fact, f"{widest} has {count:,} of them, so leave it out")
+            return Outcome(problem, others)
         if not fit.qr.rank:
             return Outcome(Problem("every column of the model is 0", "check its terms"), others)
         if fit.is_exact or not getattr(fit, "converged", True):
             return Outcome(_EXACT if fit.is_exact else _UNSETTLED, others)
+        if not SCALES[0] < fit.sigma < SCALES[1] and request.family is None:
+            return Outcome(_OUT_OF_RANGE, others)
         return Outcome(cls(design, rows.names, positions, fit), others)
 
     @property

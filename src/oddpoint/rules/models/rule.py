@@ -105,8 +105,10 @@ class ModelRule(Rule):
                 raise OddpointError(f"`{name}` is not supported for a {kind.title}; leave it out.")
         if formula.strata and kind is not Cox:
             raise OddpointError("strata() is for a Cox model; use `by`, or a term without it.")
-        if not (formula.intercept or formula.terms or kind is Cox):
+        if not (formula.terms or (self.name == "residual" if kind is Cox else formula.intercept)):
             raise OddpointError(f"The model {formula} has no coefficient; add a term.")
+        if "." not in formula.columns:
+            object.__setattr__(self, "model", str(formula))
 
     @property
     def kind(self) -> type[Model]:
@@ -135,6 +137,7 @@ class ModelRule(Rule):
             if getattr(self, option) is not None
         }
         formula = parse_formula(self.model, present, [*others, *named.values()])
+        columns.refuse_unclear_dates(formula, frame)
         return replace(self, model=str(formula), **named)
 
     def columns(self, frame: pd.DataFrame, named: Any) -> Any:
