@@ -55,7 +55,8 @@ class GroupFits:
             products = s[:, :j, :j] * r[:, None, :j, j]
             s[:, :j, j] = np.add.accumulate(products, axis=2)[..., -1] * -s[:, j, j, None]
         errors = np.repeat(np.sqrt(np.add.accumulate(s * s, axis=2)[..., -1]), self.sizes, axis=0)
-        return (d * (measures.e / measures.g)).T / (measures.s_without[:, None] * errors)
+        changes: Floats = (d * (measures.e / measures.g)).T
+        return changes / np.asarray(measures.s_without[:, None] * errors, np.float64)
 
 
 @np.errstate(all="ignore")

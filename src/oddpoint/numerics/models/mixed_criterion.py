@@ -136,7 +136,7 @@ class Criterion:
     def __call__(self, theta: Floats) -> float:
         """log|A| + log|B| + ν(1 + log(2πρ/ν)); maximum likelihood leaves out log|B|."""
         log_det, root, _, _ = self._factored(theta)
-        return log_det + float(self.powers.dot(_log(root.diagonal()))) + self.constant
+        return float(log_det + self.powers.dot(_log(root.diagonal())) + self.constant)
 
     def solve(self, theta: Floats) -> Solution:
         """β, the residuals and σ at ``theta``."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def gradient_search(criterion: Objective, start: Floats, diagonal: Bools) -> Flo
 
     start = np.where(diagonal, np.maximum(start, _CLEAR_OF_EDGE), start)
     # Rounding error in the criterion keeps the gradient of a large model from reaching 0.
-    options = {"gtol": 1e-5, "xrtol": 1e-7}
+    options: Any = {"gtol": 1e-5, "xrtol": 1e-7}
     with np.errstate(all="ignore"):
         found = minimize(where_defined, start, method="BFGS", jac="3-point", options=options)
     return np.asarray(found.x)
