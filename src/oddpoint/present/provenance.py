@@ -46,7 +46,7 @@ def provenance(result: Screening) -> Provenance:
         with path.open("rb") as file:
             checksum = hashlib.file_digest(file, "sha256").hexdigest()
         facts = {"Input": path.name, "SHA-256 of the file": checksum}
-        instruction = "Run this in a POSIX shell, in the folder that holds the input."
+        instruction = "Run this in the folder that holds the input."
         code = _command(path.name, reading, _arguments(result))
     else:
         origin = "" if path is None else f", which {path.name} does not give as it now is"

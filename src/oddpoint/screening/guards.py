@@ -70,11 +70,13 @@ def suspects(
         name: numbers_of(frame, name, plan.na)
         for name, is_suspect in zip(plan.columns, at_an_end, strict=True)
         if is_suspect or name in plan.transforms or name in labelled or reached is not None
-    } | {
-        name: cells.to_numpy(float, na_value=np.nan)
-        for name, cells in sample.further.items()
-        if cells.dtype.kind == "f"
     }
+    for name, cells in sample.further.items():
+        if cells.dtype.kind == "f":
+            x = cells.to_numpy(float, na_value=np.nan)
+            ends = np.array([np.fmin.reduce(x), np.fmax.reduce(x)])
+            if name in labelled or reached is not None or may_be_code(ends).any():
+                found[name] = x
     return found if reached is None else {n: np.where(reached, x, np.nan) for n, x in found.items()}
 
 
