@@ -116,7 +116,7 @@ def test_single_precision_rounding_is_not_variation(frame):
         ("--method mcd", "save that reference"),
         ("-c x", "Method 'tukey' is fitted to all rows"),
         ("--missing pairwise", "complete rows"),
-        ("--adjust holm", "`adjust`"),
+        ("--adjust holm", "--adjust is"),
         ("--report r.html", "--report needs all rows"),
         ("--explain 3", "--explain needs all rows"),
         ("-c x,void", "No row has a usable value of 'void'"),
