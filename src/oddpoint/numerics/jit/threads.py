@@ -11,13 +11,18 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
 
+from oddpoint.errors import OddpointError
+
 R = TypeVar("R")
 
 
 def thread_count() -> int:
     """``ODDPOINT_THREADS`` if it is set, otherwise the cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, int(os.environ.get("ODDPOINT_THREADS") or cores or 1))
+    wanted = os.environ.get("ODDPOINT_THREADS", "").strip()
+    if wanted and not wanted.isdecimal():
+        raise OddpointError(f"ODDPOINT_THREADS is {wanted!r}; set it to a whole number.")
+    return max(1, int(wanted or cores or 1))
 
 
 def split_range(task: Callable[[int, int], R], count: int, smallest: int) -> list[R]:
