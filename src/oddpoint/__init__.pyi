@@ -15,5 +15,6 @@ from .screening.reference import GroupReference as GroupReference
 from .screening.reference import Reference as Reference
 from .screening.result import Screening as Screening
 from .screening.screen import screen as screen
+from .sensitivity import Sensitivity as Sensitivity
 
 __version__: str

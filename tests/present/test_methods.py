@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import oddpoint as op
@@ -21,11 +23,11 @@ def test_the_penguins():
     for fact in (
         *MEASUREMENTS,
         "344 rows",
-        "Adelie, 151; Chinstrap, 68; Gentoo, 123",
+        "Adelie, n = 151; Chinstrap, n = 68; Gentoo, n = 123",
         "0.975 quantile of the chi-square distribution with 4 degrees of freedom",
-        "a cutoff of 11.14 (Mahalanobis, 1936)",
+        "(cutoff 11.14; Mahalanobis, 1936)",
         "could not assess 2 rows",
-        "7 were flagged (Adelie, 3; Chinstrap, 1; Gentoo, 3)",
+        "7 (2.0%) were flagged: 3 in Adelie, 1 in Chinstrap and 3 in Gentoo",
         f"oddpoint {op.__version__}",
         "[State what was done with the flagged rows.]",
     ):
@@ -41,7 +43,7 @@ def test_the_penguins():
         ({"method": "mahalanobis"}, "identical to the last bit, apart"),
         ({"cutoff": "exact"}, "the same flags"),
         ({"method": "mcd", "seed": 7}, "seed 7.*the same flags"),
-        ({"method": "mcd", "robustbase": "0.95"}, "R 4.2 with robustbase 0.95"),
+        ({"method": "mcd", "robustbase": "0.95"}, "R 4.2 .* with robustbase 0.95"),
     ],
 )
 def test_only_the_tier_that_holds_is_claimed(options, claim):
@@ -54,7 +56,7 @@ def test_other_rows_are_not_described_as_the_reference():
     data = op.sample_data("seeded")
     earlier = op.screen(data[:100], ["x", "y"], method="lof").reference
     text = op.screen(data[100:], reference=earlier).methods_text()
-    assert "100 earlier rows" in text
+    assert "saved from a previous fit to 100 rows" in text
     assert "validated" not in text
     known = op.screen(data, ["x", "y"], center=[7, 78], cov=[[1, 0], [0, 150]]).methods_text()
     assert "a known centre and covariance" in known
@@ -81,7 +83,9 @@ def test_every_source_in_the_text_has_an_entry(options):
 
 @pytest.mark.parametrize("method", ["mcd", "lof"])
 def test_versions_are_those_of_the_reference_r(method):
-    r, package, version = re.search(r"in R (\S+) with (\w+) (\S+)", text_of(method=method)).groups()
+    r, package, version = re.search(
+        r"in R (\S+) \(.*\) with (\w+) (\S+):", text_of(method=method)
+    ).groups()
     pins = {f"r-base={r}", f"r-{package}={version.replace('-', '_')}"}
     assert pins <= set(environments.specs("reference"))
 
@@ -89,3 +93,76 @@ def test_versions_are_those_of_the_reference_r(method):
 def test_the_citation_file_has_this_version():
     citation = Path(__file__).parents[2] / "CITATION.cff"
     assert f"\nversion: {op.__version__}\n" in citation.read_text()
+
+
+@pytest.fixture
+def trials():
+    random = np.random.RandomState(1)
+    table = pd.DataFrame({"id": np.arange(400) // 50, "cond": np.resize(["a", "b"], 400)})
+    table = table.assign(acc=np.arange(400) % 10 > 0, rt=random.normal(600, 50, 400).round())
+    table.loc[[1, 2, 3, 4], "rt"] = [90, 6100, 1500, np.nan]
+    return table
+
+
+def test_a_sequence_with_its_review(trials, tmp_path):
+    first = op.screen(trials, "rt", method="limits", lower=200, upper=3000, where="acc")
+    result = first.then(method="zscore", threshold=3.5, by=["id", "cond"])
+    review = result.review(tmp_path / "log.jsonl")
+    review.record(2, "error corrected", "An extra zero", column="rt", new=610)
+    review.record(3, "valid", "Slow")
+    text = result.methods_text(unit="trial", review=review)
+    for fact in (
+        "Of the 400 trials, 360 (90.0%) met the condition acc.",
+        "Of the 359 trials assessed, 2 (0.6%) were flagged.",
+        "In step 2, we screened the remaining 358 trials",
+        "each of the 16 combinations of id and cond (18 to 25 trials each)",
+        "could not assess the same 1 trial because of a missing value of rt",
+        "Of the 360 trials screened, 3 (0.8%) were flagged in all, which left 357",
+        "We examined 2 of the 3 flagged trials: 1 (50.0%) was found to hold an error",
+        "We corrected 1 value of rt in 1 trial",
+        "the function scale() in R",
+    ):
+        assert fact in text
+    assert not re.search(r"\brows?\b", text)
+
+
+def test_a_step_without_cases_is_not_claimed(trials):
+    table = trials.assign(x=np.arange(400.0))
+    result = op.screen(table, "rt", method="zscore").then(model="rt ~ sin(x)")
+    assert "the rule of step 1 is validated" in result.methods_text()
+    assert "lm()" not in result.methods_text()
+
+
+def test_incomplete_rows_are_counted_by_column():
+    table = pd.DataFrame(np.random.RandomState(1).normal(size=(200, 12))).add_prefix("q")
+    table = table.mask(np.eye(200, 12, dtype=bool) | np.eye(200, 12, -5, dtype=bool))
+    table.loc[100:102, "q7"] = np.nan
+    result = op.screen(table)
+    assert "20 rows (10.0%) because of missing values (most often q7 in 5," in result.methods_text()
+    assert "missing values in q7 (5), q0 (2)" in result.summary()
+
+
+def test_a_warning_on_the_reference_is_stated_without_its_remedy():
+    text = op.screen(
+        np.exp(np.random.RandomState(1).normal(size=300)), method="zscore"
+    ).methods_text()
+    assert "are skewed" in text
+    assert "Try" not in text
+
+
+@pytest.mark.parametrize(
+    ("unit", "one", "many"),
+    [
+        ("participant", "A participant was flagged if their", "121 participants"),
+        ("animal", "An animal was flagged if its", "121 animals"),
+        ("unit", "A unit was", "121 units"),
+        ("colony", "A colony was", "121 colonies"),
+        ("louse/lice", "A louse was", "121 lice"),
+    ],
+)
+def test_the_unit_names_the_rows_and_leaves_the_users_names(unit, one, many):
+    table = op.sample_data("seeded").set_axis(["row width", "y"], axis=1)
+    text = op.screen(table, model="y ~ `row width`").methods_text(unit=unit)
+    assert one in text
+    assert many in text
+    assert "y ~ `row width`" in text

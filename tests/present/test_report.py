@@ -47,7 +47,7 @@ def test_the_report_holds_every_part_and_no_folder(folder):
         "Clean normal data would give",
         result.explain(294).text,
         result.explain(4).text,
-        result.methods_text(),
+        result.methods_text(review=folder / "log.jsonl"),
         result.methods_text().bibtex,
         hashlib.sha256(path.read_bytes()).hexdigest(),
         "1 flag examined: 0 real problems",
@@ -142,3 +142,19 @@ def test_the_notebook_summary_keeps_text_as_text():
     assert "1 of 121 rows flagged" in fragment
     assert "<script" not in fragment
     assert ODD[0] in html.unescape(fragment)
+
+
+def test_a_sequence_shows_its_flow_and_the_call_repeats_it(folder):
+    data = op.sample_data("penguins").set_axis(pd.date_range("2020-01-01", periods=344))
+    first = op.screen(data, "body_mass_g", method="zscore", threshold=2.5, where="year > 2007")
+    result = first.then(model="body_mass_g ~ bill_length_mm", method="cooks", by="species")
+    page, namespace = page_of(result, sensitivity="body_mass_g ~ sex", unit="bird"), {"data": data}
+    exec(code_in(page), namespace)
+    pd.testing.assert_frame_equal(namespace["result"].table, result.table)
+    parts = ["Where year &gt; 2007", 'id="flagged"', "without flagged rows", "flow in each group"]
+    assert parts == sorted(parts, key=page.index)
+    assert "Step 2: Residuals" in page
+    assert "A bird was flagged" in page
+    assert f"<td>{result.flagged.index[0]:%Y-%m-%d}</td>" in page
+    assert "00:00:00" not in page
+    assert "Step 2: cooks" in result._repr_html_()

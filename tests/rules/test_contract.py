@@ -136,7 +136,7 @@ def test_a_model_names_its_columns_and_has_a_cutoff_for_each_row(table):
     assert result.table.cutoff[[1, 2]].tolist() == [6, 12]
     assert result.table.reason[12] == "missing value in 'x'"
     assert result.explain(8).text.startswith("y is 25 where the model predicts")
-    assert "6 to 12 by row (Legendre, 1805)" in result.methods_text()
+    assert "6 to 12 by row; Legendre, 1805)" in result.methods_text()
     assert result.plot("against_fitted").axes[0].get_xlabel() == "fitted"
 
 
@@ -146,7 +146,7 @@ def test_a_saved_model_keeps_its_levels(table, tmp_path, live_r):
     result = op.screen(new, reference=tmp_path / "model.json", cutoff=0.01)
     assert result.table.flagged.tolist() == [True, True, pd.NA]
     assert result.table.reason[3] == "new level of kind; fit again"
-    assert "new level of kind (1)." in result.methods_text()
+    assert "because of new level of kind." in result.methods_text()
     run_in_r(result, tmp_path, live_r)
 
 

@@ -36,7 +36,7 @@ def test_the_seeded_example_flags_row_121():
     result = op.screen(op.sample_data("seeded"), model="y ~ x")
     assert (result.method, result.flagged.index.tolist()) == ("rstudent", [121])
     assert result.explain(121).text.startswith("y is 95 where the model predicts 78.11; it moves")
-    assert "a cutoff of 3.635" in result.methods_text()
+    assert "cutoff 3.635" in result.methods_text()
     assert "3.635" in str(result)
 
 

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from oddpoint.bridge import environments, registry
 from oddpoint.bridge.case import Tier
 from oddpoint.bridge.cases._screen import ScreenCase
 from oddpoint.rules.base import Rule
 from oddpoint.rules.results import Origin
-from oddpoint.wording import listed
 
 _PROMISES = {
     Tier.IDENTICAL: "results identical to the last bit",
     Tier.SAME_DECISIONS: "the same flags, with numbers that agree to a relative 1e-12",
     Tier.SAME_OPTIMUM: "the same flags, with scores that agree to 0.002",
 }
+
+
+class Claim(NamedTuple):
+    """The R ``functions`` that a rule is validated against, and what its cases give."""
+
+    functions: tuple[str, ...]
+    r_version: str
+    #: Each with its version, as in ``MASS 7.3-66``.
+    packages: tuple[str, ...]
+    promise: str
 
 
 def tier_of(rule: Rule, origin: Origin) -> Tier | None:
@@ -36,13 +47,12 @@ def tier_of(rule: Rule, origin: Origin) -> Tier | None:
     return max(tiers, key=list(Tier).index, default=None)
 
 
-def validation(rule: Rule, origin: Origin) -> tuple[str, str] | None:
-    """The R functions and build that it is validated against, and what its cases give."""
+def validation(rule: Rule, origin: Origin) -> Claim | None:
+    """What may be said of the rule, or None if a function that it uses has no case."""
     if (tier := tier_of(rule, origin)) is None:
         return None
     functions = rule.r_functions(origin)
     pins = dict(spec.partition("=")[::2] for spec in environments.specs(rule.oracle))
     packages = dict.fromkeys(name.partition("::")[0] for name in functions if "::" in name)
-    versions = listed(f"{p} {pins[f'r-{p.lower()}'].replace('_', '-')}" for p in packages)
-    build = f"R {pins['r-base']}{f' with {versions}' if versions else ''}"
-    return f"{listed(functions, 99)} in {build}", _PROMISES.get(tier, f"the {tier.value}")
+    versions = tuple(f"{p} {pins[f'r-{p.lower()}'].replace('_', '-')}" for p in packages)
+    return Claim(functions, pins["r-base"], versions, _PROMISES[tier])

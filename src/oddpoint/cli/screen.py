@@ -43,12 +43,24 @@ def _failures(_: click.Context, option: click.Parameter, text: str | None) -> li
     "--out", "-o", type=TABLE_OUT, help="Every row with its flag: csv, xlsx, parquet, json."
 )
 @click.option("--report", type=OUTPUT, help="An HTML report in one file.")
-@click.option("--review", type=INPUT, help="A review log whose verdicts the report shows.")
+@click.option(
+    "--review", type=INPUT, help="A review log for the report, the methods and --sensitivity."
+)
 @click.option("--plot", type=OUTPUT, help="The plot that suits the method: png, pdf or svg.")
 @click.option("--save-reference", type=OUTPUT, help="The reference as JSON, for --reference.")
 @click.option("--save-protocol", type=OUTPUT, help="The steps as TOML, for --protocol.")
 @click.option("--r-script", type=OUTPUT, help="An R script that repeats the screening.")
 @click.option("--methods-text", type=OUTPUT, help="A methods paragraph with its BibTeX.")
+@click.option(
+    "--unit", default="row", help="What the methods paragraph calls a row, such as trial."
+)
+@click.option(
+    "--sensitivity",
+    metavar="FORMULA",
+    help="Fit this with and without the flagged rows; the word model stands for --model.",
+)
+@click.option("--sensitivity-family", metavar="FAMILY", help="Makes that formula a glm.")
+@click.option("--sensitivity-plot", type=OUTPUT, help="Its estimates: png, pdf or svg.")
 @click.option(
     "--explain", multiple=True, metavar="ROW", help="Explain the row with this id or label."
 )
@@ -69,6 +81,9 @@ def _failures(_: click.Context, option: click.Parameter, text: str | None) -> li
 )
 def command(
     review: Path | None,
+    unit: str,
+    sensitivity: str | None,
+    sensitivity_family: str | None,
     explain: tuple[str, ...],
     compare: str | None,
     seeds: int | None,
@@ -84,12 +99,15 @@ def command(
 
     paths = {name: path for name in _WRITERS if (path := settings.pop(name))}
     _check_outputs(paths, input_files(settings) + ([review] if review else []))
+    if not sensitivity and (sensitivity_family or "sensitivity_plot" in paths):
+        raise click.UsageError("Give the formula to fit, with --sensitivity.")
     result = None
     unwritten = dict(paths)
     if stream or (stream is None and _table_bytes(settings["file"]) > _COMFORTABLE_BYTES):
         from oddpoint.cli.stream import run_in_passes
 
         outputs = paths | {"review": review, "explain": explain, "compare": compare, "seeds": seeds}
+        outputs["sensitivity"] = sensitivity
         size = None if stream else _table_bytes(settings["file"])
         if result := run_in_passes(settings, outputs, show, size_in_memory=size):
             unwritten.pop("out", None)
@@ -105,11 +123,18 @@ def command(
     if seeds:
         extra.append(result.seed_stability(seeds))
         texts.append(_stability(extra[-1].set_axis(result.labels), seeds, show))
+    refits = None
+    if sensitivity:
+        formula = None if sensitivity == "model" else sensitivity
+        refits = result.sensitivity(formula, family=sensitivity_family, review=review)
+        texts += [] if as_json else [repr(refits)]
+    write_up = {"unit": unit, "review": review, "sensitivity": refits}
     for name, path in unwritten.items():
-        _WRITERS[name](result, path, {"extra": extra, "review": review})
+        _WRITERS[name](result, path, {"extra": extra, "write_up": write_up})
     written = [f"Wrote {', '.join(map(str, paths.values()))}"] if paths else []
     if as_json:
         found = for_programs.as_json(result, show)
+        found |= {"sensitivity": refits.as_json()} if refits else {}
         click.echo(json.dumps(found | {"notes": list(map(respelt, found["notes"]))}, indent=1))
     if texts or written:
         click.echo("\n\n".join(texts + written), err=as_json)
@@ -142,10 +167,10 @@ def _write_plot(result: Screening, path: Path, _: object) -> None:
     save_plot(result, path)
 
 
-def _write_methods(result: Screening, path: Path, _: object) -> None:
+def _write_methods(result: Screening, path: Path, more: dict[str, Any]) -> None:
     from oddpoint.atomic import atomic_path
 
-    text = result.methods_text()
+    text = result.methods_text(**more["write_up"])
     with atomic_path(path) as temporary:
         temporary.write_text(f"{text}\n\n{text.bibtex}\n", encoding="utf-8", newline="\n")
 
@@ -154,7 +179,8 @@ _WRITERS: dict[str, Any] = {
     "out": lambda result, path, more: result.write(path, *more["extra"]),
     "save_reference": lambda result, path, _: result.reference.save(path),
     "save_protocol": lambda result, path, _: result.protocol.save(path),
-    "report": lambda result, path, more: result.report(path, review=more["review"]),
+    "report": lambda result, path, more: result.report(path, **more["write_up"]),
+    "sensitivity_plot": lambda _, path, more: more["write_up"]["sensitivity"].save_plot(path),
     "plot": _write_plot,
     "r_script": lambda result, path, _: result.r_script(path),
     "methods_text": _write_methods,

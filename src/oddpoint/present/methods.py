@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import inspect
-import re
-from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from oddpoint import __version__, rules
-from oddpoint.present import facts
-from oddpoint.rules.results import Origin
+from oddpoint import __version__
+from oddpoint.atomic import FilePath
+from oddpoint.present.bibliography import Bibliography
+from oddpoint.present.methods_step import StepText, percent, were
+from oddpoint.present.sensitivity import caution
+from oddpoint.present.units import Unit
+from oddpoint.review import Review
+from oddpoint.review.lookup import review_of
+from oddpoint.review.matching import APPLIED
 from oddpoint.screening.result import Screening
-from oddpoint.wording import counted, listed, number
+from oddpoint.sensitivity import Sensitivity, sensitivity_of
+from oddpoint.wording import counted, listed
 
-_MOST_GROUPS = 12
-_MOST_REASONS = 4
+if TYPE_CHECKING:
+    from oddpoint.bridge.claims import Claim
 
 
 class MethodsText(str):
@@ -25,141 +28,127 @@ class MethodsText(str):
     bibtex: str
 
 
-def methods_text(result: Screening, validation: tuple[str, str] | None) -> MethodsText:
+def methods_text(
+    result: Screening,
+    claims: Sequence[Claim | None],
+    unit: str = "row",
+    review: Review | FilePath | None = None,
+    sensitivity: Any = None,
+) -> MethodsText:
     """Describe a screening for a paper. What was done with flagged rows is left to the authors.
 
-    ``validation`` holds what the rule is validated against and how closely, if it is at all.
+    ``claims`` holds what each step's rule is validated against and how closely, if it is at all.
 
     Examples
     --------
     >>> import oddpoint as op
-    >>> text = op.screen(op.sample_data("seeded"), ["x", "y"]).methods_text()
+    >>> text = op.screen(op.sample_data("seeded"), ["x", "y"]).methods_text(unit="participant")
     >>> text.split(". ")[0]
-    'We screened 121 rows for outliers in x and y, taken together'
+    'We screened 121 participants for outliers in x and y, taken together'
     >>> "@article{mahalanobis1936," in text.bibtex
     True
     """
-    entries, no_parity = _bibliography(result), result.rule.no_parity(result)
-    validation = None if no_parity else validation
-    keys = result.rule.citations(result.origin)
-    sources = "; ".join(_author_year(entries[key]) for key in keys)
+    noun, steps = Unit.named(unit), result.steps
+    review = review_of(result, review)
+    sensitivity = sensitivity_of(result, sensitivity, review)
+    sources, in_sequence = Bibliography(step.rule for step in steps), len(steps) > 1
     sentences = [
-        _what(result),
-        _reference(result),
-        f"A row was flagged if {result.rule.flags_if(result.sample.p, result.origin)}"
-        f"{_cutoffs(result)}{f' ({sources})' if sources else ''}.",
-        *result.rule.caveats(result),
-        _unassessed(result),
-        _counts(result),
-        _software(validation, _author_year(entries["rcore"])),
-        no_parity,
-        "[State what was done with the flagged rows.]" if result.assessment.flagged.any() else "",
+        in_sequence
+        * (
+            f"We screened the data in {len(steps)} steps, each applied to the {noun.many} that no "
+            "earlier step had flagged."
+        ),
+        *(s for step in steps for s in StepText(step, steps, noun, sources).sentences()),
+        _total(result, noun) * in_sequence,
+        *(_review(review, noun) if review else ()),
+        *(_sensitivity(sensitivity, noun) if sensitivity else ()),
+        *_software(result, claims, sources),
+        f"[State what was done with the flagged {noun.many}.]"
+        * bool(result.assessment.flagged.any()),
     ]
     text = MethodsText(" ".join(filter(None, sentences)))
-    text.bibtex = "\n\n".join(
-        entries[key] for key in (*keys, *["rcore"] * bool(validation), "oddpoint")
-    )
+    text.bibtex = sources.bibtex
     return text
 
 
-def _what(result: Screening) -> str:
-    how = ", taken together" if result.rule.is_joint else ", each on its own"
-    transforms = result.reference.transforms.values()
-    return (
-        f"We screened {counted(len(result.data), 'row')} for outliers in "
-        f"{listed(facts.column_names(result), result.sample.p)}{how * (result.sample.p > 1)}"
-        f"{' (log is the natural logarithm)' * ('log' in transforms)}."
+def _total(result: Screening, unit: Unit) -> str:
+    flagged, screened = int(result.assessment.flagged.sum()), int(result.steps[0].reached.sum())
+    left, rows = int(result.flow["left"].iloc[-1]), len(result.data)
+    text = f"Of the {unit.counted(screened)} screened, {were(flagged, screened)} flagged in all"
+    if left + flagged == rows:
+        return f"{text}, which left {left:,}."
+    return f"{text}, which left {left:,} ({percent(left, rows)} of the original {rows:,})."
+
+
+def _review(review: Review, unit: Unit) -> Iterator[str]:
+    found = review.yield_
+    if found.examined:
+        flags = found.examined + found.waiting
+        which = f"{found.examined:,} of the" if found.waiting else "all" if flags > 1 else "the"
+        verdicts = [
+            f"{were(count, found.examined)} {one if count == 1 else many}"
+            for count, one, many in (
+                (found.errors, "found to hold an error", "found to hold errors"),
+                (found.valid, "judged valid", "judged valid"),
+                (found.unresolved, "left unresolved", "left unresolved"),
+            )
+            if count
+        ]
+        noun = unit.one if flags == 1 else unit.many
+        yield f"We examined {which} {flags:,} flagged {noun}: {listed(verdicts)}."
+    elif found.waiting:
+        yield f"No flagged {unit.one} was examined."
+    corrected = [case for case in review.cases() if case.stands and case.latest.corrections]
+    if columns := [column for case in corrected for column in case.latest.corrections]:
+        names = list(dict.fromkeys(columns))
+        each = [f"{columns.count(name):,} of {name}" for name in names]
+        where = f" of {names[0]}" if len(names) == 1 else f" ({listed(each)})"
+        done = sum(case.status == APPLIED for case in corrected)
+        held = {0: "the uncorrected values", len(corrected): "the corrected values"}
+        yield (
+            f"We corrected {counted(len(columns), 'value')}{where} in "
+            f"{unit.counted(len(corrected))}; the screening reported here used "
+            f"{held.get(done, f'the corrected values for {done:,} of these')}."
+        )
+
+
+def _sensitivity(found: Sensitivity, unit: Unit) -> Iterator[str]:
+    further = ", and with the corrections" * (len(found.fits) > 2)
+    yield (
+        f"As a sensitivity analysis, we ran {found.title} with and without the flagged "
+        f"{unit.many}{further}."
     )
+    yield caution(found).partition(". ")[0] + "." if found.lacks_p_values else ""
+    yield from found.findings(unit.many)
 
 
-def _reference(result: Screening) -> str:
-    if not result.reference.estimator:
-        return ""
-    text = f"The reference was {result.reference.estimator}"
-    if result.origin is Origin.KNOWN:
-        return f"{text}, not estimated from these rows."
-    groups, sizes = result.reference.groups, result.reference.fit.n
-    rows = "earlier rows" if result.origin is Origin.EARLIER else "rows with usable values"
-    if not groups.by:
-        return f"{text}, estimated from {sizes[0]:,} {rows}."
-    each = f"{sizes.min():,} to {sizes.max():,}"
-    if len(groups) <= _MOST_GROUPS:
-        each = "; ".join(f"{name}, {n:,}" for name, n in zip(groups.labels, sizes, strict=True))
-    return (
-        f"{text}, estimated separately in {counted(len(groups), 'group')} of "
-        f"{listed(groups.by)} ({rows}: {each})."
-    )
-
-
-def _cutoffs(result: Screening) -> str:
-    """The values of the cutoff, unless the criterion gives them."""
-    done = result.assessment
-    cutoffs = done.cutoffs(result.sample, np.flatnonzero(done.assessed))
-    if result.rule.states_cutoff or not len(cutoffs):
-        return ""
-    low, high = number(cutoffs.min()), number(cutoffs.max())
-    by = "group" if done.row_cutoff is None else "row"
-    return f", a cutoff of {low}" + (f" to {high} by {by}" if low != high else "")
-
-
-def _unassessed(result: Screening) -> str:
-    by_fact = Counter[str]()
-    for reason, rows in result.unassessed.items():
-        by_fact[reason.problem.fact] += rows.count
-    if not (counts := by_fact.most_common()):
-        return "Every row could be assessed."
-    parts = [f"{why} ({count:,})" for why, count in counts[:_MOST_REASONS]]
-    if others := sum(count for _, count in counts[_MOST_REASONS:]):
-        parts.append(f"other reasons ({others:,})")
-    return f"We could not assess {counted(by_fact.total(), 'row')}: {'; '.join(parts)}."
-
-
-def _counts(result: Screening) -> str:
-    counts = result.counts
-    assessed, flagged = int(counts["assessed"].sum()), int(counts["flagged"].sum())
-    if not assessed:
-        return ""
-    text = (
-        f"Of {counted(assessed, 'row')} assessed, {flagged:,} "
-        f"{'was' if flagged == 1 else 'were'} flagged"
-    )
-    if flagged and 1 < len(counts) <= _MOST_GROUPS:
-        text += f" ({'; '.join(f'{name}, {n:,}' for name, n in counts['flagged'].items())})"
-    if (chance := result.chance) is None:
-        return f"{text}."
-    return (
-        f"{text}; {result.rule.clean_data} would give {facts.expected_count(chance.expected)} "
-        f"flags on average{' (by simulation)' * chance.simulated}."
-    )
-
-
-def _software(validation: tuple[str, str] | None, r_source: str) -> str:
-    """It claims no check of these very data."""
-    if validation is None:
-        return f"We used oddpoint {__version__}."
-    return (
-        f"We used oddpoint {__version__}, which is validated against {validation[0]} ({r_source}): "
-        f"its test cases give {validation[1]}, apart from documented defects in R."
-    )
-
-
-def _bibliography(result: Screening) -> dict[str, str]:
-    """The entries beside the rule's own module, and those beside every other."""
-    own = Path(inspect.getfile(type(result.rule))).with_suffix(".bib")
-    files = [
-        Path(__file__).with_name("references.bib"),
-        *Path(rules.__path__[0]).rglob("*.bib"),
-        own,
-    ]
-    text = "\n".join(file.read_text(encoding="utf-8") for file in files if file.exists())
-    entries = re.split(
-        r"\s+(?=^@)", text.replace("VERSION", __version__).strip(), flags=re.MULTILINE
-    )
-    return {entry[entry.index("{") + 1 : entry.index(",")]: entry for entry in entries}
-
-
-def _author_year(entry: str) -> str:
-    """``Hubert and Vandervieren, 2008``."""
-    field = dict(re.findall(r"^  (\w+) = \{(.*)\},$", entry, flags=re.MULTILINE))
-    names = [author.split(",")[0].strip("{}") for author in field["author"].split(" and ")]
-    return f"{listed(names) if len(names) < 3 else f'{names[0]} et al.'}, {field['year']}"
+def _software(
+    result: Screening, claims: Sequence[Claim | None], sources: Bibliography
+) -> Iterator[str]:
+    """It claims no check of these very data, nor of anything but the rules."""
+    yield f"We used the Python package oddpoint {__version__}."
+    denials = [step.rule.no_parity(step) for step in result.steps]
+    alike: dict[tuple[str, str], dict[int, Claim]] = {}
+    for step, claim, denial in zip(result.steps, claims, denials, strict=True):
+        if claim and not denial:
+            alike.setdefault((claim.r_version, claim.promise), {})[step.number] = claim
+    for (version, promise), its in alike.items():
+        subject = "Its implementation of this rule is"
+        if len(result.steps) > 1:
+            which = (
+                f"rules of steps {listed(its, 99)}" if len(its) > 1 else f"rule of step {min(its)}"
+            )
+            subject = f"Its implementation of the {which} is"
+        functions = dict.fromkeys(name for claim in its.values() for name in claim.functions)
+        calls = [f"{name}()" for name in functions if " " not in name]
+        named = [f"the function{'s' * (len(calls) > 1)} {listed(calls, 99)}"] * bool(calls)
+        against = listed([*(name for name in functions if " " in name), *named])
+        packages = listed(dict.fromkeys(name for c in its.values() for name in c.packages), 99)
+        yield (
+            f"{subject} validated against {against} in R {version} ({sources.cite('rcore')})"
+            f"{f' with {packages}' * bool(packages)}: the test cases give {promise}, apart from "
+            "documented defects in R."
+        )
+    for step, denial in zip(result.steps, denials, strict=True):
+        in_step = denial and len(result.steps) > 1
+        yield f"In step {step.number}, {denial[0].lower()}{denial[1:]}" if in_step else denial

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from oddpoint.present import facts
+from oddpoint.present.gaps import unassessed_lines
 from oddpoint.present.pages import render
 from oddpoint.screening.result import Screening
 
@@ -16,8 +17,7 @@ def notebook_html(result: Screening) -> str:
         "notebook.html",
         result=result,
         facts=facts,
-        groups=facts.group_rows(result, _MOST_ROWS),
-        flagged=facts.flagged_rows(result, _MOST_ROWS),
+        most=_MOST_ROWS,
         tables={name: facts.table_rows(table, _MOST_ROWS) for name, table in result.tables.items()},
-        unassessed=facts.unassessed_lines(result, _MOST_REASONS),
+        unassessed=unassessed_lines(result, _MOST_REASONS),
     )

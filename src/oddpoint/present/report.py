@@ -6,20 +6,25 @@ import base64
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from oddpoint.atomic import FilePath, atomic_path
 from oddpoint.errors import OddpointError
 from oddpoint.present import facts, plots
+from oddpoint.present.gaps import unassessed_lines
 from oddpoint.present.pages import render
 from oddpoint.present.provenance import provenance
+from oddpoint.present.sensitivity import caution, table_rows
 from oddpoint.review import Review
+from oddpoint.review.lookup import review_of
 from oddpoint.review.matching import RowHistory
-from oddpoint.rules.base import View
 from oddpoint.screening.result import Screening
-from oddpoint.wording import as_given, number
+from oddpoint.sensitivity import Sensitivity, sensitivity_of
+from oddpoint.wording import as_given, number, row_name
 
 MOST_ROWS = 1000
 _MOST_GROUPS = 100
@@ -50,7 +55,12 @@ class _Picture:
 
 
 def write_report(
-    result: Screening, path: FilePath, *, review: Review | FilePath | None = None
+    result: Screening,
+    path: FilePath,
+    *,
+    review: Review | FilePath | None = None,
+    sensitivity: Any = None,
+    unit: str = "row",
 ) -> Path:
     """Write a report that works offline: whole or not at all, and never over an input or the log.
 
@@ -60,6 +70,10 @@ def write_report(
     path : str or path
     review : Review or path, optional
         A review, or its log, whose verdicts and yield are shown.
+    sensitivity : Sensitivity, str or callable, optional
+        A sensitivity analysis to show, or the formula or function for one.
+    unit : str
+        What the methods paragraph calls a row.
 
     Examples
     --------
@@ -70,28 +84,18 @@ def write_report(
     ...     "1 of 121 rows flagged" in page.read_text(encoding="utf-8")
     True
     """
-    review = _review_of(result, review)
+    review = review_of(result, review)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise OddpointError(f"Cannot write a report to {path}; end the name in .html.")
     with atomic_path(
         path, inputs=result.input_files + ([str(review.log)] if review else [])
     ) as draft:
-        draft.write_text(
-            _page(result, review), encoding="utf-8", errors="backslashreplace", newline="\n"
-        )
+        page = _page(result, review, sensitivity_of(result, sensitivity, review), unit)
+        draft.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")
     return Path(path)
 
 
-def _review_of(result: Screening, review: Review | FilePath | None) -> Review | None:
-    if isinstance(review, Review):
-        # It may have been opened before the table was corrected and screened again.
-        return review if review.result is result else Review(result, review.log, review.id)
-    if review is not None and not Path(review).expanduser().is_file():
-        raise OddpointError(f"There is no review log {review}; check the name.")
-    return None if review is None else Review(result, review)
-
-
-def _page(result: Screening, review: Review | None) -> str:
+def _page(result: Screening, review: Review | None, found: Sensitivity | None, unit: str) -> str:
     cases = review.cases() if review else []
     origin, flags = provenance(result), int(result.counts["flagged"].sum())
     source = Path(result.data.attrs.get("source", {}).get("path", "")).name
@@ -101,19 +105,22 @@ def _page(result: Screening, review: Review | None) -> str:
         result=result,
         facts=facts,
         flags=flags,
-        groups=facts.group_rows(result, _MOST_GROUPS),
-        estimates=_estimates(result),
+        has_flow=facts.has_flow(result),
+        outside=int(result.flow["outside"].sum()) if facts.has_flow(result) else 0,
+        most_groups=_MOST_GROUPS,
+        estimates=[_estimates(step) for step in result.steps],
+        sensitivity=found and _sensitivity(found),
         tables={name: facts.table_rows(table, MOST_ROWS) for name, table in result.tables.items()},
         pictures=_pictures(result),
         flagged=_flagged(result, review, cases),
-        values_are_shown=result.sample.p <= _MOST_VALUES,
-        unassessed=facts.unassessed_lines(result, _MOST_REASONS),
+        values_are_shown=len(result.columns) <= _MOST_VALUES,
+        unassessed=unassessed_lines(result, _MOST_REASONS),
         review=review,
         # The verdicts that need attention come first, in case the list is cut.
         cases=sorted(cases, key=lambda case: (case.stands, not case.latest.corrections)),
         most=MOST_ROWS,
         longest=_LONGEST_TEXT,
-        methods=result.methods_text(),
+        methods=result.methods_text(unit=unit, review=review, sensitivity=found),
         origin=origin,
     )
 
@@ -122,11 +129,17 @@ def _flagged(
     result: Screening, review: Review | None, cases: list[RowHistory]
 ) -> dict[str, list[_Cell]]:
     """The columns of the table of flagged rows, by heading."""
-    positions, done = result.ranked(MOST_ROWS), result.assessment
-    rows, groups = positions.tolist(), result.sample.group_of(positions)
-    is_counted = result.labels.dtype.kind in "iuf"
+    steps, done = result.steps, result.assessment
+    ranked = [step.ranked(MOST_ROWS) for step in steps]
+    # The steps take turns at the places, so that a long list does not crowd out a later step.
+    places = np.concatenate([np.arange(len(its)) for its in ranked])
+    positions = np.concatenate(ranked)[np.sort(np.argsort(places, kind="stable")[:MOST_ROWS])]
+    rows, labels = positions.tolist(), result.labels[positions]
+    is_counted = labels.dtype.kind in "iuf"
     columns = {
-        "row": [_Cell(str(x), float(x) if is_counted else None) for x in result.labels[rows]]
+        "row": [
+            _Cell(row_name(x), float(x) if is_counted and pd.notna(x) else None) for x in labels
+        ]
     }
 
     def add(heading: str, cells: list[_Cell]) -> None:
@@ -134,18 +147,21 @@ def _flagged(
             heading += " (data)"
         columns[heading] = cells
 
-    if result.groups.by:
-        columns["group"] = [_Cell(result.groups.labels[group]) for group in groups]
+    if len(steps) > 1:
+        columns["step"] = [_Cell(str(result.step_of(row).number)) for row in rows]
+    groups = result.flow_groups if len(steps) > 1 else result.groups
+    if groups.codes is not None:
+        columns["group"] = [_Cell(groups.labels[g] * (g >= 0)) for g in groups.codes[rows].tolist()]
     columns["score"] = [_Cell(number(score), score) for score in done.score[rows].tolist()]
     columns["cutoff"] = [
         _Cell(number(cutoff), cutoff) for cutoff in done.cutoffs(result.sample, positions).tolist()
     ]
-    if review and review.id:
-        add(review.id, [_Cell(str(name)) for name in review.ids(rows)])
-    if result.sample.p <= _MOST_VALUES:
+    if review and review.id and review.id != result.plan.id:
+        add(review.id, [_Cell(str(name).removesuffix(" 00:00:00")) for name in review.ids(rows)])
+    if len(result.columns) <= _MOST_VALUES:
         for name, values in zip(result.columns, result.values(positions).T.tolist(), strict=True):
             add(str(name), [_Cell("NA" if np.isnan(x) else as_given(x), x) for x in values])
-    columns["why"] = [_Cell(result.row_explanation(position).text) for position in rows]
+    columns["why"] = [_Cell(result.step_of(row).row_explanation(row).text) for row in rows]
     if review:
         by_row = {case.position: case for case in cases}
         columns["verdict"] = [_verdict(by_row.get(position)) for position in rows]
@@ -173,14 +189,31 @@ def _estimates(result: Screening) -> tuple[facts.TextTable, int]:
     return rows if result.groups.by else [row[1:] for row in rows], len(usable) * p - len(lines)
 
 
+def _sensitivity(found: Sensitivity) -> dict[str, Any]:
+    figure = found.plot(fig=Figure())
+    picture = _picture(figure, "Sensitivity", "Each term's estimate in each run, on its own scale.")
+    return {
+        "found": found,
+        "table": table_rows(found),
+        "caution": caution(found),
+        "picture": picture,
+    }
+
+
 def _pictures(result: Screening) -> list[_Picture]:
-    return [_picture(result, view) for view in result.rule.views(result.sample.p)]
+    pictures = []
+    for step in result.steps:
+        lead = f"Step {step.number}: " * (len(result.steps) > 1)
+        for view in step.rule.views(step.sample.p):
+            figure = Figure()
+            plots.plot(step, view.kind, fig=figure)
+            pictures.append(_picture(figure, lead + view.title, view.caption))
+    return pictures
 
 
-def _picture(result: Screening, view: View) -> _Picture:
-    figure, png = Figure(), io.BytesIO()
-    plots.plot(result, view.kind, fig=figure)
-    figure.suptitle("")  # The page's head has the counts.
+def _picture(figure: Figure, title: str, caption: str) -> _Picture:
+    figure.suptitle("")  # The page has the counts and the conclusion.
+    png = io.BytesIO()
     figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
     width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
-    return _Picture(view.title, view.caption, base64.b64encode(png.getvalue()).decode(), width)
+    return _Picture(title, caption, base64.b64encode(png.getvalue()).decode(), width)

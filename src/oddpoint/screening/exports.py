@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from oddpoint.screening.protocol import Protocol
     from oddpoint.screening.result import Screening
+    from oddpoint.sensitivity import Sensitivity
 
 
 class Exports:
@@ -63,18 +64,54 @@ class Exports:
 
         return plot(self._result, kind, **options)
 
-    def report(self, path: str | os.PathLike[str], **options: Any) -> Path:
-        """Write one HTML file that works offline. ``review=`` adds a review log's verdicts."""
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        unit: str = "row",
+        review: Any = None,
+        sensitivity: Any = None,
+    ) -> Path:
+        """Write one HTML file that works offline. The options are those of :meth:`methods_text`."""
         from oddpoint.present.report import write_report
 
-        return write_report(self._result, path, **options)
+        return write_report(self._result, path, unit=unit, review=review, sensitivity=sensitivity)
 
-    def methods_text(self) -> Any:
-        """A paragraph for a methods section, whose ``.bibtex`` holds its sources."""
+    def methods_text(
+        self, *, unit: str = "row", review: Any = None, sensitivity: Any = None
+    ) -> Any:
+        """A paragraph for a methods section, whose ``.bibtex`` holds its sources.
+
+        ``unit`` says what a row is, such as "participant". A ``review``, or its log, adds the
+        verdicts and corrections. ``sensitivity`` is a result of :meth:`sensitivity`, or a formula.
+        """
         from oddpoint.bridge.claims import validation
         from oddpoint.present.methods import methods_text
 
-        return methods_text(self._result, validation(self._result.rule, self._result.origin))
+        claims = [validation(step.rule, step.origin) for step in self._result.steps]
+        return methods_text(self._result, claims, unit, review, sensitivity)
+
+    def sensitivity(
+        self,
+        analysis: Any = None,
+        *,
+        family: str | None = None,
+        weights: str | None = None,
+        review: Any = None,
+        alpha: float = 0.05,
+    ) -> Sensitivity:
+        """Run an analysis with and without the flagged rows, and say if its conclusion changes.
+
+        ``analysis`` is a function of a table, or a formula for ``lm``, ``glm`` (with ``family``),
+        ``lmer`` or ``coxph``; by default the screening's own ``model``. It sees only the rows
+        within ``where``. A ``review``, or its log, adds a run with the corrections. ``alpha`` is
+        the level of significance.
+        """
+        from oddpoint.sensitivity import sensitivity
+
+        return sensitivity(
+            self._result, analysis, family=family, weights=weights, review=review, alpha=alpha
+        )
 
     def r_script(self, path: str | os.PathLike[str]) -> Path:
         """Write an R script that repeats the screening, with its data beside it."""
@@ -82,17 +119,17 @@ class Exports:
 
         return write_script(self._result, path)
 
-    def verify(self, **options: Any) -> Any:
+    def verify(self, *, r: Any = None) -> Any:
         """Run this screening in live R, and compare it row by row."""
         from oddpoint.bridge.verify import verify
 
-        return verify(self._result, **options)
+        return verify(self._result, r=r)
 
-    def review(self, log: str | os.PathLike[str], **options: Any) -> Any:
+    def review(self, log: str | os.PathLike[str], *, id: Any = None) -> Any:
         """Open the log in which verdicts on this screening's flags are recorded."""
         from oddpoint.review import Review
 
-        return Review(self._result, log, **options)
+        return Review(self._result, log, id)
 
     def _write(self, frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         from oddpoint.files import write_table
