@@ -5,7 +5,7 @@
 definition whenever those are in doubt. A sum cannot be split without changing its rounding, so a
 register holds the sums of neighbouring columns.
 
-The fast forms make the covariance of 1e6 × 10 values 30 times as fast.
+It makes the covariance of 1e6 × 10 values 30 times as fast as compiling the definition does.
 
 A table of 80-bit numbers has a row for each of the three parts of an ``Extended``.
 """
@@ -17,16 +17,7 @@ import sys
 
 from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Rows, Table
 from oddpoint.numerics.jit.kernels import inline_kernel, kernel, typed_kernel
-from oddpoint.numerics.jit.simd import (
-    WIDTH,
-    broadcast,
-    every,
-    gather,
-    load,
-    register_size,
-    store,
-    where,
-)
+from oddpoint.numerics.jit.simd import WIDTH, broadcast, every, gather, load, store, where
 from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import two_sum
 from oddpoint.numerics.moments.extended import (
@@ -41,8 +32,6 @@ from oddpoint.numerics.moments.extended import (
 )
 
 VALUES, RESIDUALS, SQUARES, PRODUCTS = range(4)
-#: Rows that are worked on together, in the first-level cache.
-BATCH = 32
 _LARGEST = sys.float_info.max
 
 
@@ -65,97 +54,57 @@ def add_rows(
     codes: Codes,
     term: int,
     means: Table,
-    registers: IntBuffer,
+    registers: Codes,
     counts: IntBuffer,
     sums: Table,
-    batch: Table,
-    groups: IntBuffer,
+    work: Table,
 ) -> None:
     """Add the terms of the finite rows that have a group to ``sums``, and count those rows.
 
-    ``registers`` lists three numbers for each of a group's registers of sums: it pairs column i
-    with the columns from ``first`` to ``stop``. ``batch`` and ``groups`` are scratch space, and
-    each group has as many ``means`` as ``batch`` has columns.
+    ``registers`` lists two numbers for each of a group's registers of sums: it pairs column i with
+    the columns from j on. ``work`` takes a row's values and the two parts of its deviations, and
+    each group has as many ``means`` as ``work`` has columns. This runs compiled only.
     """
-    values, highs, lows = batch[:BATCH], batch[BATCH : 2 * BATCH], batch[2 * BATCH :]
-    terms, size = values if term == VALUES else highs, len(registers) // 3
-    for start in range(0, len(x), BATCH):
-        rows = _take_batch(x, codes, start, counts, values, groups)
-        if term != VALUES:
-            _find_deviations(term, means, rows, x.shape[1], values, groups, highs, lows)
+    size, width = len(registers) // 2, work.shape[1]
+    for row in range(len(x)):
+        group = codes[row]
+        if not (0 <= group < len(counts) and _take_row(x, row, term, means, group * width, work)):
+            continue
+        counts[group] += 1
         for r in range(size):
-            i, first, stop = registers[3 * r], registers[3 * r + 1], registers[3 * r + 2]
-            for j in range(first, stop, register_size()):
-                row = 0
-                while row < rows:
-                    # The fast forms, for as long as the group is the same and they are sure.
-                    group = groups[row]
-                    k = (group * size + r) * WIDTH + j - first
-                    total, total_low = load(sums, 0, k), load(sums, 1, k)
-                    is_sure = every(load(sums, 2, k) == 0.0)
-                    while is_sure and row < rows and groups[row] == group:
-                        high, low = load(terms, row, j), load(lows, row, j)
-                        if term == PRODUCTS:
-                            other, other_low = broadcast(highs, row, i), broadcast(lows, row, i)
-                            high, low = quick.multiply(other, other_low, high, low)
-                        high, low, is_sure = quick.add(total, total_low, high, low)
-                        if is_sure:
-                            total, total_low, row = high, low, row + 1
-                    store(sums, 0, k, total)
-                    store(sums, 1, k, total_low)
-                    if is_sure:
-                        continue
-                    # The definition, for one row.
-                    own = group * batch.shape[1]
-                    for s in range(register_size()):
-                        x_mean, y_mean = read(means, own + i), read(means, own + j + s)
-                        value = plain_term(term, values[row, i], x_mean, values[row, j + s], y_mean)
-                        _write(sums, k + s, add(read(sums, k + s), value))
-                    row += 1
+            i, j, k = registers[2 * r], registers[2 * r + 1], (group * size + r) * WIDTH
+            high, low = load(work, 1, j), load(work, 2, j)
+            if term == PRODUCTS:
+                high, low = quick.multiply(broadcast(work, 1, i), broadcast(work, 2, i), high, low)
+            high, low, is_sure = quick.add(load(sums, 0, k), load(sums, 1, k), high, low)
+            if is_sure and every(load(sums, 2, k) == 0.0):
+                store(sums, 0, k, high)
+                store(sums, 1, k, low)
+                continue
+            for s in range(WIDTH):
+                x_mean, y_mean = read(means, group * width + i), read(means, group * width + j + s)
+                value = plain_term(term, work[0, i], x_mean, work[0, j + s], y_mean)
+                _write(sums, k + s, add(read(sums, k + s), value))
 
 
 @inline_kernel
-def _take_batch(
-    x: Rows, codes: Codes, start: int, counts: IntBuffer, values: Table, groups: IntBuffer
-) -> int:
-    """Copy those of the next rows that are to be added, note their groups, and count them."""
-    rows = 0
-    for row in range(start, min(start + BATCH, len(x))):
-        group, is_finite = int(codes[row]), True
-        for j in range(0, x.shape[1], register_size()):
-            cells = gather(x, row, j)
-            store(values, rows, j, cells)
-            is_finite &= every(abs(cells) <= _LARGEST)
-        if is_finite and 0 <= group < len(counts):
-            groups[rows] = group
-            counts[group] += 1
-            rows += 1
-    return rows
-
-
-@inline_kernel
-def _find_deviations(
-    term: int,
-    means: Table,
-    rows: int,
-    p: int,
-    values: Table,
-    groups: IntBuffer,
-    highs: Table,
-    lows: Table,
-) -> None:
-    """The batch's x − m, or its square, as double-doubles; NaN where ``quick`` is in doubt."""
-    for j in range(0, p, register_size()):
-        for row in range(rows):
-            k = groups[row] * values.shape[1] + j
-            mean = where(load(means, 2, k) == 0.0, load(means, 0, k), math.nan)
+def _take_row(x: Rows, row: int, term: int, means: Table, own: int, work: Table) -> bool:
+    """Whether the row is finite. It gets x, x − m or (x − m)², with NaN where that is in doubt."""
+    is_finite = True
+    for j in range(0, x.shape[1], WIDTH):
+        high = values = gather(x, row, j)
+        is_finite &= every(abs(values) <= _LARGEST)
+        low = values - values
+        if term != VALUES:
+            mean = where(load(means, 2, own + j) == 0.0, load(means, 0, own + j), math.nan)
             if term == SQUARES:
-                deviation = load(values, row, j) - mean
-                store(highs, row, j, deviation * deviation)
+                high = (values - mean) * (values - mean)
             else:
-                high, low = quick.deviation(load(values, row, j), mean, load(means, 1, k))
-                store(highs, row, j, high)
-                store(lows, row, j, low)
+                high, low = quick.deviation(values, mean, load(means, 1, own + j))
+        store(work, 0, j, values)
+        store(work, 1, j, high)
+        store(work, 2, j, low)
+    return is_finite
 
 
 @typed_kernel

@@ -16,7 +16,7 @@ from oddpoint.numerics.jit.kernels import is_compiled, select
 from oddpoint.numerics.jit.simd import WIDTH, aligned_zeros, padded
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.moments.sum_arrays import add_groups
-from oddpoint.numerics.moments.sum_kernels import BATCH, VALUES, add_rows, divide_totals
+from oddpoint.numerics.moments.sum_kernels import VALUES, add_rows, divide_totals
 
 #: Each call starts a pass that yields, in row order, a matrix and its rows' group codes (or None
 #: for one group). Rows with a negative code or a value that is not finite are left out.
@@ -80,8 +80,8 @@ class Sums:
             own = np.flatnonzero((start * WIDTH <= places) & (places < stop * WIDTH))
             sums = aligned_zeros(3, groups, (stop - start) * WIDTH)
             sums[..., places[own] - start * WIDTH] = self.totals[..., own]
-            counts, members = (aligned_zeros(size).view(np.int64) for size in (groups, BATCH))
-            state = counts, sums.reshape(3, -1), aligned_zeros(3 * BATCH, padded(p)), members
+            counts = aligned_zeros(groups).view(np.int64)
+            state = counts, sums.reshape(3, -1), aligned_zeros(3, padded(p))
             run(x, codes, self.term, means, registers[start:stop].ravel(), *state)
             totals[..., own] = sums[..., places[own] - start * WIDTH]
             return counts
@@ -110,10 +110,7 @@ def _registers(pairs: ColumnPairs, p: int) -> tuple[Ints, Ints]:
     """The registers of ``add_rows`` that hold those pairs, and the place of each pair in them."""
     i, j = pairs
     starts, register = np.unique(i * padded(p) + j // WIDTH * WIDTH, return_inverse=True)
-    registers = np.zeros((len(starts), 3), np.int64)
-    registers[:, 0], registers[:, 1] = np.divmod(starts, padded(p))
-    np.maximum.at(registers[:, 2], register, j + 1)
-    return registers, register * WIDTH + j % WIDTH
+    return np.column_stack(np.divmod(starts, padded(p))), register * WIDTH + j % WIDTH
 
 
 def row_codes(codes: Ints | None, rows: int) -> Ints:
