@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.testing import assert_array_equal
 from oddpoint.errors import OddpointError
 from oddpoint.locations import R_REFERENCE
 from oddpoint.numerics.neighbours.lof import fit_lof, neighbours_of, score_new
+from oddpoint.numerics.neighbours.nearest import arrange, neighbourhoods
 
 LINE = np.array([[0.0], [1], [2], [4], [8]])
 
@@ -82,3 +84,37 @@ def test_what_cannot_be_searched_is_refused(kernel_form):
         fit_lof(LINE, 6)
     with pytest.raises(OddpointError, match="finite"):
         scores_against(LINE, 3, np.array([[np.nan]]))
+
+
+def awkward_tables():
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=(700, 3))
+    apart = x / 100 + rng.choice([-1.0, 1.0], (700, 1)) * (rng.random((700, 1)) < 0.2) * 30
+    wild, near_ties = x.copy(), rng.integers(0, 9, (700, 3)) / 10
+    wild[:3] *= 1e25
+    specks = np.vstack([x[:300], -x[:300], x[600:] * 1e-22])
+    specks[600:, 0], specks[:600, 0] = 0, 0
+    return {
+        "plain": x,
+        "tight clusters far apart": apart,
+        "wild rows": wild,
+        "near ties": near_ties,
+        "specks at the centre": np.vstack([specks, -specks[600:]]),
+        "squares that underflow": np.column_stack([np.ones(700), x * 1e-162]),
+    }
+
+
+@pytest.mark.parametrize("name", awkward_tables())
+def test_the_sieve_and_the_tree_find_what_measuring_every_pair_does(kernel_form, name):
+    x = awkward_tables()[name]
+    rows, _ = arrange(x, 5)
+    assert rows.tree or rows.sieve
+
+    def pairs(rows):
+        pieces = list(neighbourhoods(rows, rows, 5, 0, len(rows)))
+        owners = np.arange(len(rows)).repeat(np.concatenate([near.sizes for near in pieces]))
+        members = np.concatenate([near.members for near in pieces])
+        return np.sort(owners * len(rows) + members)
+
+    with np.errstate(all="ignore"):
+        assert_array_equal(pairs(rows), pairs(replace(rows, tree=None, sieve=None)))

@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 from oddpoint import r
 from oddpoint.numerics.order.huber import huberize, is_beyond_clipping
 from oddpoint.numerics.order.medcouple import adjusted_fences, group_medcouple
+from oddpoint.numerics.order.medcouple_search import _solve, _walk
 from oddpoint.numerics.order.quantiles import group_median_mad, group_order, group_quartiles
 
 values = st.floats() | st.integers(-9, 9).map(lambda tenths: tenths / 10) | st.floats(-9, 9)
@@ -147,3 +148,16 @@ sys.exit("numba" in sys.modules)
     subprocess.run(
         [sys.executable, "-c", script], check=True, env=os.environ | {"ODDPOINT_KERNELS": ""}
     )
+
+
+@pytest.mark.parametrize("strictly", [True, False])
+def test_the_medcouples_border_is_where_the_walk_finds_it(strictly):
+    random = np.random.default_rng(5)
+    for _ in range(150):
+        # Values a rounding apart leave the kernel out of order around the trial.
+        z = random.integers(-4, 5, 24) * (1 + random.integers(0, 4, 24) * 2.0**-52)
+        z = np.sort(z)[::-1]
+        above, below = z[z >= 0], z[z <= 0]
+        test = 0.0, random.choice([-1, -1 / 3, -0.2, 0, 1 / 7, 0.2, 0.6, 1]), 0.0, strictly
+        with np.errstate(all="ignore"):
+            assert_array_equal(_solve(above, below, *test), _walk(above, below, *test))

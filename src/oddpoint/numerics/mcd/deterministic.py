@@ -149,13 +149,19 @@ def _higher_scale(centred: Floats) -> float:
 
 def _tau_scale(x: Floats) -> float:
     """The tau scale of Maronna and Zamar (2002), as ``scaleTau2(x)``."""
-    deviations = np.abs(x - np.median(x))
-    mad = float(np.median(deviations))
+    deviations = np.abs(x - _median(x))
+    mad = _median(deviations)
     if mad == 0:
         return 0.0
     weights = np.maximum(0, 1 - (deviations / (4.5 * mad)) ** 2) ** 2
     location = (x * weights).sum() / weights.sum()
     return mad * math.sqrt(np.minimum(((x - location) / mad) ** 2, 9).mean() / _tau_at_normal())
+
+
+def _median(x: Floats) -> float:
+    """NumPy's own selects several values, which takes five times as long."""
+    x = np.partition(x, middle := len(x) // 2)
+    return float(x[middle] if len(x) % 2 else (x[:middle].max() + x[middle]) / 2)
 
 
 @functools.cache

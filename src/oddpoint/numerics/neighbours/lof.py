@@ -60,7 +60,7 @@ def fit_lof(
 ) -> LofFit:
     """Score each row among the others. ``progress(done, total)`` runs on the caller's thread."""
     unit = _unit(x)
-    rows, _ = arrange(x / unit)
+    rows, _ = arrange(x / unit, min_pts)
     k_distance, density, scores = np.empty((3, len(rows)))
     kept: dict[int, list[Neighbourhoods]] = {}
 
@@ -104,7 +104,7 @@ def score_new(
         return np.empty(0)
     unit = _unit(x_fit)
     with np.errstate(over="ignore"):
-        rows, queries = arrange(x_fit / unit, np.clip(x_new / unit, -_FAR, _FAR))
+        rows, queries = arrange(x_fit / unit, min_pts, np.clip(x_new / unit, -_FAR, _FAR))
     fitted_distance, fitted_density = np.empty((2, len(rows)))
     fitted_distance[rows.place], fitted_density[rows.place] = k_distance / unit, density * unit
     scores = np.empty(len(queries))

@@ -2,15 +2,16 @@
 
 Squared distances are summed column by column, and a row is a neighbour if its squared distance is
 within ``kdsearch.tie_limit`` of the k-th smallest. Equal rows are merged
-first, so that a thousand copies cost what one does. Small jobs measure every pair with NumPy and
-large ones search a compiled tree; both find the same neighbours at the same distances.
+first, so that a thousand copies cost what one does. Measuring every pair is the definition. A
+sieve, or a compiled tree for many rows of few columns, finds the same neighbours sooner.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,10 +20,14 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, select
 from oddpoint.numerics.neighbours.kdsearch import Members, search, tie_limit
 from oddpoint.numerics.neighbours.kdtree import LEAF, Tree, build
+from oddpoint.numerics.neighbours.sieve import Sieve
 
-#: Distances held at once by one step of a full scan, and by one step of a tree search.
-_SCAN_CELLS = 1 << 15
-_SEARCH_CELLS = 1 << 18
+#: Distances held at once by one step of a full scan, of a sieve and of a tree search.
+_SCAN_CELLS, _SIEVE_CELLS, _SEARCH_CELLS = 1 << 15, 1 << 23, 1 << 18
+#: A sieve needs this many rows for each neighbour. It takes up to this many queries at a time.
+_ROWS_PER_NEIGHBOUR, _SIEVE_QUERIES = 16, 256
+#: Seconds that it takes for a pair of rows, scaled down as a tree is slow to compile.
+_PAIR_SECONDS = 2e-10
 #: An odd multiplier with well-mixed bits: 2**64 over the golden ratio.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -35,6 +40,7 @@ class DistinctRows:
     copies: Ints  # how often each occurs
     place: Ints  # where each row of the table went
     tree: Tree | None = None
+    sieve: Sieve | None = None
 
     def __len__(self) -> int:
         return len(self.copies)
@@ -51,12 +57,18 @@ class Neighbourhoods:
     distances: Floats
 
 
-def arrange(x: Floats, queries: Floats | None = None) -> tuple[DistinctRows, DistinctRows]:
+def arrange(
+    x: Floats, count: int, queries: Floats | None = None
+) -> tuple[DistinctRows, DistinctRows]:
     """``x`` and the queries (by default its own rows), ready for :func:`neighbourhoods`."""
     tables = [_distinct(table) for table in (x, queries) if table is not None]
-    scan_seconds = len(tables[0]) * len(tables[-1]) * (x.shape[1] + 4) * 2e-9
-    if is_compiled(select(search, scan_seconds)):
+    n, p = tables[0].values.shape
+    # Each column doubles the rows that a tree needs to rule much out.
+    suits_tree = p <= 8 or n >> p >= 32
+    if suits_tree and is_compiled(select(search, n * len(tables[-1]) * _PAIR_SECONDS)):
         tables = [_in_tree(rows) for rows in tables]
+    elif depth := min(n // (_ROWS_PER_NEIGHBOUR * count), 8):
+        tables[0] = replace(tables[0], sieve=Sieve(tables[0].values, 4 * depth))
     return tables[0], tables[-1]
 
 
@@ -72,10 +84,19 @@ def neighbourhoods(
             f"{len(rows.place)} rows cannot supply {count} neighbours; check `min_pts`."
         )
     room = 2 * min(count, len(rows)) + LEAF
+    unsieved = start  # Up to here the sieve has failed.
     while start < stop:
-        if rows.tree is None or queries.tree is None:
+        if rows.sieve and start >= unsieved:
+            end = min(stop, start + min(_SIEVE_CELLS // len(rows) + 1, _SIEVE_QUERIES))
+            points = queries.values[start:end]
+            among = rows.sieve.candidates(points, count, partial(_limits, rows.values, points))
+            if among is None:
+                unsieved = end
+                continue
+            found = _scan(rows, points, count, among)
+        elif rows.tree is None or queries.tree is None:
             end = min(stop, start + max(1, _SCAN_CELLS // len(rows)))
-            found = _scan(rows, queries.values[start:end], count)
+            found = _scan(rows, queries.values[start:end], count, np.arange(len(rows))[None])
         else:
             end = min(stop, start + LEAF * max(1, _SEARCH_CELLS // (LEAF * room)))
             walk = select(search, math.inf)
@@ -90,7 +111,7 @@ def neighbourhoods(
 
 def nearest(x: Floats, point: Floats, count: int) -> Ints:
     """Positions of the ``count`` rows nearest to one point, with ties, nearest first."""
-    squared = _squared_distances(x, point[np.newaxis])[0]
+    squared = _squared_distances(x, point[None], np.arange(len(x))[None])[0]
     inside = np.flatnonzero(squared <= tie_limit(np.partition(squared, count - 1)[count - 1]))
     return inside[np.argsort(squared[inside], kind="stable")]
 
@@ -123,27 +144,35 @@ def _in_tree(rows: DistinctRows) -> DistinctRows:
     return DistinctRows(values, rows.copies[tree.order], moved_to[rows.place], tree)
 
 
-def _squared_distances(x: Floats, queries: Floats) -> Floats:
-    squared = np.zeros((len(queries), len(x)))
+def _squared_distances(x: Floats, queries: Floats, among: Ints) -> Floats:
+    """From each query to its row of positions in ``x``, or to the one row of them; NaN at -1."""
+    squared = np.zeros((len(queries), among.shape[1]))
     difference = np.empty_like(squared)
     for column, query_column in zip(x.T, queries.T, strict=True):
-        np.subtract(query_column[:, np.newaxis], np.ascontiguousarray(column), out=difference)
+        np.subtract(query_column[:, None], column[among], out=difference)
         squared += np.multiply(difference, difference, out=difference)
-    return squared
+    return np.where(among < 0, np.nan, squared) if among.min() < 0 else squared
 
 
-def _scan(rows: DistinctRows, queries: Floats, count: int) -> tuple[Floats, Ints, Members, Floats]:
-    """What ``kdsearch.search`` returns, from every pair's distance."""
-    squared = _squared_distances(rows.values, queries)
+def _limits(x: Floats, queries: Floats, among: Ints) -> Floats:
+    return tie_limit(_squared_distances(x, queries, among).max(axis=1))  # type: ignore[no-any-return]
+
+
+def _scan(
+    rows: DistinctRows, queries: Floats, count: int, among: Ints
+) -> tuple[Floats, Ints, Members, Floats]:
+    """What ``kdsearch.search`` returns, from the distances to all the rows ``among``."""
+    squared = _squared_distances(rows.values, queries, among)
+    among = np.broadcast_to(among, squared.shape)
     if len(rows) == len(rows.place):
         kth = np.partition(squared, count - 1, axis=1)[:, count - 1]
     else:
         query = np.arange(len(queries))[:, np.newaxis]
         closest = np.argpartition(squared, min(count, len(rows)) - 1, axis=1)[:, :count]
         closest = closest[query, np.argsort(squared[query, closest], axis=1)]
-        rank = (np.cumsum(rows.copies[closest], axis=1) < count).sum(axis=1, keepdims=True)
+        copies = rows.copies[among[query, closest]]
+        rank = (np.cumsum(copies, axis=1) < count).sum(axis=1, keepdims=True)
         kth = squared[query, closest[query, rank]][:, 0]
-    inside = np.flatnonzero(squared <= tie_limit(kth)[:, np.newaxis])
-    owners, members = np.divmod(inside, len(rows))
-    distances = np.sqrt(squared.take(inside))
-    return np.sqrt(kth), np.bincount(owners), members.astype(np.int32), distances
+    inside = np.divmod(np.flatnonzero(squared <= tie_limit(kth)[:, None]), squared.shape[1])
+    members = among[inside].astype(np.int32)
+    return np.sqrt(kth), np.bincount(inside[0]), members, np.sqrt(squared[inside])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.kernels import kernel, kernel_or
 
 
 @kernel
@@ -31,7 +31,14 @@ def find(x: Floats, first: int, k: int, labels: Ints) -> None:
         first, last = (up if down < k else first), (down if up > k else last)
 
 
-@kernel
+def _by_sorting(values: Floats, weights: Ints, rank: int) -> float:
+    order = values.argsort()
+    return float(
+        values[order[min(weights[order].cumsum().searchsorted(rank, "right"), len(order) - 1)]]
+    )
+
+
+@kernel_or(_by_sorting)
 def weighted_order_statistic(values: Floats, weights: Ints, rank: int) -> float:
     """The value at ``rank``, from 0, when each counts ``weights`` times. Overwrites both."""
     count, draw = len(values), 1

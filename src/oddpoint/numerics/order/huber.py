@@ -44,10 +44,8 @@ def is_beyond_clipping(x: Floats, c: float) -> bool:
         return True
     if x[n // 16] == x[n - 1 - n // 16]:
         return False
-    smallest_step = math.inf
-    for i in range(1, n):
-        if 0 < x[i] - x[i - 1] < smallest_step:
-            smallest_step = x[i] - x[i - 1]
+    steps = x[1:] - x[:-1]
+    smallest_step = np.where(steps > 0, steps, math.inf).min()
     if steps_rule_out_clipping(x[n - 1] - x[0], smallest_step, n, c):
         return True
     # Failing that, Qn exceeds a distance if too few pairs are that close.

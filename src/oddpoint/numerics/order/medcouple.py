@@ -21,9 +21,9 @@ C_HUBERIZE, EPS1, EPS2, MAXIT = 1e11, 1e-14, 1e-15, 100
 #: By default a sample up to this size is averaged with its mirror image.
 _REFLECTED_SIZE = 100
 #: Until the search is compiled, samples up to this size have all their ratios listed, in batches.
-_LISTED_SIZE = 1500
+_LISTED_SIZE = 1000
 _BATCH_RATIOS = 1 << 16
-_SECONDS_PER_LISTED_VALUE, _SECONDS_PER_VALUE = 1e-6, 5e-5
+_SECONDS_PER_VALUE, _SECONDS_PER_SEARCH = 1e-6, 1e-3
 _THREAD_VALUES = 4096
 
 
@@ -55,11 +55,11 @@ def medcouples(
     reflected = n <= _REFLECTED_SIZE if reflect is None else np.full(len(n), reflect)
     result = np.full(len(n), np.nan)
     total = int(n.sum())
-    fill = select(_fill, _SECONDS_PER_LISTED_VALUE * total)
+    fill = select(_fill, _SECONDS_PER_VALUE * total)
     if not is_compiled(fill):
         if not scaled and maxit >= MAXIT:
             _list_short_runs(values, starts, n, reflected, c_huberize, eps1, result)
-        fill = select(_fill, _SECONDS_PER_VALUE * int(n[np.isnan(result)].sum()))
+        fill = select(_fill, _SECONDS_PER_SEARCH * int(np.isnan(result).sum()))
     pending = np.isnan(result)
 
     def sweep(clip: float) -> None:

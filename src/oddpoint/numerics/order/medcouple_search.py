@@ -8,17 +8,21 @@ R counts kernel values within ``eps1`` of a trial as equal to it, and stops at t
 holds the median rank. On rounded data its last bits therefore depend on the trials, so these are
 the published ones, although sampling would need fewer. The search and its tolerances follow
 robustbase's ``mc`` (Verbeke, Koller and Maechler).
+
+The rounds work on whole arrays, so that no table of a lab's size needs the compiler.
 """
 
 from __future__ import annotations
 
 import math
 import sys
+from typing import Any
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import inline_kernel, kernel
+from oddpoint.numerics.jit.kernels import inline_kernel, kernel, kernel_or
+from oddpoint.numerics.jit.simd import where
 from oddpoint.numerics.order.hoare import weighted_order_statistic
 
 #: Stands in for infinity and bounds the rest, so that sums and differences stay finite.
@@ -56,15 +60,11 @@ def listed_medcouples(samples: Floats, reflect: bool, eps1: float) -> Floats:
 def lower_medcouple(falling: Floats, scaled: bool, eps1: float, eps2: float, maxit: int) -> float:
     """The lower median of the kernel, or NaN if ``maxit`` rounds do not reach it.
 
-    ``falling`` holds three or more values in falling order, and is overwritten.
+    ``falling`` holds three or more values in falling order.
     """
-    z, n = falling, len(falling)
-    shrink = 1.0
-    for value in z:
-        if _HUGE < abs(value) < math.inf:
-            shrink = 0.25
-    for i in range(n):
-        z[i] = min(max(shrink * z[i], -_HUGE), _HUGE)
+    n, sizes = len(falling), np.abs(falling)
+    shrink = 0.25 if ((sizes > _HUGE) & (sizes < math.inf)).any() else 1.0
+    z = np.minimum(np.maximum(shrink * falling, -_HUGE), _HUGE)
     center = z[n // 2] if n % 2 else (z[n // 2 - 1] + z[n // 2]) / 2
     at_top = _is_tied(z[0] - center, eps1 * abs(center))
     at_bottom = _is_tied(z[n - 1] - center, eps1 * abs(center))
@@ -73,30 +73,23 @@ def lower_medcouple(falling: Floats, scaled: bool, eps1: float, eps2: float, max
     unit = 2 * max(z[0] - center, center - z[n - 1]) if scaled else 1.0
     # R adds this floor to unscaled data too, which makes its answer depend on the units.
     tolerance = eps1 * (abs(center / unit) + (eps1 if scaled else 0.0))
-    higher = tied = 0
-    for i in range(n):
-        z[i] = (z[i] - center) / unit
-        if _is_tied(z[i], tolerance):
-            # R leaves the rounding noise in, and then divides one speck of it by another.
-            z[i] = 0.0
-            tied += 1
-        elif z[i] > 0:
-            higher += 1
-    return _search(z[: higher + tied], z[higher:], n, eps1, 2 * eps2 if scaled else 0.0, maxit)
+    z = (z - center) / unit
+    # R leaves the rounding noise in, and then divides one speck of it by another.
+    z = np.where(_is_tied(z, tolerance), 0.0, z)
+    above, below = z[: (z >= 0).sum()], z[(z > 0).sum() :]
+    return _search(above, below, n, eps1, 2 * eps2 if scaled else 0.0, maxit)
 
 
 @inline_kernel
-def _is_tied(deviation: float, tolerance: float) -> bool:
-    return abs(deviation) < tolerance or deviation == 0
+def _is_tied(deviation: Any, tolerance: float) -> Any:
+    return (np.abs(deviation) < tolerance) | (deviation == 0)
 
 
 @inline_kernel
-def _ratio(above: Floats, below: Floats, row: int, column: int, closest: float) -> float:
+def _ratio(above: Floats, below: Floats, row: Any, column: Any, closest: float) -> Any:
     """The kernel. Among values tied at the median it is 1, 0 or −1, by the side of the diagonal."""
-    a, b = above[np.uint64(column)], below[np.uint64(row)]
-    if a - b <= closest:
-        return float(np.sign(len(above) - 1 - row - column))
-    return float((a + b) / (a - b))
+    a, b = above[column], below[row]
+    return where(a - b <= closest, np.sign(len(above) - 1.0 - row - column), (a + b) / (a - b))
 
 
 @kernel
@@ -106,64 +99,94 @@ def _search(above: Floats, below: Floats, n: int, eps1: float, closest: float, m
     # A row's candidates are the columns from left to before right. Over all rows, ``passed``
     # kernel values lie before the left ends.
     left, right = np.zeros(rows, np.int64), np.full(rows, columns, np.int64)
-    ends = np.empty(rows, np.int64)
-    passed, candidates = 0, rows * columns
-    values, weights = np.empty(rows), np.empty(rows, np.int64)
+    passed = 0
     for _ in range(maxit):
+        widths = np.maximum(right - left, 0)
+        candidates = widths.sum()
         if candidates <= n:
-            break
-        count = 0
-        for row in range(rows):
-            width = right[row] - left[row]
-            if width > 0:
-                values[count] = _ratio(above, below, row, left[row] + width // 2, closest)
-                weights[count] = width
-                count += 1
-        trial = weighted_order_statistic(values[:count], weights[:count], candidates // 2)
+            values = -_stretches(above, below, closest, left, widths)
+            return 0.0 - weighted_order_statistic(
+                values, np.ones(candidates, np.int64), rank - passed
+            )
+        values = _stretches(above, below, closest, left + widths // 2, np.minimum(widths, 1))
+        trial = weighted_order_statistic(values, widths[widths > 0], candidates // 2)
         slack = eps1 * (eps1 + abs(trial))
-        if _count_greater(above, below, closest, trial, slack, ends) > rank:
-            right = ends.copy()
-        else:
-            passed = _count_not_less(above, below, closest, trial, slack, ends)
-            if passed > rank:
-                return trial
-            left = ends.copy()
-        candidates = 0
-        for row in range(rows):
-            candidates += max(right[row] - left[row], 0)
-    else:
-        return math.nan
-    values, weights = np.empty(candidates), np.ones(candidates, np.int64)
-    for row in range(rows):
-        for column in range(left[row], right[row]):
-            candidates -= 1
-            values[candidates] = -_ratio(above, below, row, column, closest)
-    return 0.0 - weighted_order_statistic(values, weights, rank - passed)
+        ends = _ends(above, below, closest, trial, slack, True)
+        if ends.sum() > rank:
+            right = ends
+            continue
+        left = _ends(above, below, closest, trial, slack, False)
+        passed = left.sum()
+        if passed > rank:
+            return trial
+    return math.nan
 
 
-@kernel
-def _count_greater(
-    above: Floats, below: Floats, closest: float, trial: float, slack: float, ends: Ints
-) -> int:
-    """How many values exceed the trial by more than ``slack``: by row in ``ends``, and in all."""
-    column = total = 0
-    for row in range(len(below) - 1, -1, -1):
-        while column < len(above) and _ratio(above, below, row, column, closest) - trial > slack:
-            column += 1
-        ends[row] = column
-        total += column
-    return total
+def _stretches_at_once(
+    above: Floats, below: Floats, closest: float, firsts: Ints, counts: Ints
+) -> Floats:
+    rows = np.arange(len(below)).repeat(counts)
+    columns = np.arange(len(rows)) + (firsts + counts - counts.cumsum())[rows]
+    return np.asarray(_ratio(above, below, rows, columns, closest))
 
 
-@kernel
-def _count_not_less(
-    above: Floats, below: Floats, closest: float, trial: float, slack: float, ends: Ints
-) -> int:
-    """The same for the values that fall short of the trial by no more than ``slack``."""
-    column, total = len(above), 0
+@kernel_or(_stretches_at_once)
+def _stretches(above: Floats, below: Floats, closest: float, firsts: Ints, counts: Ints) -> Floats:
+    """From each row, ``counts`` kernel values from the column ``firsts`` on."""
+    values, done = np.empty(counts.sum()), 0
     for row in range(len(below)):
-        while column > 0 and trial - _ratio(above, below, row, column - 1, closest) > slack:
-            column -= 1
+        for column in range(firsts[row], firsts[row] + counts[row]):
+            values[done] = _ratio(above, below, row, column, closest)
+            done += 1
+    return values
+
+
+@inline_kernel
+def _is_before(value: Any, trial: float, slack: float, strictly: bool) -> Any:
+    """Whether it exceeds the trial by more than ``slack``, or else falls short by no more."""
+    return value - trial > slack if strictly else trial - value <= slack
+
+
+@kernel
+def _walk(
+    above: Floats, below: Floats, closest: float, trial: float, slack: float, strictly: bool
+) -> Ints:
+    """How many of each row's values are before the trial, by R's walk along the border.
+
+    Rounding can leave the values out of order, and then the direction of the walk matters.
+    """
+    ends, column = np.empty(len(below), np.int64), 0 if strictly else len(above)
+    for step in range(len(below)):
+        row = len(below) - 1 - step if strictly else step
+        while column < len(above) if strictly else column > 0:
+            value = _ratio(above, below, row, column if strictly else column - 1, closest)
+            if _is_before(value, trial, slack, strictly) != strictly:
+                break
+            column += 1 if strictly else -1
         ends[row] = column
-        total += column
-    return total
+    return ends
+
+
+def _solve(
+    above: Floats, below: Floats, closest: float, trial: float, slack: float, strictly: bool
+) -> Ints:
+    """The same, by solving (a + b) / (a − b) = t for a, and checking the steps of the walk."""
+    test, t, size = (trial, slack, strictly), trial + (slack if strictly else -slack), len(above)
+    ends = (-above).searchsorted(
+        below * (1 + t) / max(1 - t, 1e-300), "left" if strictly else "right"
+    )
+    tied = np.flatnonzero(below == 0)  # In these rows, 1 gives way to 0 and -1 at the diagonal.
+    ends[tied] = size - 1 - tied + _is_before(0.0, *test) if -1 < t < 1 else ends[tied]
+    if (np.diff(ends) <= 0).all():
+        # The walk passes the columns between two rows' ends, and stops at each row's own.
+        starts = np.append(ends[1:], 0) if strictly else np.append(size, ends[:-1])
+        passed = _stretches(above, below, closest, np.minimum(starts, ends), abs(ends - starts))
+        stops = ends if strictly else ends - 1
+        rows = np.flatnonzero((stops >= 0) & (stops < size))
+        met = _is_before(_ratio(above, below, rows, stops[rows], closest), *test)
+        if (_is_before(passed, *test) == strictly).all() and (met != strictly).all():
+            return ends
+    return _walk(above, below, closest, *test)
+
+
+_ends = kernel_or(_solve)(_walk)
