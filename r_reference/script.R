@@ -10,14 +10,22 @@ beside_script <- function(name) {
 
 # Numbers with more than four decimals are in hexadecimal, which R reads without rounding.
 # Labels are percent-encoded, so that they stay text in any program and any locale.
+# read.csv() would take minutes over a table of 100,000 columns.
 read_stored <- function(file) {
-  read <- function(...) read.csv(file, ..., na.strings = "", comment.char = "#", check.names = FALSE)
-  kinds <- sub("^step[0-9]+_", "", names(read(nrows = 1)))
+  read <- function(...) scan(file, "", sep = ",", quote = "", na.strings = "", quiet = TRUE, ...)
+  header <- read(skip = 1, nlines = 1)
+  cells <- matrix(read(skip = 2), length(header))
+  kinds <- sub("^step[0-9]+_", "", header)
   types <- c(row = "character", group_label = "character", oddpoint_flagged = "logical")[kinds]
-  read(colClasses = unname(replace(types, is.na(types), "numeric")))
+  types[is.na(types)] <- "numeric"
+  columns <- lapply(seq_along(header), function(j) as.vector(cells[j, ], types[[j]]))
+  structure(columns, names = header, row.names = seq_len(ncol(cells)), class = "data.frame")
 }
 
-matrix_of <- function(stored, prefix) unname(data.matrix(stored[startsWith(names(stored), prefix)]))
+matrix_of <- function(stored, prefix) {
+  columns <- unclass(stored)[startsWith(names(stored), prefix)]
+  matrix(as.double(unlist(columns, use.names = FALSE)), nrow(stored))
+}
 
 # The columns of one step of a sequence.
 of_step <- function(all_steps, number) {
@@ -38,8 +46,9 @@ as_text <- function(encoded) {
   text
 }
 
-# Print the flagged rows, and stop if any verdict is not oddpoint's.
+# Print the flagged rows, with the first few of many columns, and stop if any verdict is not oddpoint's.
 report <- function(rows, stored, columns, among = rep(TRUE, nrow(stored))) {
+  if (length(columns) > 40) columns <- head(columns, 5)
   show <- function(at) {
     numbers <- data.frame(stored[at, 3 + seq_along(columns)], rows$score[at], rows$cutoff[at])
     labels <- cbind(as_text(stored$row[at]), as_text(stored$group_label[at]))

@@ -241,17 +241,19 @@ TWINS = {
         ),
         Twin(
             "screen (rstudent)",
-            "rownames(X) %in% names(car::outlierTest(lm(Ozone ~ Wind + Temp, X))$rstudent)",
-            'op.screen(X, model="Ozone ~ Wind + Temp").table.flagged',
-            "car lists at most ten rows, and the largest even if it is not significant. "
-            "`r.outlier_test(m)` gives its table for all rows.",
+            "unname(car::outlierTest(lm(Ozone ~ Temp + Wind, df))$bonf.p)",
+            'result = op.screen(df, model="Ozone ~ Temp + Wind"); '
+            "result.table.p_adjusted.iloc[result.ranked()]",
+            "R stops at ten rows, and shows the most extreme one even if none is significant.",
+            Tier.SAME_DECISIONS,
         ),
         Twin(
             "screen (cooks)",
-            "as.vector(performance::check_outliers(lm(Ozone ~ Wind + Temp, X)))",
-            'op.screen(X, model="Ozone ~ Wind + Temp", method="cooks", '
-            "cutoff=r.qf(0.5, 3, len(X) - 3)).table.flagged",
-            "The 3 counts the formula's numeric columns, with the response.",
+            "as.vector(performance::check_outliers(lm(Ozone ~ Temp + Wind, df[32:61, ])))",
+            'op.screen(df[31:61], model="Ozone ~ Temp + Wind", method="cooks", cutoff="F")'
+            ".table.flagged.dropna()",
+            "R numbers only the complete rows. With factors, interactions or `poly`, give "
+            "`cutoff=r.qf(0.5, c, n - c)`, where c counts the numeric columns in the formula.",
         ),
     ],
     "Sample QC": [

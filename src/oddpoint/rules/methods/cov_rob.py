@@ -11,7 +11,7 @@ import pandas as pd
 
 from oddpoint import r
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.linalg.lu import invert_each
 from oddpoint.progress import Report
 from oddpoint.rules import cutoffs, register
@@ -103,13 +103,13 @@ class _ShortSearch:
             squared = random.random_sample(x.shape[:2])
             for size in (p + 1, *[h] * _SIMULATED_STEPS):
                 core = squared <= np.partition(squared, size - 1)[:, [size - 1]]
-                center, cov = _moments(x, core * 1.0)
+                center, cov = _moments(x, core)
                 squared = _distances(x, center, cov)
             log_det = np.linalg.slogdet(cov)[1]
             best[log_det < lowest], lowest = squared[log_det < lowest], np.minimum(log_det, lowest)
         ratio = r.qchisq(0.975, p) / r.qchisq(self.share, p)
         is_kept = best < ratio * np.quantile(best, self.share, axis=1, keepdims=True)
-        center, cov = _moments(x, is_kept * 1.0)
+        center, cov = _moments(x, is_kept)
         return Fit(np.full(len(x), n), {"center": center, "cov": cov})
 
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
@@ -118,7 +118,8 @@ class _ShortSearch:
         return Assessment(score, score < 0, score >= 0, np.full(len(x), np.inf), {})
 
 
-def _moments(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _moments(x: Floats, chosen: Bools) -> tuple[Floats, Floats]:
+    weights = chosen.astype(float)
     count = weights.sum(axis=1)[:, None, None]
     center = weights[:, None] @ x / count
     gaps = (x - center) * weights[..., None]
