@@ -14,7 +14,7 @@ class Dfbetas(CutoffRule):
     """You ask which rows change any one coefficient of a model."""
 
     score_name = "largest size of DFBETAS"
-    phrase = "for any coefficient, the size of its {}"
+    phrase = "the size of its {} for any coefficient"
 
     cutoff: float | str = cutoff_option("2/sqrt(n)")
     delete: str | None = delete_option()

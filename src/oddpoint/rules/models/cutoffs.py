@@ -27,7 +27,7 @@ from oddpoint.wording import listed
 _MEANINGS = {
     "n": "the number of {unit}",
     "k": "the number of coefficients",
-    "mean": "the mean score",
+    "mean": "",
     "F": "the median of the F distribution on k and n - k degrees of freedom",
 }
 _TYPICAL = pd.DataFrame({"n": [100.0], "k": [2.0], "mean": [0.02], "F": [0.7]})
@@ -112,11 +112,16 @@ class CutoffRule(ModelRule):
         uses |= {"n", "k"} if "F" in uses else set()
         unit = f"levels of {delete}" if delete else "rows"
         meanings = [
-            f"{n} is {text.format(unit=unit)}" for n, text in _MEANINGS.items() if n in uses
+            f"{n} is {text.format(unit=unit)}"
+            for n, text in _MEANINGS.items()
+            if n in uses and text
         ]
         subject = self.phrase.format(self.measure(origin).words)
         subject += f" (without all rows of its {delete})" if delete else ""
-        return f"{subject} exceeded {write(self._tree())}" + f" ({listed(meanings)})" * bool(uses)
+        limit = (
+            write(self._tree()).replace(" * mean", " times mean").replace("mean", "the mean score")
+        )
+        return f"{subject} exceeded {limit}" + f" ({listed(meanings)})" * bool(meanings)
 
     def citations(self, origin: Origin) -> tuple[str, ...]:
         return (self.source, *super().citations(origin))
