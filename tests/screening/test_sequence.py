@@ -121,6 +121,14 @@ def test_a_row_is_fine_only_if_every_step_assessed_it(trials):
     assert reasons.iloc[-1] == "a value is missing for the condition acc == 1"
 
 
+def test_a_model_as_a_later_step_is_written_up(trials, tmp_path):
+    result = usual(trials).then(model="rt ~ size")
+    assert "rt ~ size" in result.methods_text()
+    for page in (result._repr_html_(), result.report(tmp_path / "r.html").read_text("utf-8")):
+        assert "Step 1: limits of rt" in page
+        assert "Step 3: rstudent of rt" in page
+
+
 def test_a_flag_in_a_row_without_a_group_is_counted(trials):
     trials.loc[2, "id"] = None
     result = usual(trials)

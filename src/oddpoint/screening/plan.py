@@ -75,7 +75,7 @@ class Plan:
             turned = np.split(forward(np.concatenate(given)), len(names)) if plain else None
             found.update(zip(names, turned or map(forward, given), strict=True))
         columns = tuple(found.values())
-        kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+        kinds = dict[Hashable, Any](zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
         singles = [kinds[n] == "f4" if n in plain else is_single(frame[n]) for n in self.columns]
         precision = np.where(singles, np.finfo("f4").eps, np.finfo("f8").eps)
         sample = Sample(self.columns, columns, groups.codes, len(groups), precision)
