@@ -10,10 +10,10 @@ ROOT = Path(__file__).parents[1]
 def test_the_page_is_current(page):
     text = runpy.run_path(str(ROOT / "tools" / "write_reference.py"))["PAGES"][page]()
     written = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    assert written.split() == text.split(), "run `python tools/write_reference.py`"
+    assert written.split() == text.split(), "run `python tools/update_docs.py`"
 
 
 def test_the_tables_of_methods_are_current():
     tool = runpy.run_path(str(ROOT / "tools" / "write_methods.py"))
     written = tool["PAGE"].read_text(encoding="utf-8")
-    assert written == tool["page"](), "run `python tools/write_methods.py`"
+    assert written == tool["page"](), "run `python tools/update_docs.py`"

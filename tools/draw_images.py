@@ -11,8 +11,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-PAGES = ("tutorial.md", "plots.md", "samples.md")
-CODE_OR_IMAGE = re.compile(r"^```python\n(.*?)^```$|\]\((images/\w+\.png)\)", re.M | re.S)
+CODE_OR_IMAGE = re.compile(r"^```python\n(.*?)^```$|\]\((images/[\w-]+\.png)\)", re.M | re.S)
 
 
 def save(path):
@@ -28,9 +27,12 @@ def main():
     pyplot.switch_backend("agg")
     (DOCS / "images").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        for page in PAGES:
+        for page in sorted(DOCS.glob("*.md")):
+            pieces = CODE_OR_IMAGE.findall(page.read_text(encoding="utf-8"))
+            while pieces and not pieces[-1][1]:
+                pieces.pop()
             namespace = {}
-            for code, image in CODE_OR_IMAGE.findall((DOCS / page).read_text(encoding="utf-8")):
+            for code, image in pieces:
                 if image:
                     save(DOCS / image)
                 else:

@@ -1,11 +1,12 @@
-"""Write the manual's generated tables from the registry of parity cases.
+"""Write every generated page and table of the manual: `python tools/update_docs.py`.
 
-python tools/update_docs.py
-
-Each stands between `<!-- generated: NAME -->` and `<!-- end -->` in a page of docs/.
+The tables that come from the registry of parity cases are made here. Each stands between
+`<!-- generated: NAME -->` and `<!-- end -->` in a page of docs/. The rest come from
+write_methods.py and write_reference.py.
 """
 
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from oddpoint.bridge import registry, validation
 from oddpoint.bridge import validation_tables as tables
 from oddpoint.bridge.cases import migration
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
+TOOLS = Path(__file__).resolve().parent
+DOCS = TOOLS.parent / "docs"
 SECTION = re.compile(r"(<!-- generated: (\w+) -->\n)(.*?)(<!-- end -->)", re.DOTALL)
 
 
@@ -49,6 +51,8 @@ def sections():
 
 
 def main():
+    for tool in ("write_methods.py", "write_reference.py"):
+        runpy.run_path(str(TOOLS / tool), run_name="__main__")
     texts = sections()
     for page in sorted(DOCS.glob("*.md")):
         old = page.read_text(encoding="utf-8")

@@ -18,23 +18,30 @@ TextTable: TypeAlias = list[list[str]]
 _TIERS = {
     Tier.IDENTICAL: (
         "identical",
-        "The reference R's bits, whatever the operating system, C library, BLAS, thread count, "
-        "memory layout or processor.",
+        "Every value has the reference R's bits, whatever the operating system, C library, BLAS, "
+        "thread count, memory layout or processor.",
     ),
     Tier.SAME_DECISIONS: (
         "same decisions",
-        "Subsets, weights and flags identical; each estimate within "
-        f"{SAME_DECISIONS_BOUND:g} of R's, relative.",
+        "Subsets, weights and flags are identical, and each estimate is within "
+        f"{SAME_DECISIONS_BOUND:g} of R's, relative. There are three exceptions. A residual of "
+        "a Cox model is allowed 1e-12 of its size plus 1e-13 of the largest in its column. The "
+        "coefficients of an exact MCD fit's plane are compared to six decimals. Components are "
+        "compared up to their sign, and one score of prcomp, which is 1.7e-12 from R's, is "
+        "counted as a departure.",
     ),
     Tier.SAME_OPTIMUM: (
         "same optimum",
-        "Where the fit is steady, the same flags, and each score within "
-        f"{SAME_OPTIMUM_BOUND:g} of R's. This bound and the worst error are relative above 1.",
+        "For a mixed model whose fit is steady, the flags are identical, and each score is within "
+        f"{SAME_OPTIMUM_BOUND:g} of R's. This bound and the worst error are absolute up to 1, and "
+        "relative above. Leverages and Cook's distances are first multiplied by their number; "
+        "estimates are compared in standard errors, and those and sigma as logarithms.",
     ),
     Tier.DEPARTURE: (
         "departure",
         "R is silently wrong, and oddpoint refuses or gives the right answer. The case passes "
-        "only while both hold; its values are compared with an R call that gets it right.",
+        "only while both hold. Its values are compared with an R call that gets it right, by "
+        "one of the bounds above.",
     ),
 }
 _HEADINGS = ["function", "tier", "cases", "values", "identical", "worst error", "flags differ"]
