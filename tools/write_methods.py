@@ -7,6 +7,20 @@ from oddpoint.rules import METHODS, rule_class
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "methods.md"
 TABLE = re.compile(r"(<!-- declared: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
+#: Where the formulas stand, in the order of the table. Any other rule comes last.
+FORMULAS = {
+    "#boxplots": "tukey",
+    "#the-adjusted-boxplot": "adjbox",
+    "#standard-deviations-and-mads": "zscore mad",
+    "limits.md": "limits percentile grubbs rosner longstring",
+    "#mahalanobis-distances": "mahalanobis",
+    "#the-minimum-covariance-determinant": "mcd",
+    "#masss-robust-covariance": "cov_rob",
+    "#the-local-outlier-factor": "lof",
+    "series.md": "hampel rolling jump",
+    "samples.md": "connectivity pca tree",
+    "models.md": "rstudent residual cooks dffits dfbetas leverage",
+}
 
 
 def markdown(headings, rows):
@@ -16,18 +30,17 @@ def markdown(headings, rows):
 
 
 def methods():
-    rules = sorted(map(rule_class, METHODS), key=lambda rule: not rule.is_joint)
+    places = {method: place for place, names in FORMULAS.items() for method in names.split()}
     rows = [
         [
-            f"`{rule.name}`",
+            f"[`{rule.name}`]({places[rule.name]})" if rule.name in places else f"`{rule.name}`",
             rule.use(),
-            "columns together" if rule.is_joint else "each column",
             rule.score_name,
             "yes" if rule.scores_new_rows else "no",
         ]
-        for rule in rules
+        for rule in map(rule_class, dict.fromkeys([*places, *METHODS]))
     ]
-    return markdown(["`method`", "Use it when", "Judges", "Score", "Scores new rows"], rows)
+    return markdown(["`method`", "Use it when", "Score", "Saves a reference"], rows)
 
 
 def options():

@@ -23,8 +23,10 @@ INTERNAL = {
     "Protocol": {"calls"},
     "Reference": {"at", "fit_for"},
     "Review": {"cases", "ids"},
-    **dict.fromkeys(("Lm", "Glm"), {"by_row", "coefficient_table", "in_place", "influence"}),
-    **dict.fromkeys(("Lmer", "Coxph"), {"by_row"}),
+    "Lm": {"by_row", "coefficient_table", "in_place", "influence"},
+    "Glm": {"by_row", "coefficient_table", "in_place", "influence"},
+    "Lmer": {"by_row"},
+    "Coxph": {"by_row"},
 }  # fmt: skip
 EXIT_STATUSES = """\
 | Exit status | Meaning |

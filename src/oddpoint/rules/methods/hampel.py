@@ -80,7 +80,7 @@ class Hampel(SeriesRule):
         )
 
     def citations(self, origin: Origin) -> tuple[str, ...]:
-        return ("pearson2002",)
+        return ("pearson1999",)
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("pracma::hampel",)
