@@ -172,6 +172,11 @@ def test_a_stream_runs_one_step_and_refuses_more():
     assert "A sequence of steps needs" in screen("p.csv --then -m mad --stream", 1).stderr
 
 
+def test_a_stream_takes_required_options_from_the_reference():
+    screen("p.csv -c body_mass_g -m limits --upper 6000 --save-reference r.json")
+    assert screen("p.csv --reference r.json --stream").stdout.startswith("2 of 344 rows flagged")
+
+
 def test_the_command_names_its_own_options():
     said = " ".join(screen("p.csv -c body_mass_g -m zscore").stdout.split())
     assert "sqrt --transform or --method adjbox" in said

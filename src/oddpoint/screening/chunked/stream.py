@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property, reduce
 from inspect import signature
 from itertools import chain
@@ -103,6 +103,8 @@ def _plan(passes: Passes, arguments: Mapping[str, Any]) -> tuple[Plan, pd.DataFr
     given = {name: value for name, value in arguments.items() if value is not None}
     own = {name: given[name] for name in given.keys() - signature(make_plan).parameters.keys()}
     method = given.get("method") or (saved.rule.name if saved else implied_method(own) or TOGETHER)
+    if saved and method == saved.rule.name:
+        own = asdict(saved.rule.for_new_rows()) | own
     chunks.check_rule(usual_rule(own, method), is_fitted_in_parts=is_fitted)
 
     first = next(iter(passes("Reading", None)), None)
