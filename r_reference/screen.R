@@ -5,12 +5,14 @@
 #
 # A rule is a list of functions. `fit` gives a group's reference, or NULL if it can have none;
 # `judge` gives columns for the group's rows; `decide`, if there is one, then sees all rows.
+# `prepare`, if there is one, first adds columns to the whole table.
 # An option whose value has a definition of its own, such as cutoff_chisq, is passed as that.
 
 # A verdict on each row of x, a matrix or a data frame: `flagged` is NA if it cannot be assessed.
 # A group without a `given` reference is fitted if the rows are judged by their `own` estimates.
 screen_rows <- function(x, group, rule, given = NULL, own = TRUE) {
   group <- as.integer(group)
+  if (!is.null(rule$prepare)) x <- rule$prepare(x, group)
   members <- split(seq_len(nrow(x)), factor(group, seq_len(max(group, na.rm = TRUE))))
   references <- if (is.null(given)) vector("list", length(members)) else given
   nothing <- rep(NA, nrow(x))

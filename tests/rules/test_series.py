@@ -109,7 +109,7 @@ def test_each_reading_without_a_verdict_has_its_reason():
 def test_times_are_sorted_as_times(times):
     table = logger().assign(time=times)
     result = op.screen(table.sample(frac=1, random_state=1), "x", method="hampel", order="time")
-    assert result.table.sort_index().equals(op.screen(table, "x", method="hampel").table)
+    assert result.table.sort_index().equals(op.screen(table.x, method="hampel").table)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +122,7 @@ def test_times_are_sorted_as_times(times):
         ),
         ({"time": [*HOURS.astype(str)[:-1], "noon"]}, {}, "row 59 holds 'noon'"),
         ({"time": list(HOURS[:30]) * 2}, {}, "give `by` if the table holds several series"),
+        ({}, {"order": ["time", "y"]}, "not a date and a time of day"),
         ({}, {"window": 6}, "give an odd number"),
         ({}, {"window": 61}, "too few rows: 60 readings, of 61 needed"),
         ({}, {"method": "jump"}, "needs `threshold`"),
@@ -131,8 +132,81 @@ def test_times_are_sorted_as_times(times):
 def test_what_cannot_be_screened_is_named(change, options, message):
     with pytest.raises(op.OddpointError, match=message):
         op.screen(
-            logger().assign(**change), ["x", "y"], order="time", **{"method": "hampel"} | options
+            logger().assign(**change), ["x", "y"], **{"method": "hampel", "order": "time"} | options
         )
+
+
+def agrees(result, live_r):
+    checked = result.verify(r=live_r)
+    return checked.ok and checked.table["r_flagged"].equals(result.table["flagged"])
+
+
+def test_readings_at_random_times_keep_their_verdicts(live_r):
+    random = np.random.default_rng(1)
+    table = pd.DataFrame({"t": random.exponential(60, 300).cumsum(), "x": random.normal(size=300)})
+    table.loc[150:, "t"] += 5000
+    result = op.screen(table, "x", method="hampel", order="t")
+    assert result.table.flagged[147:153].isna().all()
+    assert result.table.flagged.count() > 270
+    assert "unevenly spaced" in result.notes[0]
+    assert "or 10 in a series at uneven times" in result.methods_text()
+    assert agrees(result, live_r)
+
+
+@pytest.mark.parametrize("minutes", [7, 30, 60])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_clock_that_goes_back_shifts_no_verdict(live_r, minutes, direction):
+    times = pd.date_range("2024-10-26 20:00", periods=90, freq=f"{minutes}min", tz="Europe/Paris")
+    times -= pd.to_timedelta(np.arange(90) % 20, "s")
+    table = pd.DataFrame({"x": np.arange(90.0), "time": times.tz_localize(None)})[::direction]
+    result = op.screen(table, "x", method="jump", threshold=1, order="time")
+    assert not len(result.flagged)
+    assert 65 < result.table.flagged.count() < 89
+    assert agrees(result, live_r)
+
+
+@pytest.mark.parametrize("clock", ["%H:%M", "%I:%M:%S %p"])
+@pytest.mark.parametrize("order", [["day", "clock"], "day,clock", None])
+def test_a_date_and_a_time_of_day_order_the_rows(live_r, clock, order):
+    table = logger().drop([30, 31])
+    split = table[["x"]].assign(
+        day=table.time.dt.strftime("%d/%m/%Y"), clock=table.time.dt.strftime(clock)
+    )
+    result = op.screen(split, method="hampel", order=order)
+    assert result.table.equals(op.screen(table, "x", method="hampel", order="time").table)
+    assert "in the order of day and clock" in result.methods_text()
+    assert agrees(result, live_r)
+
+
+def test_times_are_found_only_if_the_rows_follow_them():
+    table = logger().drop([30, 31])
+    order = lambda rows, **more: op.screen(rows, "x", method="hampel", **more).options["order"]  # noqa: E731
+    assert order(table) == order(table.astype({"time": str})) == "time"
+    assert order(table, gap="ignore") is None
+    stacked = pd.concat(
+        [table.assign(g=g, time=table.time + pd.Timedelta(minutes=g)) for g in (0, 30)]
+    )
+    assert (order(stacked), order(stacked, by="g")) == (None, "time")
+    assert order(table.sample(frac=1, random_state=1)) is None
+    assert order(table.assign(time=table.time.dt.date)) is None
+
+
+@pytest.mark.parametrize("by", [None, "g"])
+def test_a_row_that_an_earlier_step_flagged_leaves_a_hole(live_r, by):
+    table = pd.DataFrame({"x": np.arange(20.0), "g": np.arange(20) // 10})
+    table.loc[5, "x"] = 500
+    first = op.screen(table, "x", method="limits", upper=100)
+    result = first.then("x", method="jump", threshold=1, by=by)
+    assert result.flagged.index.tolist() == [5]
+    assert "next to a row that is left out" in result.table.reason[6]
+    assert result.verify(r=live_r).ok
+
+
+def test_a_spike_without_a_whole_window_is_pointed_out():
+    x = np.sin(np.arange(40.0))
+    x[[1, 20, 21]] = 50, np.nan, -50
+    reasons = op.screen({"x": x}, "x", method="hampel").table.reason.dropna()
+    assert reasons.index[reasons.str.contains("far out")].tolist() == [1, 21]
 
 
 def test_hampel_says_when_a_flag_rests_on_a_mad_of_zero():

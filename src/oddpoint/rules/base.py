@@ -23,6 +23,7 @@ from oddpoint.rules.problems import Problem
 from oddpoint.rules.r_code import Compared, KnownFault, RCall
 from oddpoint.rules.results import Assessment, Estimates, Fit, Origin, Run, Shapes, Verdicts
 from oddpoint.rules.sample import Sample
+from oddpoint.tables.frames import as_list
 from oddpoint.tables.values import numbers_of, without_codes
 from oddpoint.wording import number
 
@@ -124,7 +125,7 @@ class Rule(ABC):
 
     def further_columns(self, frame: pd.DataFrame) -> list[Hashable]:
         """The columns that it needs as they are, in ``Sample.further``, but does not screen."""
-        return [getattr(self, name) for name in self._column_options() if getattr(self, name)]
+        return [n for name in self._column_options() for n in as_list(getattr(self, name) or ())]
 
     def numbers(self, frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> Floats:
         """A screened column as numbers, with the codes ``na`` as missing."""
@@ -330,7 +331,8 @@ class Rule(ABC):
         return []
 
     def _column_options(self) -> list[str]:
-        return [name for name, one in self.options().items() if Text.COLUMN in one.accepts]
+        kinds = {Text.COLUMN, Text.COLUMNS}
+        return [name for name, one in self.options().items() if kinds & set(one.accepts)]
 
     def _rows(self, sample: Sample) -> Callable[[int], Ints]:
         return sample.complete_members if self.complete_rows else sample.members

@@ -45,10 +45,11 @@ class Number:
 
 
 class Text(Enum):
-    """Text of the user's own. A ``COLUMN`` names a column that the rule needs beside its own."""
+    """Text of the user's own. ``COLUMNS`` are those that the rule needs beside its own."""
 
     ANY = "text"
     COLUMN = "the name of a column"
+    COLUMNS = "the name of a column, or a list of names"
 
 
 class ByColumn(dict[Hashable, Any]):
@@ -110,6 +111,9 @@ class Option:
                 return int(value) if kind.whole else float(value)
             if isinstance(kind, Text) and isinstance(value, str):
                 return value
+            is_list = isinstance(value, list | tuple) and set(map(type, value)) == {str}
+            if kind is Text.COLUMNS and is_list:
+                return tuple(value) if len(value) > 1 else value[0]
         kinds = [str(getattr(k, "value", k)) for k in self.accepts if k not in self.choices]
         ways = [f"give {' or '.join(kinds)}"] * bool(kinds)
         ways += [f"use one of {', '.join(map(repr, self.choices))}"] * bool(self.choices)

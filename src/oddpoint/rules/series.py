@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,28 +17,21 @@ from oddpoint.rules.by_column import ColumnRule
 from oddpoint.rules.explanation import Row, beside
 from oddpoint.rules.options import REQUIRED, Number, Text, for_column, option
 from oddpoint.rules.problems import Problem
-from oddpoint.rules.results import Columns, Estimates, Origin, Run, Verdicts
+from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Verdicts
 from oddpoint.rules.sample import Sample
-from oddpoint.tables.times import as_times
-from oddpoint.tables.vectors import Numbers, as_vector
-from oddpoint.wording import as_given, counted, number, quoted
+from oddpoint.rules.timeline import EVEN_GAP, UNEVEN_GAP, Timeline
+from oddpoint.tables.frames import as_list, folded
+from oddpoint.tables.times import as_times, running_times, seconds
+from oddpoint.wording import as_given, counted, listed, number, quoted
 
 _TIED = Problem(
     "readings at or near its time share a time, so their order is unknown",
-    "give `by` if the table holds several series, or leave `order` out if it is in order",
+    "give `by` if the table holds several series, and a date with its time of day in `order`",
 )
 _GAP = Problem(
     "it is next to a gap in time", "if the times are right, raise `gap` to judge across it"
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """A group's ``rows`` that have a time, in order. Some are ``tied``, or come ``after_gap``."""
-
-    rows: Ints
-    tied: Bools
-    after_gap: Bools
+_HOLE = Problem("it is next to a row that is left out", "raise `gap` to judge across it")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +58,18 @@ class SeriesRule(ColumnRule):
     threshold: float = option(
         REQUIRED, "The greatest change to pass, in the column's units.", Number(0), by_column=True
     )
-    order: str | None = option(
-        None, "The column of times. Without it, rows go in the table's order.", Text.COLUMN
+    order: str | tuple[str, ...] | None = option(
+        None,
+        "The column of times, or a date and a time of day. By default, such as run down the table.",
+        Text.COLUMNS,
     )
     gap: float | str = option(
-        1.5, "A step in time of over so many median steps is a gap.", Number(1), "ignore"
+        "auto",
+        f"A step in time of over so many median steps is a gap; auto is {EVEN_GAP:g}, or "
+        f"{UNEVEN_GAP:g} at uneven times.",
+        Number(1),
+        "auto",
+        "ignore",
     )
 
     @property
@@ -85,22 +85,39 @@ class SeriesRule(ColumnRule):
         """Which readings are too far from their expected values."""
         return np.asarray(distance / unit > threshold)
 
+    def for_table(self, frame: pd.DataFrame, others: Sequence[Hashable]) -> Self:
+        """Times that the rows already follow are used unasked, since they show the gaps."""
+        order = self.order
+        if order is None and self.gap != "ignore":
+            order = running_times(frame, may_restart=any(others))
+        elif isinstance(order, str) and folded(order) not in map(folded, frame.columns):
+            order = tuple(name.strip() for name in order.split(","))
+        return replace(self, order=order)
+
     def cells(self, frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> pd.Series[Any]:
         return as_times(super().cells(frame, name, na), frame.attrs.get("decimal"))
 
-    def timeline(self, part: Sample) -> Timeline:
-        """The order of one group's rows."""
-        times = np.arange(len(part), dtype=float)
+    def timed(self, sample: Sample) -> Sample:
+        """The sample with each row's time as a number, in its one further column.
+
+        Without ``order``, rows count up within their group, and a row of no group leaves a hole.
+        """
         if self.order is not None:
-            vector = as_vector(part.further[self.order])
-            assert isinstance(vector, Numbers)
-            times = vector.values
-        rows = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
-        steps = np.diff(times[rows], prepend=np.nan)
-        moves, longest = np.sort(steps[steps > 0]), np.inf
-        if len(moves) and not isinstance(self.gap, str):
-            longest = self.gap * moves[(len(moves) - 1) // 2]
-        return Timeline(rows, (steps == 0) | np.roll(steps == 0, -1), steps > longest)
+            times = seconds([cells for _, cells in sample.further.items()])
+        else:
+            group = pd.Series(sample.group_of(np.arange(len(sample))))
+            times = (group.groupby(group).cumcount() + (group < 0).cumsum()).to_numpy(float)
+        return replace(sample, further=pd.DataFrame({"time": times}))
+
+    def timeline(self, part: Sample) -> Timeline:
+        """The order of one group's rows of a ``timed`` sample."""
+        return Timeline.of(part.further["time"].to_numpy(), self.gap)
+
+    def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
+        return super().assess(self.timed(sample), fit, origin)
+
+    def flagged_in(self, run: Run, column: int) -> Bools:
+        return run.assessment.by_column[column].flagged
 
     def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts | Problem:
         line, name, (before, after) = self.timeline(part), quoted(part.names), self.reach
@@ -124,7 +141,9 @@ class SeriesRule(ColumnRule):
             Problem(f"infinite value in {name}"): is_infinite,
             Problem(f"it is {'among ' * (after > 1)}{ends} of its series"): placed(False, True),
             _TIED: placed(_any_in_window(line.tied, width), False),
-            _GAP: placed(_any_in_window(line.after_gap[1:], width - 1), False),
+            _GAP if self.order else _HOLE: placed(
+                _any_in_window(line.after_gap[1:], width - 1), False
+            ),
             Problem(f"a nearby reading of {name} is missing"): placed(
                 _any_in_window(np.isnan(x[line.rows]), width), False
             ),
@@ -138,6 +157,8 @@ class SeriesRule(ColumnRule):
             limits = {"expected": expected, "lower": expected - reach, "upper": expected + reach}
             out = self.is_out(distance, unit, threshold)
         unassessed[Problem(f"the local average of {name} is 0")] = np.isnan(unit)
+        far = Problem(f"it has no whole window, yet {name} is far out for its series", "look at it")
+        unassessed = {far: ~is_whole & _is_far(x, limits["lower"], limits["upper"])} | unassessed
         return Verdicts(score, threshold, out, unassessed, {"high": x > expected} | limits)
 
     def how_out(self, row: Row, cells: Columns, j: int) -> str:
@@ -148,17 +169,34 @@ class SeriesRule(ColumnRule):
         return ()
 
     def flags_if(self, p: int, origin: Origin) -> str:
-        order = "the table" if self.order is None else self.order
+        order = "the table" if self.order is None else listed(as_list(self.order))
         return f"{super().flags_if(p, origin)}, with readings in the order of {order}"
 
     def caveats(self, run: Run) -> list[str]:
-        if self.order is None or isinstance(self.gap, str):
+        if self.order is None or self.gap == "ignore":
             return []
-        return [f"No window crossed a step in time of over {number(self.gap)} median steps."]
+        most, uneven = self.gap, ""
+        if isinstance(most, str):
+            most = EVEN_GAP
+            uneven = f", or {UNEVEN_GAP:g} in a series at uneven times" * bool(self._uneven(run))
+        return [f"No window crossed a step in time of over {number(most)} median steps{uneven}."]
+
+    def notes(self, run: Run, tally: Ints) -> dict[int, str]:
+        note = (
+            "The readings are unevenly spaced, so the nearest count as neighbours unless over "
+            f"{UNEVEN_GAP:g} median steps away. Set `gap` to change that."
+        )
+        return dict.fromkeys(self._uneven(run), note)
 
     def views(self, p: int) -> list[View]:
         caption = "The readings in order. One outside the band is flagged."
         return [View("series", "Each series", caption), SCORES]
+
+    def _uneven(self, run: Run) -> list[int]:
+        """The groups in which the default ``gap`` is the wider one."""
+        timed, groups = self.timed(run.sample), range(run.sample.groups * (self.gap == "auto"))
+        times = timed.further["time"].to_numpy()
+        return [g for g in groups if not Timeline.of(times[timed.members(g)], self.gap).is_even]
 
     def _thresholds(self) -> str:
         """``2``, or ``2 (depth) or 0.5 (pH)``."""
@@ -166,6 +204,13 @@ class SeriesRule(ColumnRule):
             as_given(for_column(self.threshold, name)) + f" ({name})" * (name is not None)
             for name in self.columns_in_options() or [None]
         )
+
+
+def _is_far(x: Floats, lower: Floats, upper: Floats) -> Bools:
+    """Which readings lie beyond all the limits of their series, by half the span of those."""
+    with np.errstate(all="ignore"):
+        low, high = np.fmin.reduce(lower), np.fmax.reduce(upper)
+        return np.asarray(np.abs(x - (low + high) / 2) > high - low)
 
 
 def _any_in_window(marked: Bools, width: int) -> Bools:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
+from oddpoint.numerics.arrays import Floats
 from oddpoint.tables.numbers import parse_numbers
+from oddpoint.tables.vectors import Numbers, as_vector
 from oddpoint.wording import quoted
 
 _CLOCK = r"\d{1,3}:[0-5]\d(:[0-5]\d(\.\d+)?)?"
@@ -18,6 +22,10 @@ _DATES = [("%Y", "%m", "%d")] + [
     (*start, year) for start in (("%d", "%m"), ("%m", "%d"), ("%d", "%b")) for year in ("%Y", "%y")
 ]
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_HALF_DAY = r"(?i)(0?[1-9]|1[0-2]):[0-5]\d(:[0-5]\d)? ?[AP]M"
+_DAY = r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3})\1\d{1,4}"
+#: Rows follow a column of times if this share of them come later than the row before.
+_RISING = 0.9
 _ISO = "as in 2024-03-01 14:30"
 
 
@@ -37,7 +45,45 @@ def as_times(cells: pd.Series[Any], decimal: str | None = None) -> pd.Series[Any
     text = cells.astype("string").str.strip().mask(np.isnan(numbers.values) & ~numbers.faulty)
     if text.dropna().str.fullmatch(_CLOCK).all():
         return pd.to_timedelta(text.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True))
+    if text.dropna().str.fullmatch(_HALF_DAY).all():
+        times = pd.to_datetime("2000-01-01 " + text, format="mixed")
+        return times - times.dt.normalize()
     return _dates(text)
+
+
+def seconds(columns: Sequence[pd.Series[Any]]) -> Floats:
+    """A column from :func:`as_times` as numbers, or the sum of a date and a time of day."""
+    if len(columns) > 1 and sorted(cells.dtype.kind for cells in columns) != ["M", "m"]:
+        raise OddpointError(
+            f"{quoted(cells.name for cells in columns)} are not a date and a time of day; make "
+            f"them one column of times, {_ISO}."
+        )
+    return np.asarray(sum(cast("Numbers", as_vector(cells)).values for cells in columns))
+
+
+def running_times(frame: pd.DataFrame, *, may_restart: bool) -> tuple[str, ...] | None:
+    """The first date, time of day or pair of the two that rises down the table, if there is one.
+
+    It ``may_restart`` if the table is known to hold several series, one below the other.
+    """
+    found: dict[str, pd.Series[Any]] = {}
+    for name, cells in frame.items():
+        if isinstance(name, str) and cells.dtype.kind in "OM" and len(given := cells.dropna()):
+            with suppress(OddpointError):
+                if re.match(f"{_DAY}|{_CLOCK}", str(given.iloc[0]).strip()):
+                    times = as_times(cells)
+                    found.setdefault(times.dtype.kind, times.rename(name))
+    days, clock = found.get("M"), found.get("m")
+    for choice in ([days], [days, clock], [clock]):
+        columns = [cells for cells in choice if cells is not None]
+        if len(columns) == len(choice):
+            times = pd.Series(seconds(columns)).dropna()
+            steps = np.diff(times.rank())
+            follows = (steps > 0) & (may_restart | (steps == 1))
+            is_dated = choice[0] is days or times.is_monotonic_increasing
+            if is_dated and np.count_nonzero(follows) > _RISING * len(steps):
+                return tuple(str(cells.name) for cells in columns)
+    return None
 
 
 def _dates(text: pd.Series[Any]) -> pd.Series[Any]:

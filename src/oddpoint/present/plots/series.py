@@ -15,6 +15,7 @@ from oddpoint.present.plots.selection import choose_columns, choose_groups, name
 from oddpoint.present.plots.style import BLUE, GREY, MOST_VECTOR_MARKS, PALE_BLUE, literal
 from oddpoint.rules.series import SeriesRule
 from oddpoint.screening.result import Screening
+from oddpoint.wording import listed
 
 _MOST_PANELS, _MOST_STACKED = 12, 6
 #: A longer series is a line without a mark for each reading that passed.
@@ -42,14 +43,14 @@ def series(
         name_axis(result, panel.yaxis, column)
         canvas.name_panel(panel, g)
     for panel in panels[-across:]:
-        panel.set_xlabel(literal(result.options["order"] or "order of the rows", 40))
+        panel.set_xlabel(literal(listed(result.sample.further) or "order of the rows", 40))
     return canvas.finish()
 
 
 def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
     result, members = canvas.result, canvas.result.sample.members(group)
     rule = cast("SeriesRule", result.rule)
-    line = rule.timeline(result.sample.part(members))
+    line = rule.timeline(rule.timed(result.sample).part(members))
     rows, done = members[line.rows], result.assessment.by_column[column]
     if len(rows) < len(members):
         canvas.note("Rows without a time are not drawn.")
@@ -87,8 +88,8 @@ def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
 def _time_axis(result: Screening, ax: Axes, rows: Ints) -> Floats:
     """The rows' places along the x axis: their times, or their places in the table from 1."""
     t: Floats = rows.astype(float) + 1
-    if (order := result.options["order"]) is not None:
-        times = result.sample.further[order].iloc[rows]
+    if further := [cells.iloc[rows] for _, cells in result.sample.further.items()]:
+        times = sum(further[1:], further[0])
         if times.dtype.kind == "M":
             t = dates.date2num(times.dt.tz_localize(None).to_numpy())  # type: ignore[no-untyped-call]
             locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]

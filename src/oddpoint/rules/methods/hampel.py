@@ -66,7 +66,7 @@ class Hampel(SeriesRule):
         return run.sample.count(run.assessment.flagged & np.isinf(run.assessment.score))
 
     def notes(self, run: Run, tally: Ints) -> dict[int, str]:
-        return {
+        return super().notes(run, tally) | {
             g: f"For {counted(int(tally[g]), 'flagged reading')} the window's MAD is 0, as most "
             "of its values are equal, so any other value is flagged, as in R. Those flags say "
             "little: widen `window`, or use method 'rolling'."
