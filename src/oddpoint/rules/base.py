@@ -127,6 +127,10 @@ class Rule(ABC):
         """The columns that it needs as they are, in ``Sample.further``, but does not screen."""
         return [n for name in self._column_options() for n in as_list(getattr(self, name) or ())]
 
+    def index_columns(self, frame: pd.DataFrame) -> dict[Hashable, pd.Series[Any]]:
+        """The levels of the index that may stand for a further column."""
+        return {}
+
     def numbers(self, frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> Floats:
         """A screened column as numbers, with the codes ``na`` as missing."""
         return numbers_of(frame, name, na)
@@ -231,6 +235,11 @@ class Rule(ABC):
     def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
         """Why a row got its score from its group's estimates."""
         return RowExplanation(f"it scores {number(row.score)} ({self.score_name})")
+
+    def urgency(self, run: Run, rows: Ints) -> Floats:
+        """What ranks those flagged rows: how far each is past its cutoff."""
+        score, cutoff = run.assessment.score[rows], run.assessment.cutoffs(run.sample, rows)
+        return score / cutoff if (cutoff > 0).all() else score - cutoff
 
     def tally(self, run: Run) -> Ints:
         """The counts of rows that ``notes`` needs. Those of a stream's batches are added up."""
