@@ -72,8 +72,9 @@ def main(names: tuple[str, ...], only: str, write: bool) -> None:
     """Time oddpoint beside its peers, and check their answers. The default set is main."""
     if write and (only or set(names) - {"main"}):
         raise click.UsageError("--write is for the whole main table; give it on its own.")
-    if not environments.is_installed("openblas"):
-        raise click.ClickException("R is not installed; run `oddpoint install-r openblas`.")
+    for name in ("openblas", "reference"):
+        if not environments.is_installed(name):
+            raise click.ClickException(f"R is not installed; run `oddpoint install-r {name}`.")
     for name in SETS if "all" in names else names or ["main"]:
         table = run_set(name, only)
         if tables.WRONG in table:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 
-import oddpoint as op
 from benchmarks import ours, peers
 from benchmarks.data import Data
 from benchmarks.measure import Call, Contestant, Process, RCall
+
+IMPORT_PANDAS = Process("`import pandas`", ["-c", "import pandas"])
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Case:
 
 def size(data: Data) -> str:
     """``1e6 × 4``."""
-    rows = f"{data.rows:.0e}".replace("e+0", "e") if data.rows >= 1000 else str(data.rows)
-    return rows if data.columns == 1 else f"{rows} × {data.columns}"
+    rows = f"{data.rows:.0e}".replace("e+0", "e") if data.rows >= 10**5 else f"{data.rows:,}"
+    return rows if data.columns == 1 else f"{rows} × {data.columns:,}"
 
 
 def _distances(data: Data, remark: str = "") -> Case:
@@ -48,8 +49,15 @@ def _mcd(data: Data) -> Case:
     return Case(f"MCD, {size(data)}", data, Call("", ours.mcd), others)
 
 
+def _grouped_mcd(data: Data) -> Case:
+    title = f"MCD through `screen`, {size(data)} in {data.groups} groups"
+    own = Call("", partial(ours.scores, method="mcd"))
+    return Case(title, data, own, [RCall("R", peers.R_GROUPED_MCD)])
+
+
 def _lof(data: Data) -> Case:
-    others = [RCall("R", peers.R_LOF), Call("scikit-learn", peers.sklearn_lof, 1e-6)]
+    others = [Call("scikit-learn", peers.sklearn_lof, 1e-6)]
+    others += [RCall("R", peers.R_LOF)] * (data.columns <= 20)  # Beyond that it takes minutes.
     return Case(f"LOF, {size(data)}, 20 neighbours", data, Call("", ours.lof), others)
 
 
@@ -66,7 +74,7 @@ def _grouped_tukey(data: Data) -> Case:
         Call("pandas", peers.pandas_tukey, 0),
         Call("Polars", peers.polars_tukey, 0),
     ]
-    title = f"Tukey through `screen`, {size(data)} in {size(Data(data.groups))} groups"
+    title = f"Tukey through `screen`, {size(data)} in {data.groups:,} groups"
     return Case(title, data, _SCREEN, others)
 
 
@@ -74,11 +82,94 @@ def _command(*arguments: str, name: str = "", source: str | None = None, cache: 
     return Process(name, ["-m", "oddpoint", "screen", *arguments], source=source, cache=cache)
 
 
+def _first_run(data: Data, *options: str) -> Case:
+    options += ("--by", "g") * bool(data.groups)
+    command = _command("in.csv", *options, source="in.csv", cache="cold")
+    title = f"First run of `{' '.join(['screen', *options])}`, {size(data)}"
+    return Case(
+        title + f" in {data.groups} groups" * bool(data.groups), data, command, [IMPORT_PANDAS]
+    )
+
+
+def _csv_to_csv(data: Data) -> Case:
+    command = _command("in.csv", "-o", "out.csv", source="in.csv", cache="warm")
+    peer = Process("Rscript", ["-e", peers.R_SCRIPT.replace("\n", ";")[1:]], is_r=True)
+    return Case(f"CSV to CSV, whole command, {size(data)}", data, command, [peer])
+
+
+def _whole_commands() -> list[Case]:
+    calibrated = "--method", "mcd", "--cutoff", "calibrated"
+    return [
+        _first_run(Data(40_000, 12)),
+        *(
+            _first_run(Data(*shape), "--method", "mcd")
+            for shape in [(45, 3), (1500, 4), (50_000, 20)]
+        ),
+        _first_run(Data(800, 3, groups=9), *calibrated),
+        _first_run(Data(5000, 4, groups=100), *calibrated),
+        *(_first_run(Data(*shape), "--method", "lof") for shape in [(15_000, 5), (50_000, 20)]),
+        *(_first_run(Data(rows, 20), "--method", "adjbox") for rows in (45, 2000, 50_000)),
+        *(_csv_to_csv(Data(rows, 10)) for rows in (50_000, 200_000)),
+    ]
+
+
+def _models_and_series() -> list[Case]:
+    def cooks(title: str, data: Data, own, in_r: str, in_statsmodels, tolerance: float) -> Case:
+        others = [RCall("R", in_r, 1e-6), Call("statsmodels", in_statsmodels, tolerance)]
+        return Case(f"Cook's distances {title}", data, Call("", own), others)
+
+    return [
+        cooks(
+            "of `lm`, 1e6 × 10",
+            Data(10**6, 10),
+            ours.cooks,
+            peers.R_COOKS,
+            peers.statsmodels_cooks,
+            1e-5,
+        ),
+        cooks(
+            "through `screen`, 1e5 × 10 in 1,000 groups",
+            Data(10**5, 10, groups=1000),
+            ours.grouped_cooks,
+            peers.R_GROUPED_COOKS,
+            peers.statsmodels_grouped_cooks,
+            1e-5,
+        ),
+        # statsmodels iterates further than R does.
+        cooks(
+            "of a binomial `glm`, 1e5 × 10",
+            Data(10**5, 10),
+            ours.binomial_cooks,
+            peers.R_BINOMIAL_COOKS,
+            peers.statsmodels_binomial_cooks,
+            1e-2,
+        ),
+        Case(
+            "`lmer` on sleepstudy, refitted without each row",
+            Data(1),
+            Call("", ours.sleepstudy),
+            [RCall("R", peers.R_SLEEPSTUDY, 1e-2, "reference")],
+        ),
+        Case(
+            "Hampel filter, 1e5 values, window 21",
+            Data(10**5),
+            Call("", ours.hampel),
+            [RCall("R", peers.R_HAMPEL, 0, "reference"), Call("NumPy", peers.numpy_hampel, 0)],
+        ),
+        Case(
+            "`dist` and `hclust`, 300 × 20,000",
+            Data(300, 20_000),
+            Call("", ours.tree),
+            [RCall("R", peers.R_TREE), Call("SciPy", peers.scipy_tree)],
+        ),
+    ]
+
+
 def main() -> list[Case]:
     """The table of docs/speed.md."""
-    penguins = str(op.sample_path("penguins")), "--by", "species"
     return [
-        *map(_distances, [Data(10**6, 2), Data(10**6, 10), Data(10**5, 50)]),
+        *_whole_commands(),
+        *map(_distances, [Data(1000, 4), Data(10**6, 2), Data(10**6, 10), Data(10**5, 50)]),
         Case(
             "Distances to a given reference, 1e6 × 10",
             Data(10**6, 10),
@@ -88,30 +179,26 @@ def main() -> list[Case]:
         _boxplot(Data(10**7)),
         _grouped_tukey(Data(10**6, groups=10**4)),
         Case(
-            "Mahalanobis through `screen`, 1e6 × 4 in 1e4 groups",
+            "Mahalanobis through `screen`, 1e6 × 4 in 10,000 groups",
             Data(10**6, 4, groups=10**4),
             _SCREEN,
             [RCall("data.table", peers.R_GROUPED_DISTANCES, 0)],
         ),
         *map(_mcd, [Data(500, 5), Data(10**4, 10)]),
-        _lof(Data(10**5, 4)),
+        _grouped_mcd(Data(5000, 20, groups=50)),
         Case(
-            "Cook's distances of a linear model, 1e5 × 10",
-            Data(10**5, 10),
-            Call("", ours.cooks),
-            [RCall("R", peers.R_COOKS, 1e-6), Call("statsmodels", peers.statsmodels_cooks, 1e-6)],
+            "DetMCD, 5,000 × 100",
+            Data(5000, 100),
+            Call("", partial(ours.mcd, nsamp="deterministic")),
+            [RCall("R", peers.R_DETMCD)],
         ),
+        *map(_lof, [Data(10**5, 4), Data(5000, 20), Data(50_000, 100)]),
+        *_models_and_series(),
         Case(
             "`qchisq`, 1e5 values",
             Data(10**5, uniform=True),
             Call("", ours.qchisq),
             [RCall("R", peers.R_QCHISQ, 0), Call("SciPy", peers.scipy_qchisq)],
-        ),
-        Case(
-            "`oddpoint screen` on the penguins, whole process, empty cache",
-            Data(0),
-            _command(*penguins, cache="cold"),
-            [Process("`import pandas`", ["-c", "import pandas"])],
         ),
     ]
 
@@ -120,10 +207,21 @@ def sizes() -> list[Case]:
     """Other sizes, once the kernels are loaded."""
     counts = (10**3, 10**4, 10**5)
     return [
-        *(_distances(Data(rows, 4)) for rows in counts),
+        *(_distances(Data(rows, 4)) for rows in counts[1:]),
         *(_boxplot(Data(rows)) for rows in counts),
         *(_lof(Data(rows, 4)) for rows in counts[:2]),
         _mcd(Data(10**5, 10)),
+        _grouped_mcd(Data(50_000, 20, groups=500)),
+        *(
+            Case(f"Qn, {size(d)}", d, Call("", ours.qn), [RCall("R", peers.R_QN, 1e-6)])
+            for d in (Data(900), Data(10**5))
+        ),
+        Case(
+            "Pairwise covariance, 10,000 × 20",
+            Data(10**4, 20, missing=0.1),
+            Call("", ours.pairwise),
+            [RCall("R", peers.R_PAIRWISE)],
+        ),
     ]
 
 

@@ -51,6 +51,7 @@ class Data:
 
         block = Data(min(self.rows, _FILE_BLOCK_ROWS), self.columns)
         schema = pa.schema((f"x{j}", pa.float64()) for j in range(self.columns))
+        schema = schema.append(pa.field("g", pa.string())) if self.groups else schema
         if path.suffix == ".csv":
             writer = csv.CSVWriter(path, schema)
         else:
@@ -58,4 +59,8 @@ class Data:
         with writer:
             for number in range(self.rows // block.rows):
                 x = block.matrix(number).round(_WRITTEN_DECIMALS)
-                writer.write_table(pa.table(list(x.T), schema=schema))
+                columns = list(x.T)
+                if self.groups:
+                    codes = np.random.default_rng(_SEED).integers(self.groups, size=len(x))
+                    columns.append([f"site {code}" for code in codes])
+                writer.write_table(pa.table(columns, schema=schema))

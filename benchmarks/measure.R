@@ -19,6 +19,6 @@ cat("5", file = "/proc/self/clear_refs")
 before <- peak_bytes()
 first <- timed()
 peak <- peak_bytes() - before
-times <- timed()
+times <- first
 while (sum(times) < settings[3] && length(times) < settings[4]) times <- c(times, timed())
-writeBin(c(min(first, times), peak, as.numeric(answer)), "found")
+writeBin(c(min(times), peak, as.numeric(answer)), "found")

@@ -21,7 +21,8 @@ from oddpoint.bridge import environments
 #: A call is repeated for this long, and a whole process three times as long. The best run counts.
 BUDGET_SECONDS = 1.0
 _MOST_RUNS = 200
-_WARM_UP_ROWS = 1000
+_WARMING_RUNS = 3
+_WARM_UP_ROWS, _WARM_UP_COLUMNS = 1000, 20
 
 
 @dataclass(frozen=True)
@@ -47,29 +48,34 @@ class Call(Contestant):
         return in_new_process(_time_call, self.job, data)
 
 
+@dataclass(frozen=True)
 class RCall(Contestant):
     """``job`` is R code that does the same: it sees ``x`` and ``g``, and gives a function."""
+
+    environment: str = "openblas"
 
     def measure(self, data: Data, folder: Path) -> Measurement:
         in_new_process(_write_for_r, data, folder)
         (folder / "job.R").write_text(self.job)
         script = Path(__file__).with_name("measure.R")
         numbers = map(str, (data.rows, data.columns, BUDGET_SECONDS, _MOST_RUNS))
-        subprocess.run([rscript(), "--vanilla", script, *numbers], cwd=folder, check=True)
+        command = [rscript(self.environment), "--vanilla", script, *numbers]
+        subprocess.run(command, cwd=folder, check=True)
         found = np.fromfile(folder / "found")
         return Measurement(found[0], int(found[1]), found[2:])
 
 
 @dataclass(frozen=True)
 class Process(Contestant):
-    """``job`` holds Python's arguments. Its answer is the number that it prints first.
+    """``job`` holds Python's or Rscript's arguments. Its answer is the first number printed.
 
     ``source`` is a file for the data to be written to. ``cache`` is the state of the kernel cache:
-    "cold" as after installing, or "warm"; a peer has None.
+    "cold" as after installing, or "warm" as after a few runs; a peer has None.
     """
 
     source: str | None = None
     cache: str | None = None
+    is_r: bool = False
 
     def measure(self, data: Data, folder: Path) -> Measurement:
         if self.source and not (folder / self.source).exists():
@@ -78,9 +84,9 @@ class Process(Contestant):
         return in_new_process(self._best_run, folder)
 
     def _best_run(self, folder: Path) -> Measurement:
-        variables = os.environ | {"ODDPOINT_KERNELS": ""}
-        if self.cache == "warm":
-            self._run(folder, variables | {"ODDPOINT_KERNELS": "compile"})
+        variables = os.environ | {"ODDPOINT_KERNELS": "", "ODDPOINT_CACHE": str(folder / "cache")}
+        for _ in range(_WARMING_RUNS if self.cache == "warm" else 0):
+            self._run(folder, variables)
 
         def run() -> Measurement:
             with tempfile.TemporaryDirectory() as empty:
@@ -90,7 +96,10 @@ class Process(Contestant):
         return min(_repeated(run, 3 * BUDGET_SECONDS), key=lambda found: found.seconds)
 
     def _run(self, folder: Path, variables: dict[str, str]) -> Measurement:
-        start, command = time.perf_counter(), [sys.executable, *self.job]
+        start, command = (
+            time.perf_counter(),
+            [rscript() if self.is_r else sys.executable, *self.job],
+        )
         with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE) as child:
             printed = child.stdout.read().decode()
             _, status, usage = os.wait4(child.pid, 0)
@@ -102,8 +111,8 @@ class Process(Contestant):
         return Measurement(seconds, usage.ru_maxrss * 1024, answer)
 
 
-def rscript() -> Path:
-    return environments.prefix("openblas") / "bin" / "Rscript"
+def rscript(environment: str = "openblas") -> Path:
+    return environments.prefix(environment) / "bin" / "Rscript"
 
 
 def in_new_process(function: Callable, *arguments: object):
@@ -123,7 +132,7 @@ def _time_call(prepare: Callable, data: Data) -> Measurement:
     os.environ["ODDPOINT_KERNELS"] = "compile"
     x, codes = data.matrix(), data.codes()
     # Imports and compiling happen here, so that the next call shows the memory of the work alone.
-    prepare(x[:_WARM_UP_ROWS], codes[:_WARM_UP_ROWS] % 3)()
+    prepare(x[:_WARM_UP_ROWS, :_WARM_UP_COLUMNS], codes[:_WARM_UP_ROWS] % 3)()
     call = prepare(x, codes)
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
@@ -136,7 +145,7 @@ def _time_call(prepare: Callable, data: Data) -> Measurement:
         call()
         return time.perf_counter() - start
 
-    times = [first] if first > 5 * BUDGET_SECONDS else _repeated(timed, BUDGET_SECONDS)
+    times = [first] if first > 2 * BUDGET_SECONDS else _repeated(timed, BUDGET_SECONDS)
     return Measurement(min(first, *times), peak, np.asarray(answer, dtype=float).ravel())
 
 

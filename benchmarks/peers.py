@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from benchmarks.ours import frame, given_reference
+from benchmarks.ours import binary_response, frame, given_reference
 
 R_DISTANCES = "function() mahalanobis(x, colMeans(x), cov(x))"
 R_COMPLETE_DISTANCES = """
@@ -30,6 +30,23 @@ function() table[, flag := {
 R_MCD = "library(robustbase); function() { set.seed(1); covMcd(x)$mah }"
 R_LOF = "invisible(loadNamespace('dbscan')); function() dbscan::lof(x, minPts = 21)"
 R_COOKS = "d <- as.data.frame(x); function() cooks.distance(lm(V1 ~ ., d))"
+R_GROUPED_COOKS = """
+d <- as.data.frame(x)
+function() unsplit(lapply(split(d, g), function(part) cooks.distance(lm(V1 ~ ., part))), g)"""
+R_BINOMIAL_COOKS = """
+d <- as.data.frame(x); d$V1 <- d$V1 > 10
+function() cooks.distance(glm(V1 ~ ., binomial, d))"""
+R_SLEEPSTUDY = """
+suppressMessages(library(lme4)); options(warn = -1)
+function() cooks.distance(influence(lmer(Reaction ~ Days + (Days | Subject), sleepstudy)))"""
+R_HAMPEL = "invisible(loadNamespace('pracma')); v <- x[, 1]; function() pracma::hampel(v, 10)$y"
+R_TREE = "function() hclust(dist(x), 'average')$height"
+R_GROUPED_MCD = """
+library(robustbase)
+function() unsplit(lapply(split.data.frame(x, g), function(m) { set.seed(1); covMcd(m)$mah }), g)"""
+R_DETMCD = "library(robustbase); function() covMcd(x, nsamp = 'deterministic')$mah"
+R_QN = "library(robustbase); v <- x[, 1]; function() Qn(v)"
+R_PAIRWISE = "function() cov(x, use = 'pairwise')"
 R_QCHISQ = "p <- x[, 1]; function() qchisq(p, 4)"
 
 #: A whole script that screens ``x``, a DataFrame, and prints how many rows it flags.
@@ -40,6 +57,10 @@ score = np.einsum("ij,ij->i", d @ np.linalg.inv(d.T @ d / (len(d) - 1)), d)
 flagged = score > chdtri(d.shape[1], 0.025)
 print(flagged.sum())
 """
+R_SCRIPT = """
+x <- read.csv("in.csv"); score <- mahalanobis(x, colMeans(x), cov(x))
+flagged <- score > qchisq(0.975, ncol(x)); cat(sum(flagged))
+write.csv(cbind(x, flagged, score), "out.csv", row.names = FALSE)"""
 PANDAS_TUKEY_SCRIPT = """
 q1, q3 = x.quantile([0.25, 0.75]).to_numpy()
 print(((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1))).any(axis=1).sum())
@@ -138,6 +159,43 @@ def statsmodels_cooks(x, _):
     return lambda: (
         sm.OLS(x[:, 0], sm.add_constant(x[:, 1:])).fit().get_influence().cooks_distance[0]
     )
+
+
+def statsmodels_grouped_cooks(x, codes):
+    def run():
+        found, order = np.empty(len(x)), codes.argsort(kind="stable")
+        for rows in np.split(order, np.bincount(codes).cumsum()[:-1]):
+            found[rows] = statsmodels_cooks(x[rows], None)()
+        return found
+
+    return run
+
+
+def statsmodels_binomial_cooks(x, _):
+    import statsmodels.api as sm
+
+    y, family = binary_response(x)[:, 0], sm.families.Binomial()
+    return lambda: (
+        sm.GLM(y, sm.add_constant(x[:, 1:]), family).fit().get_influence().cooks_distance[0]
+    )
+
+
+def numpy_hampel(x, _):
+    def run():
+        y = x[:, 0].copy()
+        windows = np.lib.stride_tricks.sliding_window_view(x[:, 0], 21)
+        medians = np.sort(windows)[:, 10]
+        mads = 1.4826 * np.sort(np.abs(windows - medians[:, None]))[:, 10]
+        y[10:-10] = np.where(np.abs(y[10:-10] - medians) > 3 * mads, medians, y[10:-10])
+        return y
+
+    return run
+
+
+def scipy_tree(x, _):
+    from scipy.cluster.hierarchy import linkage
+
+    return lambda: linkage(x, "average")[:, 2]
 
 
 def scipy_qchisq(x, _):

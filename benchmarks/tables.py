@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases import Case, size
-from benchmarks.measure import Measurement
+from benchmarks.cases import IMPORT_PANDAS, Case, size
+from benchmarks.measure import Contestant, Measurement
 
 HEADINGS = ["Work", "oddpoint", "Fastest peer", "Other peers", "Speed-up", "Peers' answers"]
 SCALING_HEADINGS = ["Method", "Rows", "Smaller", "Larger", "Time grows", "Memory grows"]
@@ -24,13 +24,19 @@ def comparison_row(case: Case) -> list[str]:
         cost(own),
         "".join(f"{peer.name} {cost(theirs)}" for peer, theirs in others[:1]),
         ", ".join(f"{peer.name} {duration(theirs.seconds)}" for peer, theirs in others[1:]),
-        "".join(f"{theirs.seconds / own.seconds:.2g}×" for _, theirs in others[:1]),
+        "".join(ratio(own, peer, theirs) for peer, theirs in others[:1]),
         ", ".join(
             f"{peer.name} {agreement(own.answer, theirs.answer, peer.tolerance)}"
             for peer, theirs in others
             if theirs.answer is not None
         ),
     ]
+
+
+def ratio(own: Measurement, peer: Contestant, theirs: Measurement) -> str:
+    if peer == IMPORT_PANDAS:
+        return f"takes {own.seconds / theirs.seconds:.1f}× as long"
+    return f"{float(f'{theirs.seconds / own.seconds:.2g}'):g}×"
 
 
 def scaling_row(case: Case) -> list[str]:

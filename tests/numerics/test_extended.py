@@ -69,6 +69,17 @@ def test_running_sums_give_the_recorded_answers():
         check_running_sums(*recorded(f"table{number}"))
 
 
+@pytest.mark.usefixtures("kernel_form")
+@pytest.mark.parametrize(
+    ("blocks", "total"),
+    [([[1, -(2.0**-64), -1]], -(2.0**-64)), ([[1e308, 1e308], [-1e308]], 1e308)],
+    ids=["the finer spacing below 1", "back from beyond a double"],
+)
+def test_sums_that_doubles_would_get_wrong(blocks, total):
+    sums = Sums.of_values(1, 1).over(lambda: [(np.c_[block], None) for block in blocks])
+    assert sums.divided(1)[0] == total
+
+
 @needs_x87
 def test_operations_round_as_this_processor_does():
     operands = x87.operands(1, 1500)

@@ -90,15 +90,14 @@ def awkward_tables():
     rng = np.random.default_rng(4)
     x = rng.normal(size=(700, 3))
     apart = x / 100 + rng.choice([-1.0, 1.0], (700, 1)) * (rng.random((700, 1)) < 0.2) * 30
-    wild, near_ties = x.copy(), rng.integers(0, 9, (700, 3)) / 10
+    wild, grid = x.copy(), np.argwhere(np.ones((9, 9, 9)))
     wild[:3] *= 1e25
-    specks = np.vstack([x[:300], -x[:300], x[600:] * 1e-22])
-    specks[600:, 0], specks[:600, 0] = 0, 0
+    specks = np.vstack([x[:300], -x[:300], x[600:] * 3e-23])
     return {
         "plain": x,
         "tight clusters far apart": apart,
         "wild rows": wild,
-        "near ties": near_ties,
+        "ties but for one bit": np.column_stack([grid, (rng.random(729) < 0.2) * 2.0**-26]),
         "specks at the centre": np.vstack([specks, -specks[600:]]),
         "squares that underflow": np.column_stack([np.ones(700), x * 1e-162]),
     }

@@ -177,16 +177,14 @@ def _solve(
     )
     tied = np.flatnonzero(below == 0)  # In these rows, 1 gives way to 0 and -1 at the diagonal.
     ends[tied] = size - 1 - tied + _is_before(0.0, *test) if -1 < t < 1 else ends[tied]
-    if (np.diff(ends) <= 0).all():
-        # The walk passes the columns between two rows' ends, and stops at each row's own.
-        starts = np.append(ends[1:], 0) if strictly else np.append(size, ends[:-1])
-        passed = _stretches(above, below, closest, np.minimum(starts, ends), abs(ends - starts))
-        stops = ends if strictly else ends - 1
-        rows = np.flatnonzero((stops >= 0) & (stops < size))
-        met = _is_before(_ratio(above, below, rows, stops[rows], closest), *test)
-        if (_is_before(passed, *test) == strictly).all() and (met != strictly).all():
-            return ends
-    return _walk(above, below, closest, *test)
+    # The walk passes the columns between two rows' ends, and stops at each row's own.
+    starts = np.append(ends[1:], 0) if strictly else np.append(size, ends[:-1])
+    passed = _stretches(above, below, closest, np.minimum(starts, ends), abs(ends - starts))
+    stops = ends if strictly else ends - 1
+    rows = np.flatnonzero((stops >= 0) & (stops < size))
+    met = _is_before(_ratio(above, below, rows, stops[rows], closest), *test)
+    holds = (_is_before(passed, *test) == strictly).all() and (met != strictly).all()
+    return ends if holds else _walk(above, below, closest, *test)
 
 
 _ends = kernel_or(_solve)(_walk)
