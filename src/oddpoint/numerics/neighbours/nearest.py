@@ -23,7 +23,7 @@ from oddpoint.numerics.neighbours.kdtree import LEAF, Tree, build
 from oddpoint.numerics.neighbours.sieve import Sieve
 
 #: Distances held at once by one step of a full scan, of a sieve and of a tree search.
-_SCAN_CELLS, _SIEVE_CELLS, _SEARCH_CELLS = 1 << 15, 1 << 23, 1 << 18
+_SCAN_CELLS, _SIEVE_CELLS, _SEARCH_CELLS = 1 << 15, 1 << 22, 1 << 18
 #: A sieve needs this many rows for each neighbour. It takes up to this many queries at a time.
 _ROWS_PER_NEIGHBOUR, _SIEVE_QUERIES = 16, 256
 #: Seconds that it takes for a pair of rows, scaled down as a tree is slow to compile.
