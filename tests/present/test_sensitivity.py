@@ -167,3 +167,11 @@ def test_the_command(trials, tmp_path, monkeypatch):
     assert [line["estimate"] for line in found["table"]] == expected.table.estimate.tolist()
     assert "Without the flagged trials, x changes sign" in (tmp_path / "m.txt").read_text("utf-8")
     assert (tmp_path / "s.svg").exists()
+
+
+def test_a_function_may_return_a_fit_of_statsmodels(trials):
+    ols, result = pytest.importorskip("statsmodels.formula.api").ols, screened(trials.dropna())
+    theirs = result.sensitivity(lambda table: ols("y ~ x", table).fit()).table
+    np.testing.assert_allclose(
+        theirs.astype(float), result.sensitivity("y ~ x").table.astype(float)
+    )

@@ -18,7 +18,7 @@ from oddpoint.rules.problems import Kind
 from oddpoint.rules.results import Origin
 from oddpoint.screening.advice import advice
 from oddpoint.screening.result import Screening
-from oddpoint.wording import listed, number
+from oddpoint.wording import counted, listed, number
 
 _MOST_GROUPS = 6
 _MOST_COLUMNS = 5
@@ -90,7 +90,9 @@ class StepText:
 
     def _group_names(self, labels: Iterable[str], keys: list[tuple[object, ...]]) -> list[str]:
         """``Adelie``, or ``site 3`` for a number."""
-        is_number = isinstance(keys[0][0], Real) or str(keys[0][0]).isdigit()
+        is_number = len(keys[0]) == 1 and (
+            isinstance(keys[0][0], Real) or str(keys[0][0]).isdigit()
+        )
         return [f"{self.step.groups.by[0]} " * is_number + label for label in labels]
 
     def _reference(self) -> str:
@@ -171,7 +173,8 @@ class StepText:
         total, commonest = causes.total(), causes.most_common()
         which = f"{self.unit.counted(total)} ({percent(total, step.reached.sum())})"
         two = self.steps[max(step.number - 2, 0) : step.number]
-        if len(two) == 2 and np.array_equal(*(s.reached & ~s.assessment.assessed for s in two)):
+        lacking = [one.reached & ~one.assessment.assessed for one in two]
+        if len(two) == 2 and np.array_equal(lacking[0], lacking[1]):
             which = f"the same {self.unit.counted(total)}"
         text = f"We could not assess {which}"
         parts = [
@@ -214,12 +217,12 @@ class StepText:
         )
         by_group = rule.notes(step, rule.tally(step))
         if by_group and not any(len(_shared(c, by_group)) > 2 for c in rule.caveats(step)):
-            first, others = next(iter(by_group)), len(by_group) - 1
-            where = f"In {step.groups.labels[first]!r}" + f" (and likewise in {others:,} more)" * (
-                others > 0
-            )
-            note = by_group[first]
-            found.insert(0, f"{where}, {_lowered(note)}" if step.groups.by else note)
+            (group, note), more = next(iter(by_group.items())), len(by_group) - 1
+            if step.groups.by:
+                name = self._group_names(step.groups.labels, step.groups.keys)[group]
+                others = f" (and likewise in {counted(more, 'other group')})" * bool(more)
+                note = f"In '{name}'{others}, {_lowered(note)}"
+            found.insert(0, note)
         findings = [re.split(r"\.(?: |$)|; ", note)[0] for note in found]
         for place, finding in enumerate(map(self._reworded, findings)):
             lead = "It also warned" if place else "The software gave a warning"

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from oddpoint.atomic import FilePath, atomic_path
@@ -214,6 +215,8 @@ def _pictures(result: Screening) -> list[_Picture]:
 def _picture(figure: Figure, title: str, caption: str) -> _Picture:
     figure.suptitle("")  # The page has the counts and the conclusion.
     png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+    figure.set_dpi(_DOTS_PER_INCH)
+    # This lays the figure out and draws it once, where savefig would draw it twice.
+    FigureCanvasAgg(figure).print_png(png, metadata={"Software": None})  # type: ignore[no-untyped-call]
     width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
     return _Picture(title, caption, base64.b64encode(png.getvalue()).decode(), width)

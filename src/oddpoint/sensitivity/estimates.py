@@ -42,6 +42,8 @@ def estimates_of(found: Any, alpha: float) -> pd.DataFrame:
 def _as_table(found: Any, alpha: float) -> pd.DataFrame:
     if isinstance(found, Real):
         found = {"value": found}
+    if isinstance(found, np.ndarray) and found.ndim == 1:
+        found = {f"value {k}": x for k, x in enumerate(found, 1)}
     if isinstance(found, Mapping | pd.Series):
         values = pd.Series(found)
         is_one_term = "estimate" in values.index

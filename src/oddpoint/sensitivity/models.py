@@ -13,10 +13,11 @@ from oddpoint import r
 from oddpoint.errors import OddpointError
 from oddpoint.rules.models.columns import labels_in, variable_cells
 from oddpoint.tables.expressions import write
+from oddpoint.tables.factors import Factor
 from oddpoint.tables.formula import Formula
 from oddpoint.tables.frames import find_columns
 from oddpoint.tables.responses import parse_family
-from oddpoint.tables.vectors import Factor, as_factor
+from oddpoint.tables.vectors import as_factor
 from oddpoint.wording import counted, listed, quoted
 
 Fitted: TypeAlias = "r.Lm | r.Glm | r.Lmer | r.Coxph"
@@ -98,7 +99,7 @@ def differences(first: Fitted, other: Fitted) -> Iterator[str]:
                 )
     learned = first.design.learned
     if rescaled := [name for name in learned if other.design.learned.get(name) != learned[name]]:
-        yield f"The scale of {listed(rescaled)} is taken from these rows, so it differs a little."
+        yield f"The constants of {listed(rescaled)} come from these rows, so the units differ."
 
 
 def incomparable(first: Fitted, other: Fitted, table: pd.DataFrame) -> list[str]:

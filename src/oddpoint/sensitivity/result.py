@@ -91,6 +91,8 @@ class Sensitivity:
             False: "The conclusion does not change. ",
             None: "The analysis gives no p-values, so compare the estimates yourself. ",
         }
+        if not self._compared:
+            return "The analysis gives no estimate on all rows, so there is nothing to compare."
         return head[self.conclusion_changes] + " ".join(self.findings("rows"))
 
     def findings(self, units: str) -> list[str]:
@@ -122,7 +124,9 @@ class Sensitivity:
         return self.table[column][term, ALL], self.table[column][term, rows]
 
     def _moved(self, term: str, rows: str) -> str:
-        return "from {} to {}".format(*(number(x) for x in self._pair("estimate", term, rows)))
+        before, after = self._pair("estimate", term, rows)
+        digits = next((d for d in range(4, 9) if number(before, d) != number(after, d)), 4)
+        return f"from {number(before, digits)} to {number(after, digits)}"
 
     def _change(self, term: str, rows: str) -> str:
         if (change := self.changed[term, rows]) == GONE:
