@@ -23,6 +23,7 @@ INTERNAL = {
     "Protocol": {"calls"},
     "Reference": {"at", "fit_for"},
     "Review": {"cases", "ids"},
+    "Sensitivity": {"as_json", "findings", "lacks_p_values"},
     "Lm": {"by_row", "coefficient_table", "in_place", "influence"},
     "Glm": {"by_row", "coefficient_table", "in_place", "influence"},
     "Lmer": {"by_row"},
