@@ -199,7 +199,8 @@ def usual_rule(options: Mapping[str, Any], method: str = TOGETHER) -> Rule:
 def _further(frame: pd.DataFrame, rule: Rule) -> dict[Hashable, Hashable]:
     """The rule's further columns, each with the table's spelling."""
     names = list(dict.fromkeys(rule.further_columns(frame)))
-    spelt = names and find_columns(names, list(frame.columns), f"the options of {rule.name!r}")
+    present = [*frame.columns, *rule.index_columns(frame)]
+    spelt = names and find_columns(names, present, f"the options of {rule.name!r}")
     return dict(zip(names, spelt, strict=True))
 
 

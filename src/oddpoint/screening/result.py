@@ -273,9 +273,7 @@ class Screening(Run, Exports):
     def ranked(self, most: int | None = None) -> Ints:
         """The positions of the flagged rows, the farthest past its cutoff first."""
         rows = np.flatnonzero(self.assessment.flagged)
-        score, cutoff = self.assessment.score[rows], self.assessment.cutoffs(self.sample, rows)
-        excess = score / cutoff if (cutoff > 0).all() else score - cutoff
-        return rows[np.argsort(-excess, kind="stable")[:most]]
+        return rows[np.argsort(-self.rule.urgency(self, rows), kind="stable")[:most]]
 
     def values(self, rows: Ints) -> Floats:
         """The screened columns of the rows at those positions, before any transform."""
