@@ -11,7 +11,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.order.quantiles import fences, hinges
+from oddpoint.numerics.order.quantiles import extremes, fences, hinges, whiskers
 from oddpoint.numerics.order.selection import OrderStatistics, outside
 from oddpoint.r._inputs import as_series, as_vector, column_labels, labelled, row_labels
 
@@ -66,7 +66,7 @@ def fivenum(x: Any, *, na_rm: bool = True) -> Floats:
     if sample.n < len(values) and not na_rm:
         return np.full(5, np.nan)
     box = hinges(sample)
-    lowest, highest = _extremes(sample)
+    lowest, highest = extremes(sample)
     return np.array([lowest, *box, highest])
 
 
@@ -130,7 +130,7 @@ def box_fields(
             limits = (-np.finfo(float).max, np.finfo(float).max)
         rows = outside(values, *limits)
     out = values[rows]
-    lowest, highest = _extremes(sample) if len(rows) == 0 else _whiskers(sample, out, limits)
+    lowest, highest = whiskers(sample, out, limits[0]) if limits and len(out) else extremes(sample)
     if limits is not None and (math.isnan(limits[0]) or math.isnan(limits[1])):
         # Against an undefined fence R cannot tell, and it lists each such value as missing.
         undecided = np.where((values < limits[0]) | (values > limits[1]), values, np.nan)
@@ -146,17 +146,3 @@ def box_fields(
         np.array([middle - notch, middle + notch]) if do_conf else None,
         out if labels is None else labelled(out, labels[rows]).rename(x.name),
     )
-
-
-def _extremes(sample: OrderStatistics) -> tuple[float, float]:
-    """As for the hinges, R halves a sum, which overflows for the largest doubles."""
-    lowest, highest = sample.at(0), sample.at(sample.n - 1)
-    return 0.5 * (lowest + lowest), 0.5 * (highest + highest)
-
-
-def _whiskers(sample: OrderStatistics, out: Floats, limits: Any) -> tuple[float, float]:
-    if len(out) == sample.n:
-        # R's range of no values.
-        return math.inf, -math.inf
-    below = int(np.count_nonzero(out < limits[0]))
-    return sample.at(below), sample.at(sample.n - 1 - (len(out) - below))

@@ -10,17 +10,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.moments.covariances import (
-    correlation,
-    covariance_between,
-    covariance_within,
-    cross_pairs,
-    pairwise,
-    rounded_roots,
-)
-from oddpoint.numerics.moments.groups import symmetric
-from oddpoint.numerics.moments.ranks import average_ranks, kendall_score
-from oddpoint.numerics.moments.sums import column_pairs, widen
+from oddpoint.numerics.moments.covariances import by_pairs, by_rows
 from oddpoint.r._inputs import (
     as_floats,
     as_matrix,
@@ -128,10 +118,12 @@ def _relate(x: Any, y: Any, use: str, method: str, *, correlate: bool) -> Any:
     given = [as_floats(x)] if y is None else [as_floats(x), as_floats(y, "y")]
     parts = [as_matrix(values, name) for values, name in zip(given, "xy", strict=False)]
     _check_rows(parts, use, row_labels(x), row_labels(y))
+    if use == _PAIRWISE and method != "pearson" and not correlate:
+        raise OddpointError(f"R has no pairwise {method} covariance; use='complete.obs' works.")
     if use == _PAIRWISE:
-        values, is_flat = _by_pairs(parts, method, correlate)
+        values, is_flat = by_pairs(parts, method, correlate)
     else:
-        n, values, is_flat = _by_rows(parts, "complete" in use, method, correlate)
+        n, values, is_flat = by_rows(parts, "complete" in use, method, correlate)
         if use == "complete.obs" and not (n and values.size):
             raise OddpointError("No row is complete; leave out the emptiest columns.")
     if is_flat:
@@ -156,51 +148,3 @@ def _check_rows(parts: list[Floats], use: str, x_labels: Any, y_labels: Any) -> 
             raise OddpointError(f"`{name}` is empty; use='everything' gives NaN for that.")
         if use == "all.obs" and np.isnan(part).any():
             raise OddpointError(f"`{name}` has missing values; use='complete.obs' drops the rows.")
-
-
-def _by_rows(
-    parts: list[Floats], drop_missing: bool, method: str, correlate: bool
-) -> tuple[int, Floats, bool]:
-    """The count of rows used, the result, and whether a correlation met a constant column."""
-    if method != "pearson":
-        if drop_missing:
-            is_complete = ~np.isnan(np.hstack(parts)).any(axis=1)
-            parts = [part[is_complete] for part in parts]
-        parts = [average_ranks(part) for part in parts]
-    x, y = parts[0], parts[-1]
-    p, q = x.shape[1], y.shape[1]
-    if method == "kendall":
-        n, values = len(x), np.reshape([kendall_score(a, b) for a in x.T for b in y.T], (p, q))
-        own = [kendall_score(a, a) for a in (*x.T, *y.T) if len(parts) == 2]
-        spreads = rounded_roots(widen(np.array(own)))
-    elif len(parts) == 2:
-        n, values, spreads = covariance_between(x, y, drop_missing=drop_missing)
-    else:
-        n, values = covariance_within(x, drop_missing=drop_missing)
-    if not correlate or n < 2:
-        return n, values, False
-    if len(parts) == 2:
-        return n, *correlation(values, spreads[:p], spreads[p:])
-    spreads = np.sqrt(values.diagonal())
-    values, is_flat = correlation(values, spreads, spreads)
-    np.fill_diagonal(values, 1)
-    return n, values, is_flat and p > 1
-
-
-def _by_pairs(parts: list[Floats], method: str, correlate: bool) -> tuple[Floats, bool]:
-    p, q = parts[0].shape[1], parts[-1].shape[1]
-    if len(parts) == 1:
-        columns, (left, right) = parts[0], column_pairs(p)
-    else:
-        columns, (left, right) = np.hstack(parts), cross_pairs(p, q)
-    if method == "pearson":
-        entries, is_flat = pairwise(columns, left, right, correlate=correlate)
-    elif correlate:
-        pairs = ([columns[:, [i]], columns[:, [j]]] for i, j in zip(left, right, strict=True))
-        _, results, flats = zip(
-            *(_by_rows(pair, True, method, True) for pair in pairs), strict=True
-        )
-        entries, is_flat = np.ravel(results), any(flats)
-    else:
-        raise OddpointError(f"R has no pairwise {method} covariance; use='complete.obs' works.")
-    return symmetric(entries[None], p)[0] if len(parts) == 1 else entries.reshape(p, q), is_flat

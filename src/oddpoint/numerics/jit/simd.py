@@ -1,7 +1,7 @@
 """SIMD: operations that let one kernel work on a vector register of doubles, or on one double.
 
-The functions here are the interpreted forms, in which a register holds a single float.
-``simd_compiled`` gives each a compiled form for ``WIDTH`` doubles. Arithmetic, ``abs``,
+The functions here say what happens to one double, and kernels that load registers run compiled
+only. ``simd_compiled`` gives each a compiled form for ``WIDTH`` doubles. Arithmetic, ``abs``,
 comparisons, ``&`` and ``|`` act element by element, and a float beside a register fills it.
 ``where`` and ``binade`` also take NumPy arrays here, and single floats in compiled code.
 """
@@ -40,11 +40,6 @@ def aligned_zeros(*shape: int) -> Floats:
     buffer = np.zeros(size + 2 * _CACHE_LINE)
     start = -(buffer.ctypes.data // buffer.itemsize) % _CACHE_LINE
     return buffer[start : start + size].reshape(shape)
-
-
-def register_size() -> int:
-    """How many doubles the running form handles at once."""
-    return 1
 
 
 def broadcast(x: Floats, row: int, column: int) -> Doubles:

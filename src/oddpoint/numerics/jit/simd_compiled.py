@@ -145,7 +145,6 @@ def register() -> None:
         type_callable(unary)(lambda _: lambda x: _DOUBLES if x == _DOUBLES else None)
         lower_builtin(unary, _DOUBLES)(_elementwise(emit))
 
-    _define(simd.register_size, lambda: types.int64, lambda *_: _INT64(WIDTH))
     _define(simd.broadcast, lambda x, row, column: _DOUBLES, _broadcast)
     _define(simd.load, lambda x, row, column: _DOUBLES, _load)
     _define(simd.gather, lambda x, row, column: _DOUBLES, _gather)

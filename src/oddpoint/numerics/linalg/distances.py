@@ -12,15 +12,7 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Codes, Floats, Ints, Rows, Table
 from oddpoint.numerics.jit.kernels import is_compiled, select, typed_kernel
-from oddpoint.numerics.jit.simd import (
-    aligned_zeros,
-    broadcast,
-    gather,
-    load,
-    padded,
-    register_size,
-    store,
-)
+from oddpoint.numerics.jit.simd import WIDTH, aligned_zeros, broadcast, gather, load, padded, store
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import add_rounded
@@ -112,21 +104,21 @@ def _quick_distances(
     ``references`` has each group's centre and then its inverse. A row is left NaN, for the plain
     form, if it has no group or ``quick.add`` is in doubt, as it is of anything not finite.
     """
-    p, step = x.shape[1], register_size()
+    p = x.shape[1]
     groups = len(references) // (p + 1)
     for start in range(0, len(x), _BATCH):
         rows = min(_BATCH, len(x) - start)
         for row in range(rows):
             own = min(max(codes[start + row], 0), groups - 1) * (p + 1)
-            for j in range(0, p, step):
+            for j in range(0, p, WIDTH):
                 store(deviations, row, j, gather(x, start + row, j) - load(references, own, j))
-            for j in range(0, p, step):
+            for j in range(0, p, WIDTH):
                 weighted = broadcast(deviations, row, 0) * load(references, own + 1, j)
                 for i in range(1, p):
                     entries = load(references, own + 1 + i, j)
                     weighted = weighted + broadcast(deviations, row, i) * entries
                 store(terms, row, j, weighted * load(deviations, row, j))
-        for row in range(0, rows, step):
+        for row in range(0, rows, WIDTH):
             high = gather(terms.T, 0, row) + 0.0
             low = zero = high - high
             is_sure = True

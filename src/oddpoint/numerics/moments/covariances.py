@@ -17,15 +17,56 @@ from oddpoint.numerics.moments.extended import (
     square_root,
     to_double,
 )
-from oddpoint.numerics.moments.groups import Moments, one_block
+from oddpoint.numerics.moments.groups import Moments, one_block, symmetric
+from oddpoint.numerics.moments.ranks import average_ranks, kendall_score
 from oddpoint.numerics.moments.sum_kernels import PRODUCTS
 from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs, widen
 
 
-def covariance_within(x: Floats, *, drop_missing: bool) -> tuple[int, Floats]:
-    """The number of rows used, and ``cov(x)``."""
-    n, moments, blanks = _moments(x, column_pairs(x.shape[1]), drop_missing)
-    return n, moments.cov[0] + blanks + blanks[:, None]
+def by_rows(
+    parts: list[Floats], drop_missing: bool, method: str, correlate: bool
+) -> tuple[int, Floats, bool]:
+    """The count of rows used, the result, and whether a correlation met a constant column."""
+    if method != "pearson":
+        if drop_missing:
+            is_complete = ~np.isnan(np.hstack(parts)).any(axis=1)
+            parts = [part[is_complete] for part in parts]
+        parts = [average_ranks(part) for part in parts]
+    x, y = parts[0], parts[-1]
+    p, q = x.shape[1], y.shape[1]
+    if method == "kendall":
+        n, values = len(x), np.reshape([kendall_score(a, b) for a in x.T for b in y.T], (p, q))
+        own = [kendall_score(a, a) for a in (*x.T, *y.T) if len(parts) == 2]
+        spreads = rounded_roots(widen(np.array(own)))
+    elif len(parts) == 2:
+        n, values, spreads = covariance_between(x, y, drop_missing=drop_missing)
+    else:
+        n, moments, blanks = _moments(x, column_pairs(p), drop_missing)
+        values = moments.cov[0] + blanks + blanks[:, None]
+    if not correlate or n < 2:
+        return n, values, False
+    if len(parts) == 2:
+        return n, *correlation(values, spreads[:p], spreads[p:])
+    spreads = np.sqrt(values.diagonal())
+    values, is_flat = correlation(values, spreads, spreads)
+    np.fill_diagonal(values, 1)
+    return n, values, is_flat and p > 1
+
+
+def by_pairs(parts: list[Floats], method: str, correlate: bool) -> tuple[Floats, bool]:
+    """The same result and warning, from the rows where both of two columns are present."""
+    p, q = parts[0].shape[1], parts[-1].shape[1]
+    if len(parts) == 1:
+        columns, (left, right) = parts[0], column_pairs(p)
+    else:
+        columns, (left, right) = np.hstack(parts), cross_pairs(p, q)
+    if method == "pearson":
+        entries, is_flat = pairwise(columns, left, right, correlate=correlate)
+    else:
+        pairs = ([columns[:, [i]], columns[:, [j]]] for i, j in zip(left, right, strict=True))
+        _, results, flats = zip(*(by_rows(pair, True, method, True) for pair in pairs), strict=True)
+        entries, is_flat = np.ravel(results), any(flats)
+    return symmetric(entries[None], p)[0] if len(parts) == 1 else entries.reshape(p, q), is_flat
 
 
 def covariance_between(x: Floats, y: Floats, *, drop_missing: bool) -> tuple[int, Floats, Floats]:

@@ -137,3 +137,15 @@ def median(ranked: Ranked) -> Any:
 def _last_rank(ranked: Ranked) -> Any:
     """n − 1, or 0 where there are no values."""
     return ranked.n - (ranked.n > 0)
+
+
+def extremes(sample: OrderStatistics) -> tuple[float, float]:
+    """The least and greatest value. As for the hinges, R halves a sum, which can overflow."""
+    lowest, highest = sample.at(0), sample.at(sample.n - 1)
+    return 0.5 * (lowest + lowest), 0.5 * (highest + highest)
+
+
+def whiskers(sample: OrderStatistics, out: Floats, lower_fence: float) -> tuple[float, float]:
+    """The range of the values that are not ``out``; of no values, R's is from Inf to -Inf."""
+    below, inside = int(np.count_nonzero(out < lower_fence)), sample.n - len(out)
+    return (sample.at(below), sample.at(below + inside - 1)) if inside else (math.inf, -math.inf)
