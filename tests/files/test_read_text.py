@@ -212,3 +212,11 @@ def test_numbers_are_correctly_rounded(tmp_path_factory, numbers):
     for mark in ".,":
         path.write_text("g;x\n" + "".join(f"a;{n.replace('.', mark)}\n" for n in numbers))
         assert read_table(path)["x"].tolist() == list(map(float, numbers))
+
+
+@pytest.mark.parametrize("names", [["mass\n(g)", "id"], ["id", "mass\n(g)"]])
+def test_a_name_may_run_over_two_lines(tmp_path, names):
+    header = ",".join(f'"{name}"' for name in names)
+    (tmp_path / "t.csv").write_bytes(f"{header}\n1,2\n3,4\n5,6\n".encode())
+    table = read_table(tmp_path / "t.csv")
+    assert table.to_dict("list") == {names[0]: [1, 3, 5], names[1]: [2, 4, 6]}

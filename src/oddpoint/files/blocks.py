@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -34,14 +35,15 @@ class Body:
         self.tail: list[Row] = []
         self.empty_rows = 0
 
-    def tables(self, chunks: Iterable[bytes]) -> Iterator[pa.Table]:
-        """Parse the whole file, given as UTF-8 with "\\n" line ends. Yields at least one table."""
-        line, block = 1, b""
-        for chunk in without_lines(chunks, self._request.skip, self.skipped):
+    def tables(self, text: IO[str], size: int) -> Iterator[pa.Table]:
+        """Parse the file, about `size` characters at a time. Yields at least one table."""
+        line, block, skip = self._dialect.offset + 1, b"", self._request.skip
+        for above in range(1, line):
+            if text.readline() != "\n" and above in skip:
+                self.skipped[above] = "as asked"
+        chunks = iter(lambda: text.read(size).encode(), b"")
+        for chunk in without_lines(chunks, line, skip, self.skipped):
             cut = block.rfind(b"\n", 0, max(0, len(block) - _TAIL_BYTES)) + 1
-            if line <= self._dialect.offset:
-                line, block = self._skip_header(line, block + chunk)
-                continue
             whole = self._unescaped(block[:cut])
             if (quote := open_quote(whole, self._dialect.sep)) is not None:
                 whole = whole[: whole.rfind(b"\n", 0, quote) + 1]
@@ -51,16 +53,10 @@ class Body:
             elif len(block) > _MAX_RECORD_BYTES:
                 raise _unclosed(line)
             block = block[len(whole) :] + chunk
-        block = self._unescaped(block)
+        block = self._unescaped(block + b"\n")
         if (quote := open_quote(block, self._dialect.sep)) is not None:
             raise _unclosed(line + block.count(b"\n", 0, quote))
         yield self._parse(self._without_notes(block, line), line)
-
-    def _skip_header(self, line: int, block: bytes) -> tuple[int, bytes]:
-        start = 0
-        while line <= self._dialect.offset and (end := block.find(b"\n", start)) >= 0:
-            line, start = line + 1, end + 1
-        return line, block[start:]
 
     def _unescaped(self, block: bytes) -> bytes:
         return block.replace(b'\\"', b'""') if self._dialect.backslashes else block
@@ -107,6 +103,7 @@ class Body:
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=self._nulls,
                 strings_can_be_null=True,
+                check_utf8=False,
                 quoted_strings_can_be_null=self._dialect.quotes_all,
             ),
         )
@@ -162,10 +159,10 @@ class Body:
 
 
 def without_lines(
-    chunks: Iterable[bytes], lines: frozenset[int], skipped: dict[int, str]
+    chunks: Iterable[bytes], line: int, lines: frozenset[int], skipped: dict[int, str]
 ) -> Iterator[bytes]:
-    """The text with those lines emptied, so that the others keep their numbers."""
-    line, last = 1, max(lines, default=0)
+    """The text from `line` on with those `lines` emptied, so that others keep their numbers."""
+    last = max(lines, default=0)
     for chunk in chunks:
         if line <= last:
             parts = chunk.split(b"\n")

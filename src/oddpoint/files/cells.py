@@ -22,8 +22,6 @@ class Evidence:
     filled: bool = False
     missing: bool = False
     logical: bool = True
-    #: Some cell is a number, and not only a spelling of a missing one.
-    numbered: bool = False
     #: The decimal marks under which every cell is a number, and those under which it is whole.
     marks: frozenset[str] = _BOTH
     whole: frozenset[str] = _BOTH
@@ -60,7 +58,6 @@ class Evidence:
             filled=self.filled or later.filled,
             missing=self.missing or later.missing,
             logical=self.logical and later.logical,
-            numbered=self.numbered or later.numbered,
             marks=self.marks & later.marks,
             whole=self.whole & later.whole,
             code=self.code or later.code,
@@ -119,7 +116,7 @@ class Cells:
             self._numbers[mark] = self._parse(mark) if fits else None
         return self._numbers[mark]
 
-    def survey(self, first_row: int, *, is_label: bool) -> Evidence:
+    def evidence(self, first_row: int, *, is_label: bool) -> Evidence:
         """The readings that these cells allow."""
         point = self.numbers(".")
         if point is None or is_label or point.null_count == len(point):
@@ -147,7 +144,6 @@ class Cells:
             filled=True,
             missing=values.null_count > 0,
             logical=False,
-            numbered=values.null_count < len(values),
             marks=frozenset(readings),
             whole=frozenset(whole),
             code=overflows or (bool(whole) and self._has_leading_zeros()),
@@ -156,20 +152,21 @@ class Cells:
             sums=(_sum(readings.get(".")), _sum(readings.get(","))),
             count=len(values) - values.null_count,
         )
-        if len(readings) == 2 and readings["."] is not readings[","]:
-            row = pc.index(pc.match_substring_regex(self._trimmed, "[.,]"), True).as_py()
-            if row >= 0:
-                doubt = self._trimmed[row].as_py(), first_row + row
-                hundreds = _any(pc.match_substring_regex(self._trimmed, "^-?[0-9]{3}$"))
-                return replace(evidence, doubt=doubt, hundreds=hundreds)
-        other = spelling.OTHER_MARK[next(iter(readings))]
-        if len(readings) == 1 and self._has(other):
-            has_other = pc.and_(pc.match_substring(self._trimmed, other), pc.is_valid(values))
-            if (row := pc.index(has_other, True).as_py()) >= 0:
-                cells = self._trimmed.filter(has_other)
-                grouped = _any(pc.invert(spelling.is_number(cells, other)))
-                return replace(evidence, doubt=(cells[0].as_py(), first_row + row), grouped=grouped)
-        return evidence
+        if len(readings) == 2 and readings["."] is readings[","]:
+            return evidence
+        marks = ".," if len(readings) == 2 else spelling.OTHER_MARK[next(iter(readings))]
+        if not self._has(*marks):
+            return evidence
+        doubtful = pc.and_(pc.match_substring_regex(self._trimmed, f"[{marks}]"), values.is_valid())
+        if (row := pc.index(doubtful, True).as_py()) < 0:
+            return evidence
+        cells = self._trimmed.filter(doubtful)
+        return replace(
+            evidence,
+            doubt=(cells[0].as_py(), first_row + row),
+            hundreds=_any(pc.match_substring_regex(self._trimmed, "^-?[0-9]{3}$")),
+            grouped=len(marks) == 1 and _any(pc.invert(spelling.is_number(cells, marks))),
+        )
 
     @cached_property
     def _trial(self) -> "Cells":
@@ -193,9 +190,8 @@ class Cells:
         if not self._na and not self._has(other, "x", "X", "(", " "):  # Arrow would take 0x1A.
             cells = _without(self._raw, pc.equal(pc.binary_length(self._raw), 0))
             plain = _cast(cells if mark == "." else pc.replace_substring(cells, ",", "."))
-            if plain is not None and not self._has("n", "N", "+"):
-                return plain
-            if plain is not None and plain.type == pa.float64() and _has_fraction(plain):
+            # A whole number with a plus sign, or beside "nan", would have become a double.
+            if plain is not None and (not self._has("n", "N", "+") or _has_fraction(plain)):
                 return plain
         cells = self._trimmed
         cells = _without(cells, spelling.is_missing(cells))
@@ -263,7 +259,7 @@ def _without(cells: pa.ChunkedArray, mask: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _has_fraction(values: pa.ChunkedArray) -> bool:
-    first = values[:1000]
+    first = values[:1000].cast(pa.float64(), safe=False)
     return _any(pc.greater(first, pc.floor(first)))
 
 

@@ -1,7 +1,7 @@
 """The lines that close a table and are not observations: notes, and rows of totals or means."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 from oddpoint.files.records import Row
 from oddpoint.files.request import Request, Unreadable
@@ -96,11 +96,11 @@ def _first_summary(rows: Sequence[Row], head: Sequence[Row]) -> int | None:
 
 
 def check_no_totals(
-    tail: Sequence[Row], totals: Callable[[int], tuple[float, int, str] | None], request: Request
+    tail: Sequence[Row], totals: Mapping[int, tuple[float, int, str]], request: Request
 ) -> None:
     """Refuse closing rows that start with the sums of the rest, or with their means and no label.
 
-    `totals` gives the sum, count and decimal mark of the column at a position, or None for text.
+    `totals` has the sum, count and decimal mark of each column of numbers, by position.
     """
     labelled = [i for i, row in enumerate(tail) if row.cells[0]]
     lacks_label = _FEWEST_SUMMED <= len(labelled) == labelled[-1] + 1 < len(tail)
@@ -111,10 +111,10 @@ def check_no_totals(
     for j, cell in enumerate(tail[start].cells):
         if not cell:
             continue
-        if not (found := totals(j)):
+        if j not in totals:
             is_labelled = True
             continue
-        total, count, mark = found
+        total, count, mark = totals[j]
         texts = [readings(row.cell(j)) for row in tail]
         values = [float(text.get(mark) or next(iter(text.values()), 0)) for text in texts]
         total, count = total - sum(values[start:]), count - sum(map(bool, texts[start:]))

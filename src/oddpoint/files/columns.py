@@ -1,21 +1,39 @@
-"""Choosing each column's type from the evidence, and assembling the DataFrame."""
+"""Type inference for text files and sheets, and the assembly of any format's DataFrame."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent import futures
-from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
 from oddpoint.files.cells import Cells, Evidence
-from oddpoint.files.request import CHANGED, Unreadable
+from oddpoint.files.closing import check_no_totals
+from oddpoint.files.records import Row
+from oddpoint.files.request import CHANGED, Request, Unreadable, find_names
 from oddpoint.wording import option
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 #: Below this many rows, starting threads costs more than it saves.
 _PARALLEL_ROWS = 20_000
+
+
+class Ready(NamedTuple):
+    """A column that needs no reading, with what it tells of the table's decimal mark and totals."""
+
+    values: Any
+    evidence: Evidence
+
+    @classmethod
+    def of_numbers(cls, values: Any, total: float, count: int, marks: str = ".,") -> "Ready":
+        """`count` numbers that add up to `total`, and were spelled to suit those decimal marks."""
+        fit, sums = frozenset(marks), (total, total)
+        return cls(values, Evidence(filled=True, logical=False, marks=fit, sums=sums, count=count))
+
+
+Column = Cells | Ready
 
 
 @dataclass(frozen=True)
@@ -27,8 +45,10 @@ class Reading:
     mark: str = "."
     levels: tuple[str, ...] = ()
 
-    def apply(self, cells: Cells) -> Any:
+    def apply(self, cells: Column) -> Any:
         """The values, as an array that pandas takes for a column."""
+        if isinstance(cells, Ready):
+            return cells.values
         if self.kind == "text":
             return cells.text.to_pandas().array
         if self.kind == "levels":
@@ -39,6 +59,78 @@ class Reading:
         if self.kind == "real":
             values = values.cast(pa.float64(), safe=False)
         return to_pandas(values, nullable=self.nullable)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Everything that must be known of a whole table before any row of it can be typed."""
+
+    #: By position: the name and reading of each column to return.
+    columns: dict[int, tuple[str, Reading]]
+    attrs: dict[str, Any]
+
+    def select(self, wanted: Sequence[str] | None) -> "Schema":
+        """The schema of those columns and the row names, or of all."""
+        if wanted is None:
+            return self
+        places = {name: j for j, (name, _) in self.columns.items()}
+        names = ["", *find_names(wanted, [name for name in places if name], "column")]
+        return replace(
+            self, columns={places[n]: self.columns[places[n]] for n in names if n in places}
+        )
+
+    def frame(self, cells: Sequence[Column], rows: range) -> pd.DataFrame:
+        """The values of the rows with those numbers."""
+        values = map_columns(lambda j: self.columns[j][1].apply(cells[j]), self.columns, len(rows))
+        names = [name for name, _ in self.columns.values()]
+        frame = assemble(dict(zip(names, values, strict=True)), len(rows), rows.start)
+        frame.attrs = self.attrs
+        return frame
+
+
+def evidence_of(
+    cells: Sequence[Column], rows: range, names: Sequence[str], request: Request
+) -> list[Evidence]:
+    """What each column's cells in those rows allow."""
+
+    def evidence(j: int) -> Evidence:
+        if isinstance(column := cells[j], Ready):
+            return column.evidence
+        return column.evidence(rows.start, is_label=request.is_label(names[j]))
+
+    return map_columns(evidence, range(len(cells)), len(rows))
+
+
+def infer_schema(
+    names: Sequence[str],
+    evidence: Sequence[Evidence],
+    tail: Sequence[Row],
+    source: dict[str, Any],
+    request: Request,
+    pointed: Collection[int] = (),
+) -> Schema:
+    """Choose each column's type, and refuse a `tail` that holds the totals of the other rows.
+
+    The columns at the positions `pointed` have decimal points, whatever the others have.
+    """
+    kept = _kept_columns(names, evidence)
+    measured = {j for j, name in kept.items() if name and not request.is_label(name)}
+    agreed = _agreed_mark([evidence[j] for j in measured.difference(pointed)])
+    sep = "," if len(names) == 1 and "sep" in source else source.get("sep", "")
+    columns, totals, used = {}, {}, []
+    for j, name in kept.items():
+        found, decimal = evidence[j], "." if j in pointed else request.decimal
+        reading = _reading(name, found, request.is_label(names[j]), decimal, agreed, sep)
+        if not name and reading.kind == "real":  # Row names "1.1" and "1.10" are different labels.
+            reading = Reading("text")
+        columns[j] = name, reading
+        if j in measured and reading.kind in ("whole", "real"):
+            totals[j] = found.sums[reading.mark == ","], found.count, reading.mark
+        if found.doubt and reading.kind != "text":
+            used.append(reading.mark)
+    check_no_totals(tail, totals, request)
+    decimal = request.decimal or agreed or next(iter(used), None)
+    return Schema(columns, {"source": source | {"decimal": decimal or "."}, "decimal": decimal})
 
 
 def to_pandas(values: pa.ChunkedArray, *, nullable: bool) -> Any:
@@ -55,9 +147,8 @@ def masked_type(kind: pa.DataType) -> Any:
     return pd.BooleanDtype() if pa.types.is_boolean(kind) else None
 
 
-def file_mark(columns: Iterable[Evidence]) -> str | None:
+def _agreed_mark(columns: Sequence[Evidence]) -> str | None:
     """The decimal mark that a table's unambiguous numbers agree on, if there is one."""
-    columns = list(columns)
     sure = [column for column in columns if column.is_sure]
     marks = {mark for column in sure if not column.is_choices for mark in column.marks}
     marks = marks or {column.leaning for column in columns if column.leaning}
@@ -65,31 +156,25 @@ def file_mark(columns: Iterable[Evidence]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def choose_reading(
-    name: str,
-    evidence: Evidence,
-    *,
-    is_label: bool,
-    decimal: str | None,
-    agreed: str | None,
-    sep: str,
+def _reading(
+    name: str, evidence: Evidence, is_label: bool, decimal: str | None, agreed: str | None, sep: str
 ) -> Reading:
-    """The type of one column.
-
-    `decimal` is the mark that the caller stated, and `agreed` that of `file_mark`.
-    """
+    """The type of one column. `decimal` is the mark that is stated, and `agreed` the table's."""
     if not evidence.filled:
         return Reading("text" if is_label else "real")
     if evidence.logical:
         return Reading("logical", evidence.missing)
     marks = evidence.marks & {decimal} if decimal else evidence.marks
-    if not marks or not evidence.numbered or (evidence.is_choices and (decimal or agreed) == "."):
+    if not marks or not evidence.count or (evidence.is_choices and (decimal or agreed) == "."):
         return Reading("text")
     if is_label:
         return _label_reading(evidence, max(marks))
     mark = max(marks)
     if len(marks) == 2 and evidence.doubt:
-        mark = agreed or _usual_mark(name, evidence.doubt, evidence.hundreds, sep)
+        # The mark that goes with the separator, if the cells give no reason to doubt it.
+        mark = agreed or ("," if sep == ";" else ".")
+        if not agreed and (mark not in evidence.doubt[0] or (evidence.hundreds and sep != ",")):
+            raise _in_doubt(name, evidence.doubt)
     elif evidence.doubt and not (decimal or evidence.is_sure or mark == agreed):
         if agreed:
             return Reading("text")
@@ -98,14 +183,6 @@ def choose_reading(
     if mark not in evidence.whole:
         return Reading("real", mark=mark)
     return Reading("text") if evidence.code else Reading("whole", evidence.missing, mark)
-
-
-def _usual_mark(name: str, doubt: tuple[str, int], hundreds: bool, sep: str) -> str:
-    """The mark that goes with this separator, if the cells give no reason to doubt it."""
-    usual = "," if sep == ";" else "."
-    if usual in doubt[0] and (sep == "," or not hundreds):
-        return usual
-    raise _in_doubt(name, doubt)
 
 
 def _in_doubt(name: str, doubt: tuple[str, int]) -> Unreadable:
@@ -131,18 +208,18 @@ def _label_reading(evidence: Evidence, mark: str) -> Reading:
     )
 
 
-def kept_columns(names: Sequence[str], filled: Sequence[bool]) -> dict[int, str]:
+def _kept_columns(names: Sequence[str], evidence: Sequence[Evidence]) -> dict[int, str]:
     """The position and name of each column that has a name or values.
 
     An unnamed first column keeps the name "": it holds the row names.
     """
     kept: dict[int, str] = {}
     for position, name in enumerate(names):
-        if not name and filled[position] and kept:
+        if not name and evidence[position].filled and kept:
             name = f"V{position + 1}"
             while name in names:
                 name += "_"
-        if name or filled[position]:
+        if name or evidence[position].filled:
             kept[position] = name
     return kept
 

@@ -1,232 +1,81 @@
-"""Reading CSV and its relatives, whole or in batches."""
+"""Reading CSV and its relatives. A table that is read whole is a stream of one block."""
 
 import codecs
 import gzip
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import IO, Any, cast
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import IO, Any, NamedTuple
 
 import charset_normalizer
-import pandas as pd
 import pyarrow as pa
 
 from oddpoint.files.blocks import Body, without_lines
 from oddpoint.files.cells import Cells, Evidence
-from oddpoint.files.closing import check_no_totals
-from oddpoint.files.columns import (
-    Reading,
-    assemble,
-    choose_reading,
-    file_mark,
-    kept_columns,
-    map_columns,
-)
+from oddpoint.files.columns import Column, Schema, evidence_of, infer_schema
 from oddpoint.files.dialect import Dialect, sniff
 from oddpoint.files.layout import listed_lines
 from oddpoint.files.records import open_quote
-from oddpoint.files.request import (
-    CHANGED,
-    Progress,
-    Request,
-    Unreadable,
-    check_size,
-    find_names,
-    read_within_limit,
-)
-from oddpoint.files.wide import Plain, plain_columns
+from oddpoint.files.request import Parts, Request, Unreadable, check_size, read_within_limit
+from oddpoint.files.wide import plain_columns
 
 BLOCK_BYTES = 2**23
 _HEAD_BYTES = 2**20
 #: The layout is judged from more than that if it takes more to get this many lines.
 _HEAD_LINES = 6
-_Columns = Mapping[int, Cells | Plain]
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """Everything that must be known of the whole file before any row of it can be typed."""
-
-    #: By position: the name and reading of each column to return.
-    columns: dict[int, tuple[str, Reading]]
-    source: dict[str, Any]
-    #: The decimal mark, if it was stated or the numbers agree on it.
-    decimal: str | None
-
-    def frame(self, cells: _Columns, rows: int, first_row: int = 1) -> pd.DataFrame:
-        def read(j: int) -> Any:
-            column = cells[j]
-            return column.values if isinstance(column, Plain) else self.columns[j][1].apply(column)
-
-        values = map_columns(read, self.columns, rows)
-        names = [name for name, _ in self.columns.values()]
-        frame = assemble(dict(zip(names, values, strict=True)), rows, first_row)
-        frame.attrs = {"source": dict(self.source), "decimal": self.decimal}
-        return frame
-
-    def texts(self, table: pa.Table) -> dict[str, pa.ChunkedArray]:
-        return {name: table.column(j) for j, (name, _) in self.columns.items()}
+class _Block(NamedTuple):
+    columns: list[Column]
+    rows: range
 
 
-def read(request: Request) -> pd.DataFrame:
-    """The whole table."""
-    content = _content(request)
-    encoding = request.encoding or _encoding(content)
-    dialect = _dialect(*_head(io.BytesIO(content)), encoding, request)
-    body = Body(dialect, request)
-    table = _whole(body, content, encoding)
-    del content
-    cells = _all_cells(table, dialect, request)
-    evidence = _survey(cells, table.num_rows, 1, dialect, request)
-    plan = _plan(evidence, dialect, encoding, body, request)
-    _memory(request)["whole"] = plan, dialect
-    return plan.frame(cells, table.num_rows)
+def read(request: Request) -> Parts:
+    """The table, whole or a block at a time, after a pass that infers the column types."""
+    status = request.path.stat()
+    size, version = status.st_size, (request.path.resolve(), status.st_mtime_ns)
+    file = _remembered(request, size, version) if request.streamed else _TextFile(request)
+    total = size if file.schema else 2 * size
+    body = Body(file.dialect, request)
+    blocks: Iterable[_Block] = file.blocks(body, lambda done: request.progress(done, total))
+    if not request.streamed:
+        blocks = list(blocks)
+    if file.schema is None:
+        file.schema = file.infer(blocks, body)
+        if request.streamed:
+            blocks = file.blocks(body, lambda done: request.progress(size + done, total))
+    schema = file.schema.select(request.columns)
+    typed = file.tables(Body(file.dialect, request, as_typed=True), lambda _: None)
+
+    def texts() -> dict[str, pa.ChunkedArray]:
+        table = next(typed)
+        return {name: table.column(j) for j, (name, _) in schema.columns.items()}
+
+    for block in blocks:
+        yield schema.frame(*block), texts
 
 
-def _whole(body: Body, content: bytes, encoding: str) -> pa.Table:
-    return pa.concat_tables(body.tables(_utf8_chunks(io.BytesIO(content), encoding)))
+def as_text(file: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
+    """The file's text, with "\\n" for every kind of line end, and past any byte-order mark."""
+    text = io.TextIOWrapper(_decompressed(file), encoding)
+    if text.read(1) != "\ufeff":
+        text.seek(0)
+    return text
 
 
-def read_text(request: Request) -> str:
-    """The whole file, with "\\n" after every line."""
-    content = _content(request)
-    encoding = request.encoding or _encoding(content)
-    return b"".join(_utf8_chunks(io.BytesIO(content), encoding)).decode()
-
-
-def with_text(
-    request: Request, *, streamed: bool
-) -> Iterator[tuple[pd.DataFrame, dict[str, pa.ChunkedArray]]]:
-    """The table, whole or in batches, beside its cells as they were typed."""
-    if streamed:
-        yield from _stream(request).with_text()
-        return
-    memory = _memory(request)
-    if "whole" not in memory:
-        read(request)
-    if "whole" not in memory:
-        raise Unreadable(CHANGED)
-    (plan, dialect), content = memory["whole"], _content(request)
-    table, typed = (
-        _whole(Body(dialect, request, as_typed=as_typed), content, plan.source["encoding"])
-        for as_typed in (False, True)
-    )
-    yield plan.frame(_all_cells(table, dialect, request), table.num_rows), plan.texts(typed)
-
-
-def batches(
-    request: Request, columns: Sequence[str] | None, progress: Progress | None
-) -> Iterator[pd.DataFrame]:
-    """The table a block at a time, after a pass that settles the column types."""
-    return _stream(request).batches(columns, progress)
-
-
-class _Stream:
-    """A file that is read in passes. It remembers the first, which surveys every cell."""
-
-    def __init__(self, request: Request) -> None:
-        self._request = request
-        with request.path.open("rb") as file:
-            head, is_cut = _head(_decompressed(file))
-        self._encoding = request.encoding or _encoding(_whole_characters(head) if is_cut else head)
-        self._dialect = _dialect(head, is_cut, self._encoding, request)
-        self._plan: _Plan | None = None
-
-    def batches(
-        self, columns: Sequence[str] | None, progress: Progress | None
-    ) -> Iterator[pd.DataFrame]:
-        size = self._request.path.stat().st_size
-        before = 0 if self._plan else size
-
-        def report(done: int) -> None:
-            if progress:
-                progress(done, before + size)
-
-        plan = self._plan = self._plan or self._settle(report)
-        if columns is not None:
-            places = {name: j for j, (name, _) in plan.columns.items()}
-            names = find_names(columns, [name for name in places if name], "column")
-            chosen = [places[name] for name in ["", *names] if name in places]
-            plan = replace(plan, columns={j: plan.columns[j] for j in chosen})
-        for table, first_row, done in self._pass(Body(self._dialect, self._request)):
-            yield plan.frame(_cells(table, plan.columns, self._request), table.num_rows, first_row)
-            report(before + done)
-
-    def with_text(self) -> Iterator[tuple[pd.DataFrame, dict[str, pa.ChunkedArray]]]:
-        plan = self._plan = self._plan or self._settle(lambda _: None)
-        typed = self._pass(Body(self._dialect, self._request, as_typed=True))
-        for frame, (table, _, _) in zip(self.batches(None, None), typed, strict=True):
-            if len(frame):
-                yield frame, plan.texts(table)
-
-    def _settle(self, report: Callable[[int], None]) -> _Plan:
-        body = Body(self._dialect, self._request)
-        evidence = [Evidence()] * len(self._dialect.names)
-        for table, first_row, done in self._pass(body):
-            cells = _cells(table, range(table.num_columns), self._request)
-            found = _survey(cells, table.num_rows, first_row, self._dialect, self._request)
-            evidence = [earlier & later for earlier, later in zip(evidence, found, strict=True)]
-            report(done)
-        return _plan(evidence, self._dialect, self._encoding, body, self._request)
-
-    def _pass(self, body: Body) -> Iterator[tuple[pa.Table, int, int]]:
-        """Each block's cells, the number of its first row, and the bytes read so far."""
-        first_row = 1
-        with self._request.path.open("rb") as file:
-            for table in body.tables(_utf8_chunks(_decompressed(file), self._encoding)):
-                yield table, first_row, file.tell()
-                first_row += table.num_rows
-
-
-def _stream(request: Request) -> _Stream:
-    memory = _memory(request)
-    if "stream" not in memory:
-        memory["stream"] = _Stream(replace(request, path=request.path.resolve()))
-    return cast(_Stream, memory["stream"])
-
-
-def _memory(request: Request) -> dict[str, Any]:
-    """What surveys found in this version of the file, so that a later pass need not repeat them."""
-    path, status = request.path.resolve(), request.path.stat()
-    return _memory_of(replace(request, path=path), status.st_size, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=8)
-def _memory_of(*_version: object) -> dict[str, Any]:
-    return {}
-
-
-def _decompressed(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
-    return gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-
-
-def _content(request: Request) -> bytes:
-    check_size(request.path.stat().st_size)
+def encoding_of(request: Request) -> str:
+    """The encoding of the whole file, or of the start of one that is streamed."""
     with request.path.open("rb") as file:
-        stream = _decompressed(file)
-        return file.read() if stream is file else read_within_limit(stream)
-
-
-def _head(stream: IO[bytes] | gzip.GzipFile) -> tuple[bytes, bool]:
-    """The start of a file, and whether more follows."""
-    head = stream.read(_HEAD_BYTES)
-    while max(map(head.count, b"\r\n")) < _HEAD_LINES and len(head) < BLOCK_BYTES:
-        if not (more := stream.read(_HEAD_BYTES)):
-            break
-        head += more
-    return head, bool(stream.read(1))
-
-
-def _whole_characters(head: bytes) -> bytes:
-    """The start of a file, cut where no UTF-8 or UTF-16 character is split."""
-    end = len(head)
-    while end and (end % 2 or head[end - 1] >= 0x80):
-        end -= 1
-    return head[:end]
-
-
-def _encoding(content: bytes) -> str:
+        if request.streamed:
+            content = _decompressed(file).read(_HEAD_BYTES)
+            if len(content) == _HEAD_BYTES:  # It must not end within a UTF-8 or UTF-16 character.
+                content = content.rstrip(bytes(range(0x80, 0x100)))
+                content = content[: len(content) // 2 * 2]
+        else:
+            check_size(request.path.stat().st_size)
+            content = read_within_limit(_decompressed(file))
+    if request.encoding:
+        return request.encoding
     # Judging by one character leaves validity to decide, in the order UTF-8, Windows-1252.
     # Statistics over a few accented labels pick wrongly.
     match = charset_normalizer.from_bytes(
@@ -245,88 +94,65 @@ def _encoding(content: bytes) -> str:
     return codecs.lookup(match.encoding).name
 
 
-def _dialect(head: bytes, is_cut: bool, encoding: str, request: Request) -> Dialect:
-    text = codecs.getincrementaldecoder(encoding)().decode(head).removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    content = b"".join(without_lines([text.encode()], request.skip, {}))
-    if is_cut and b"\n" in content:  # It ends within a record.
+class _TextFile:
+    """What is known of a file: its encoding and dialect, and after one pass its column types."""
+
+    def __init__(self, request: Request) -> None:
+        self._request, self._path = request, request.path.resolve()
+        self._encoding = encoding_of(request)
+        with self._path.open("rb") as file, as_text(file, self._encoding) as text:
+            self.dialect = _dialect(text, request)
+        self.schema: Schema | None = None
+
+    def tables(self, body: Body, report: Callable[[int], object]) -> Iterator[pa.Table]:
+        """One pass over the cells. It reports the bytes that are done."""
+        with self._path.open("rb") as file, as_text(file, self._encoding) as text:
+            tables = body.tables(text, BLOCK_BYTES)
+            for table in tables if self._request.streamed else [pa.concat_tables(tables)]:
+                yield table
+                report(file.tell())
+
+    def blocks(self, body: Body, report: Callable[[int], object]) -> Iterator[_Block]:
+        """The same as columns to be read, with the numbers of their rows."""
+        request, rows = self._request, range(1)
+        cells = partial(Cells, na=request.na, guarded=True)
+        for table in self.tables(body, report):
+            plain = {} if request.streamed else plain_columns(table, self.dialect.names, request)
+            rows = range(rows.stop, rows.stop + table.num_rows)
+            yield _Block([plain.get(j) or cells(c) for j, c in enumerate(table.columns)], rows)
+
+    def infer(self, blocks: Iterable[_Block], body: Body) -> Schema:
+        """The column types that suit every block."""
+        request, names, header = self._request, self.dialect.names, self.dialect.top.header
+        evidence: list[Evidence] = []
+        for block in blocks:
+            found = evidence_of(*block, names, request)
+            evidence = list(map(Evidence.__and__, evidence, found)) or found
+        source = {
+            "sep": self.dialect.sep,
+            "encoding": self._encoding,
+            "header": header.line if header else 0,
+            "skipped": listed_lines(body.skipped),
+            "empty_rows": body.empty_rows,
+        }
+        return infer_schema(names, evidence, body.tail, source, request)
+
+
+@lru_cache(maxsize=8)
+def _remembered(request: Request, *_version: object) -> _TextFile:
+    """A stream is read in several passes, which need not all infer its types."""
+    return _TextFile(request)
+
+
+def _decompressed(file: io.BufferedReader) -> Any:
+    return gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+
+
+def _dialect(text: IO[str], request: Request) -> Dialect:
+    head = text.read(_HEAD_BYTES)
+    head += "".join(text.readline(2 * _HEAD_BYTES) for _ in range(head.count("\n"), _HEAD_LINES))
+    content = b"".join(without_lines([head.encode()], 1, request.skip, {}))
+    if text.read(1) and b"\n" in content:  # It ends within a record.
         end = open_quote(content, request.sep or ",") or len(content)
         content = content[: content.rfind(b"\n", 0, end) + 1]
     return sniff(content.decode(), request)
-
-
-def _utf8_chunks(stream: IO[bytes] | gzip.GzipFile, encoding: str) -> Iterator[bytes]:
-    """The file as UTF-8 with "\\n" after every line."""
-    chunks: Iterator[bytes] = iter(lambda: stream.read(BLOCK_BYTES), b"")
-    if codecs.lookup(encoding).name != "utf-8":
-        chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
-    previous = b""
-    for chunk in chunks:
-        ending = chunk[-1:]
-        if previous in (b"", b"\r"):
-            chunk = chunk.removeprefix(b"\n" if previous else codecs.BOM_UTF8)
-        yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
-        previous = ending
-    if previous not in (b"\n", b"\r"):
-        yield b"\n"
-
-
-def _cells(table: pa.Table, positions: Iterable[int], request: Request) -> dict[int, Cells]:
-    return {j: Cells(table.column(j), request.na, guarded=True) for j in positions}
-
-
-def _all_cells(table: pa.Table, dialect: Dialect, request: Request) -> _Columns:
-    plain, positions = plain_columns(table, dialect.names, request), range(table.num_columns)
-    others = _cells(table, (j for j in positions if j not in plain), request)
-    return {j: plain.get(j) or others[j] for j in positions}
-
-
-def _survey(
-    cells: _Columns, rows: int, first_row: int, dialect: Dialect, request: Request
-) -> list[Evidence]:
-    def survey(j: int) -> Evidence:
-        if isinstance(column := cells[j], Plain):
-            return column.evidence
-        return column.survey(first_row, is_label=request.is_label(dialect.names[j]))
-
-    return map_columns(survey, cells, rows)
-
-
-def _plan(
-    evidence: list[Evidence], dialect: Dialect, encoding: str, body: Body, request: Request
-) -> _Plan:
-    names = kept_columns(dialect.names, [column.filled for column in evidence])
-    measured = {j for j, name in names.items() if name and not request.is_label(name)}
-    agreed = file_mark(evidence[j] for j in measured)
-    columns = {}
-    for j, name in names.items():
-        reading = choose_reading(
-            name,
-            evidence[j],
-            is_label=request.is_label(dialect.names[j]),
-            decimal=request.decimal,
-            agreed=agreed,
-            sep=dialect.sep if len(dialect.names) > 1 else ",",
-        )
-        # Row names such as "1.1" and "1.10" are different labels.
-        columns[j] = name, Reading("text") if not name and reading.kind == "real" else reading
-
-    def totals(j: int) -> tuple[float, int, str] | None:
-        if j not in measured or columns[j][1].kind not in ("whole", "real"):
-            return None
-        mark = columns[j][1].mark
-        return evidence[j].sums[mark == ","], evidence[j].count, mark
-
-    check_no_totals(body.tail, totals, request)
-    used = [r.mark for j, (_, r) in columns.items() if evidence[j].doubt and r.kind != "text"]
-    decimal = request.decimal or agreed or next(iter(used), None)
-    source = {
-        "sep": dialect.sep,
-        "decimal": decimal or ".",
-        "encoding": encoding,
-        "header": dialect.top.header.line if dialect.top.header else 0,
-        "skipped": listed_lines(body.skipped),
-        "empty_rows": body.empty_rows,
-    }
-    return _Plan(columns, source, decimal)

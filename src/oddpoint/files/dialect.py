@@ -71,13 +71,15 @@ def sniff(head: str, request: Request) -> Dialect:
     if width > len(names) and not any(any(row.cells[len(names) :]) for row in body):
         names += [""] * (width - len(names))
     named = max((j + 1 for j, name in enumerate(names) if name), default=len(names))
+    above = max([header.line if header else 0, *top.skipped])  # That record may have more lines.
+    lines = head.removesuffix("\n").count("\n") + 1
     return Dialect(
         sep=sep,
         names=names,
         # HOBO loggers write their columns of events only in the rows that have one.
         needed=min(width, named) if "(LGR S/N: " in names[-1] else named,
         top=top,
-        offset=max([header.line if header else 0, *top.skipped]),
+        offset=next((row.line - 1 for row in rows if row.line > above), lines),
         quotes_all=_quotes_numbers_too(body, first=int(not names[0])),
         backslashes=backslashes,
         aligned=bool(re.search("(?m)^ |  | $|\t", head)) if sep == " " else f'{sep} "' in head,

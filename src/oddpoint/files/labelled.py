@@ -1,7 +1,6 @@
 """Reading SPSS and Stata files, with their missing codes, value labels, dates and times."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import pandas as pd
 import pyreadstat
 
 from oddpoint.files.columns import assemble
-from oddpoint.files.request import Request, Unreadable, check_size, check_width
-from oddpoint.files.typed import text_of_gaps, whole_if_possible, with_labels, without_codes
+from oddpoint.files.request import Parts, Request, Texts, Unreadable, check_size, check_width
+from oddpoint.files.typed import text_of_gaps, with_labels, without_na
+from oddpoint.tables.values import whole_if_possible
 
 _STATA_ORIGIN, _SPSS_ORIGIN = np.datetime64("1960-01-01", "us"), np.datetime64("1582-10-14", "us")
 #: A display format, the microseconds in its unit, and its origin, which a duration lacks.
@@ -24,7 +24,7 @@ _TIME_FORMATS = (
 _ICONV_NAMES = {"mac-roman": "macintosh", "utf-8-sig": "utf-8", "shift_jis": "shift_jis"}
 
 
-def read(request: Request) -> pd.DataFrame:
+def read(request: Request) -> Parts:
     """The table, with labelled values as their codes, and declared missing codes as missing."""
     check_size(request.path.stat().st_size)
     _, about = _load(request, metadataonly=True)
@@ -32,7 +32,7 @@ def read(request: Request) -> pd.DataFrame:
     check_size((about.number_rows or 0) * sum(about.variable_storage_width.values()))
     stored, about = _load(request, disable_datetime_conversion=True)
     columns = {}
-    for name, values in without_codes(stored, request).items():
+    for name, values in without_na(stored, request).items():
         if about.readstat_variable_types[name] == "string":
             columns[str(name)] = values.mask(values == "").array
         else:
@@ -40,16 +40,14 @@ def read(request: Request) -> pd.DataFrame:
             columns[str(name)] = _numbers_or_times(values.astype("float64"), shown_as)
     frame = with_labels(assemble(columns, len(stored)), about.variable_value_labels, request)
     frame.attrs["source"] = {"encoding": about.file_encoding}
-    return frame
+    yield frame, lambda: _missing_codes(frame, request)
 
 
-def with_text(request: Request, **_: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """The table beside the codes of its missing values."""
-    frame = read(request)
+def _missing_codes(frame: pd.DataFrame, request: Request) -> Texts:
     stored, about = _load(request, disable_datetime_conversion=True, user_missing=True)
     for name, letters in about.missing_user_values.items():  # Stata's .a comes as "a".
         stored[name] = stored[name].astype("string").replace({a: f".{a}" for a in letters})
-    yield frame, text_of_gaps(frame, stored)
+    return text_of_gaps(frame, stored)
 
 
 def _load(request: Request, **options: bool) -> Any:

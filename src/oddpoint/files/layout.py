@@ -5,11 +5,11 @@ A line that is not data is known afterwards by its number and kind only. Its tex
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
-from oddpoint.files.closing import TAIL_ROWS, closing_lines
+from oddpoint.files.closing import TAIL_ROWS
 from oddpoint.files.records import Row
 from oddpoint.files.request import EMPTY, Request, Unreadable
 from oddpoint.tables.numbers import MISSING_NUMBER, is_word, looks_numeric, plain, unguarded
@@ -272,36 +272,3 @@ def listed_lines(kinds: Mapping[int, str]) -> list[str]:
         first, *rest = (line for _, line in run)
         found.append(f"lines {first}-{rest[-1]}: {kind}" if rest else f"line {first}: {kind}")
     return found
-
-
-class GridTable(NamedTuple):
-    """Where the table lies in a sheet."""
-
-    names: list[str]
-    #: The positions of its rows, from 0. Empty rows are among them.
-    rows: list[int]
-    header: int
-    skipped: list[str]
-    #: Its last rows, for `closing.check_no_totals`.
-    tail: list[Row]
-
-
-def table_in_grid(
-    height: int, row_at: Callable[[int], Row], width: int, request: Request
-) -> GridTable:
-    """Lay out a sheet as a text file is. `row_at` gives the row at a position from 0."""
-    lines = [line for line in range(1, height + 1) if line not in request.skip]
-    top = find_top([row_at(line - 1) for line in lines[:HEAD_ROWS]], request)
-    header = top.header.line if top.header else 0
-    lines = [line for line in lines if line > header and line not in top.skipped]
-    tail = [row_at(line - 1) for line in lines[-TAIL_ROWS:]]
-    closing = closing_lines(tail, top.data, width, request)
-    tail = [row for row in tail if row.filled and row.line not in closing]
-    asked = {line: "as asked" for line in request.skip if line <= height}
-    return GridTable(
-        column_names(top.header, width),
-        [line - 1 for line in lines if not closing or (tail and line <= tail[-1].line)],
-        header,
-        listed_lines(top.skipped | closing | asked),
-        tail,
-    )

@@ -5,7 +5,7 @@ table still holds the value that the text gives.
 """
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.files.read import read_with_text
+from oddpoint.files.read import read_again
+from oddpoint.files.request import Texts
 from oddpoint.tables.numbers import parse_numbers
-
-#: By column name, with "" for the row names. Null stands for a cell whose text is not known.
-Texts = Mapping[str, pa.Array]
 
 
 def with_texts(
@@ -30,7 +28,7 @@ def with_texts(
         source = frame.attrs.get("source", {})
         texts: Texts = {}
         if "call" in source and len(frame):
-            parts = parts or read_with_text(source["call"], streamed=streamed)
+            parts = parts or read_again(source["call"], streamed=streamed)
             try:
                 if part := next(parts, None):
                     texts = _still_true(frame, *part)

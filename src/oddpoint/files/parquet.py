@@ -1,7 +1,7 @@
 """Reading and writing Parquet."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,10 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from oddpoint.errors import OddpointError
-from oddpoint.files.columns import assemble, masked_type, to_pandas
-from oddpoint.files.parquet_survey import (
-    categorical,
-    column_chunks,
-    has_nulls,
-    index_parts,
-    levels_of,
-    opened,
-    tables_of,
-    text_sizes,
-)
-from oddpoint.files.request import Progress, Request, check_size, find_names
-from oddpoint.files.typed import text_of_gaps, without_codes
+from oddpoint.files import parquet_metadata as metadata
+from oddpoint.files.columns import assemble, to_pandas
+from oddpoint.files.request import Parts, Request, check_size, find_names
+from oddpoint.files.typed import text_of_gaps, without_na
 
 BATCH_CELLS = 2**22
 #: The most text in a batch, in bytes.
@@ -30,55 +21,37 @@ _BATCH_TEXT = 2**26
 _CELL_BYTES = 8
 
 
-def read(request: Request) -> pd.DataFrame:
-    """The whole table."""
-    with opened(request) as file:
-        chunks = list(column_chunks(file))
-        size = _CELL_BYTES * sum(chunk.num_values for chunk in chunks)
-        check_size(max(size, sum(chunk.total_uncompressed_size for chunk in chunks)))
-        for _, text in text_sizes(request, file, file.schema_arrow.names):
-            check_size(size := size + text)
-        table = file.read()
-        nullable = {
-            n for n, c in zip(table.column_names, table.columns, strict=True) if c.null_count
-        }
-        levels = {name: levels_of([table], name) for name in categorical(file)}
-        return without_codes(_frame(file, table, nullable, levels, 0), request)
-
-
-def batches(
-    request: Request, columns: Sequence[str] | None, progress: Progress | None
-) -> Iterator[pd.DataFrame]:
-    """The table a few million cells at a time."""
-    with opened(request) as file:
-        schema, index = file.schema_arrow, index_parts(file)
-        names = schema.names
-        if columns is not None:
+def read(request: Request) -> Parts:
+    """The table, whole or a few million cells at a time."""
+    with metadata.opened(request) as file:
+        names, index, done = file.schema_arrow.names, metadata.index_parts(file), 0
+        if request.columns is not None:
             ranges = [part["name"] for part in index if isinstance(part, dict) and part["name"]]
-            names = find_names(columns, [*names, *ranges], "column")
-        stored = set(schema.names)
-        names = [n for n in names if n in stored and n not in index]
-        names += [part for part in index if isinstance(part, str)]
-        widest = max((text / rows for rows, text in text_sizes(request, file, names)), default=0)
-        rows = max(1, min(BATCH_CELLS // max(4, len(names)), int(_BATCH_TEXT / (widest + 1))))
-        nullable = {n for n in names if masked_type(schema.field(n).type) and has_nulls(file, n)}
-        levels = {n: levels_of(tables_of(file, [n]), n) for n in categorical(file) if n in names}
-        done = 0
-        for table in tables_of(file, names, rows):
-            yield without_codes(_frame(file, table, nullable, levels, done), request)
-            done += table.num_rows
-            if progress:
-                progress(done, file.metadata.num_rows)
+            wanted, stored = find_names(request.columns, [*names, *ranges], "column"), set(names)
+            names = [n for n in wanted if n in stored and n not in index]
+            names += [part for part in index if isinstance(part, str)]
+        tables = _tables(request, file, names)
+        nullable, categories = metadata.nullable(file), metadata.categories(file, names)
+        for table in tables:
+            coded = _frame(table, index, nullable, categories, done)
+            frame = without_na(coded, request)
+            yield frame, partial(text_of_gaps, frame, coded)
+            request.progress(done := done + table.num_rows, file.metadata.num_rows)
 
 
-def with_text(request: Request, *, streamed: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """The table, whole or in batches, beside the codes that `na` made missing."""
-    if request.na:
-        plain = replace(request, na=())
-        for stored in batches(plain, None, None) if streamed else [read(plain)]:
-            frame = without_codes(stored.copy(), request)
-            if len(frame):
-                yield frame, text_of_gaps(frame, stored)
+def _tables(request: Request, file: parquet.ParquetFile, names: list[str]) -> Iterator[pa.Table]:
+    """Batches of bounded size, or the whole table if that is within the limit."""
+    sizes = metadata.text_sizes(request, file, names)
+    if request.streamed:
+        widest = max((text / rows for rows, text in sizes), default=0)
+        rows = min(BATCH_CELLS // max(4, len(names)), int(_BATCH_TEXT / (widest + 1)))
+        return metadata.tables_of(file, names, max(1, rows))
+    chunks = list(metadata.column_chunks(file))
+    size = _CELL_BYTES * sum(chunk.num_values for chunk in chunks)
+    check_size(max(size, sum(chunk.total_uncompressed_size for chunk in chunks)))
+    for _, text in sizes:
+        check_size(size := size + text)
+    return iter([file.read()])
 
 
 def write(tables: Iterator[pa.Table], path: Path) -> None:
@@ -107,11 +80,7 @@ def _roomy(kind: pa.DataType) -> pa.DataType:
 
 
 def _frame(
-    file: parquet.ParquetFile,
-    table: pa.Table,
-    nullable: set[str],
-    levels: "dict[str, pd.Index[Any]]",
-    done: int,
+    table: pa.Table, index: list[Any], nullable: set[str], categories: dict[str, Any], done: int
 ) -> pd.DataFrame:
     """The table for pandas, given that `done` rows of the file came before it."""
     columns = {}
@@ -125,11 +94,11 @@ def _frame(
             if is_date
             else to_pandas(values, nullable=name in nullable)
         )
-    for name, is_ordered in categorical(file).items():
-        if name in columns:
-            columns[name] = pd.Categorical(columns[name], levels[name], is_ordered)
+    columns |= {
+        name: pd.Categorical(columns[name], dtype=kind) for name, kind in categories.items()
+    }
     labels: list[pd.Index[Any]] = []
-    for part in index_parts(file):
+    for part in index:
         if isinstance(part, dict):
             whole = pd.RangeIndex(part["start"], part["stop"], part["step"], name=part["name"])
             labels.append(whole[done : done + table.num_rows])

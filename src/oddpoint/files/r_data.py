@@ -5,7 +5,6 @@ has to convert every object of a workspace.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,26 +14,17 @@ from rdata.parser import CharFlags, RObject, RObjectType
 from oddpoint.files.columns import assemble
 from oddpoint.files.layout import check_distinct
 from oddpoint.files.r_objects import parse, size_of, values_of
-from oddpoint.files.request import Request, Unreadable, check_size, check_width, choose_part
-from oddpoint.files.typed import text_of_gaps, with_labels, without_codes
+from oddpoint.files.request import Parts, Request, Unreadable, check_size, check_width, choose_part
+from oddpoint.files.typed import text_of_gaps, with_labels, without_na
 
 _ATOMIC = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 
 
-def with_text(request: Request, **_: bool) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """The table beside the codes of its missing values."""
-    frame = read(request)
-    if frame.isna().any(axis=None):
-        yield frame, text_of_gaps(frame, read(replace(request, na=(), text=()), as_typed=True))
-
-
-def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
-    """The table in the file, or the one that `sheet` picks from a workspace or a list.
-
-    The codes that haven declares missing are missing, unless they are wanted `as_typed`.
-    """
+def read(request: Request) -> Parts:
+    """The table in the file, or the one that `sheet` picks from a workspace or a list."""
     parsed, is_workspace = parse(request)
-    reader = _Reader(request.encoding or parsed.extra.encoding or "utf-8", as_typed)
+    encoding = request.encoding or parsed.extra.encoding or "utf-8"
+    reader, as_typed = _Reader(encoding, keeps_codes=False), _Reader(encoding, keeps_codes=True)
     chosen, source = parsed.object, {}
     if is_workspace or (chosen.info.type == RObjectType.VEC and not reader.is_table(chosen)):
         objects = dict(reader.pairs(chosen) if is_workspace else reader.items(chosen))
@@ -45,9 +35,9 @@ def read(request: Request, *, as_typed: bool = False) -> pd.DataFrame:
     elif request.sheet is not None:
         raise Unreadable("it holds one object, so there is none to choose. Leave out `sheet`.")
     check_size(size_of(chosen))
-    frame = with_labels(without_codes(reader.frame(chosen), request), reader.labels, request)
+    frame = with_labels(without_na(reader.frame(chosen), request), reader.labels, request)
     frame.attrs["source"] = source
-    return frame
+    yield frame, lambda: text_of_gaps(frame, as_typed.frame(chosen))
 
 
 class _Reader:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -13,7 +14,7 @@ import pandas as pd
 
 from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
-from oddpoint.files.request import EMPTY, Progress, Request, Unreadable
+from oddpoint.files.request import EMPTY, Parts, Progress, Request, Texts, Unreadable
 
 #: The module that reads each extension. It is imported only when it is needed.
 _READERS = {
@@ -100,10 +101,8 @@ def read_table(
     >>> print(penguins.loc[1, "body_mass_g"])
     3750
     """
-    request = _request(path, sheet, sep, decimal, encoding, header, skip, na, text)
-    with _worded(request):
-        frame: pd.DataFrame = _module(request).read(request)
-    return _with_source(frame, request)
+    [(frame, _)] = _parts(_request(path, sheet, sep, decimal, encoding, header, skip, na, text))
+    return frame
 
 
 def read_batches(
@@ -123,7 +122,7 @@ def read_batches(
     """Read a text or Parquet file of any length in bounded memory.
 
     Put together, the batches equal `read_table`'s result, and each has its column types. For that,
-    the first call on a text file surveys it in a pass of its own, which later calls reuse.
+    the first call on a text file infers them in a pass of its own, which later calls reuse.
 
     Parameters
     ----------
@@ -146,24 +145,36 @@ def read_batches(
     344
     """
     request = _request(path, sheet, sep, decimal, encoding, header, skip, na, text)
+    request = replace(
+        request, streamed=True, columns=columns, progress=progress or request.progress
+    )
+    for frame, _ in _parts(request):
+        yield frame
+
+
+def read_again(call: dict[str, Any], *, streamed: bool) -> Iterator[tuple[pd.DataFrame, Texts]]:
+    """Repeat the `call` in a table's source, and give the text of its cells too."""
+    request = replace(_request(**call), streamed=streamed)
+    if request.na or _READERS[_extension(request.path)] != "parquet":  # Else no cell has a text.
+        for frame, texts in _parts(request):
+            with _worded(request):
+                typed = texts()
+            if len(frame):
+                yield frame, typed
+
+
+def _parts(request: Request) -> Parts:
+    """What the file's reader yields, with its source and with any failure worded."""
+    given = _given(request)
+    call = {"path": str(request.path.absolute()), **given}
     with _worded(request):
         reader = _module(request)
-        if not can_stream(path):
+        if request.streamed and not can_stream(request.path):
             raise Unreadable("only text and Parquet files can be streamed. Save it as either.")
-        for frame in reader.batches(request, columns, progress):
-            yield _with_source(frame, request)
-
-
-def read_with_text(
-    call: dict[str, Any], *, streamed: bool
-) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """Repeat the `call` in a table's source, and give the text of each column's cells too.
-
-    In a format that has types, only text cells and those that were read as missing have a text.
-    """
-    request = _request(**call)
-    with _worded(request):
-        yield from _module(request).with_text(request, streamed=streamed)
+        for frame, texts in reader.read(request):
+            found = frame.attrs.get("source", {})
+            frame.attrs["source"] = {"path": str(request.path), **given, **found, "call": call}
+            yield frame, texts
 
 
 def can_stream(path: FilePath) -> bool:
@@ -298,14 +309,3 @@ def _worded(request: Request) -> Iterator[None]:
             f"({str(error)[:200] or type(error).__name__}). "
             "Check its extension, or export it again."
         ) from error
-
-
-def _with_source(frame: pd.DataFrame, request: Request) -> pd.DataFrame:
-    given = _given(request)
-    frame.attrs["source"] = {
-        "path": str(request.path),
-        **given,
-        **frame.attrs.get("source", {}),
-        "call": {"path": str(request.path.absolute()), **given},
-    }
-    return frame

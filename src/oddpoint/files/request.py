@@ -1,10 +1,12 @@
 """What a caller asked to have read, and the limits and choices that all formats share."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.tables.frames import folded
@@ -19,11 +21,16 @@ CHANGED = "it changed while it was being read. Try again when it is complete."
 
 #: Called with the work done so far and the whole of it.
 Progress = Callable[[int, int], object]
+#: The cells as they were typed, in Arrow arrays by column name, with "" for the row names.
+#: In a format that has types, only text cells and those that were read as missing have a text.
+Texts = Mapping[str, Any]
+#: What each format's `read` yields: the table or its batches, each with a way to get its texts.
+Parts = Iterator[tuple[pd.DataFrame, Callable[[], Texts]]]
 
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `read_table`, checked."""
+    """The arguments of `read_table` or `read_batches`, checked."""
 
     path: Path
     sheet: str | int | None = None
@@ -35,6 +42,9 @@ class Request:
     text: tuple[str, ...] = ()
     #: Lines to leave out, from 1.
     skip: frozenset[int] = frozenset()
+    streamed: bool = False
+    columns: Sequence[str] | None = field(default=None, compare=False)
+    progress: Progress = field(default=lambda *_: None, compare=False)
 
     @property
     def keeps_all(self) -> bool:

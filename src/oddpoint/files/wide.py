@@ -1,14 +1,15 @@
 """The columns of plain numbers in a wide table, read as one block and not one by one."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oddpoint.files.cells import Cells, Evidence
+from oddpoint.files.cells import Cells
+from oddpoint.files.columns import Ready
 from oddpoint.files.request import Request
 
 #: In a narrower table, the work for each column is not noticed.
@@ -18,14 +19,7 @@ _PLAIN = r"^(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)?$"
 _DOUBTFUL = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}(?:[eE].*)?$"
 
 
-class Plain(NamedTuple):
-    """A column that is read already, with what `Cells.survey` would say of it."""
-
-    values: Any
-    evidence: Evidence
-
-
-def plain_columns(table: pa.Table, names: Sequence[str], request: Request) -> dict[int, Plain]:
+def plain_columns(table: pa.Table, names: Sequence[str], request: Request) -> dict[int, Ready]:
     """By position, the columns that hold only numbers whose decimal mark is surely a point."""
     if table.num_columns < WIDE or not table.num_rows or request.decimal == ",":
         return {}
@@ -50,22 +44,12 @@ def plain_columns(table: pa.Table, names: Sequence[str], request: Request) -> di
     whole = np.where(gaps | is_real[:, None], 0, block).astype(np.int64)
     with np.errstate(all="ignore"):
         sums, counts = np.nansum(block, axis=1).tolist(), (rows - gaps.sum(axis=1)).tolist()
-    both, point, found = frozenset(".,"), frozenset("."), {}
+    found = {}
     for i, j in enumerate(np.flatnonzero(is_plain).tolist()):
         if not counts[i]:
             continue
         values = block[i] if is_real[i] else whole[i]
         if counts[i] < rows and not is_real[i]:
             values = pd.arrays.IntegerArray(values, gaps[i])
-        evidence = Evidence(
-            filled=True,
-            missing=counts[i] < rows,
-            logical=False,
-            numbered=True,
-            marks=point if is_real[i] else both,
-            whole=frozenset() if is_real[i] else both,
-            sums=(sums[i], sums[i]),
-            count=counts[i],
-        )
-        found[j] = Plain(values, evidence)
+        found[j] = Ready.of_numbers(values, sums[i], counts[i], "." if is_real[i] else ".,")
     return found

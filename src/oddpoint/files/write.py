@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from oddpoint.atomic import FilePath, atomic_path, check_target
 from oddpoint.errors import OddpointError
-from oddpoint.files.originals import Texts, paired, restored, with_texts
+from oddpoint.files.originals import paired, restored, with_texts
+from oddpoint.files.request import Texts
 from oddpoint.wording import quoted
 
 #: The module and function that write each extension.

@@ -5,12 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from oddpoint.errors import OddpointError
-from oddpoint.files.delimited import read_text
+from oddpoint.files.delimited import as_text, encoding_of
 from oddpoint.files.records import as_row, split_records
-from oddpoint.files.request import Request, Unreadable, check_size
+from oddpoint.files.request import Request, Unreadable
+from oddpoint.files.workbooks import Workbook
 from oddpoint.tables import numbers as spelling
 from oddpoint.tables.frames import folded
 
@@ -24,7 +25,6 @@ Line = dict[str, Any]
 def read_lines(path: Path) -> dict[int, Line]:
     """Each row below the headings, by its number in the sheet, as cells by folded heading."""
     try:
-        check_size(path.stat().st_size)
         found = [lines for grid in _grids(path) if (lines := _lines(grid)) is not None]
     except (OSError, CalamineError, Unreadable) as error:
         cause = getattr(error, "strerror", None) or error
@@ -48,11 +48,10 @@ def is_filled(line: Line) -> bool:
 
 def _grids(path: Path) -> list[list[list[Any]]]:
     if path.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
-        return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
-    text = read_text(Request(path))
+        book = Workbook(path)
+        return list(map(book.grid, book.names))
+    with path.open("rb") as file:
+        text = as_text(file, encoding_of(Request(path))).read()
     grids = ((as_row(*record) for record in split_records(text, sep)) for sep in ",;\t")
     return [[list(map(spelling.unguarded, row.cells)) for row in grid] for grid in grids]
 

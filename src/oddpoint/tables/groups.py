@@ -13,7 +13,7 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Ints
 from oddpoint.tables.frames import find_columns
-from oddpoint.tables.values import without_codes
+from oddpoint.tables.values import whole_if_possible, without_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +92,7 @@ def row_labels(frame: pd.DataFrame, id: Hashable) -> pd.Index[Any]:
     if id is None:
         return frame.index
     cells = group_columns(frame, [id])[0]
-    if cells.dtype.kind == "f" and ((known := cells.dropna()).abs() < 2**53).all():
-        cells = cells if (known % 1).any() else cells.astype("Int64")
+    cells = whole_if_possible(cells) if cells.dtype.kind == "f" else cells
     return labelled(pd.Index(cells), frame.attrs.get("labels", {}).get(id, {}))
 
 

@@ -76,6 +76,14 @@ def without_codes(cells: pd.Series[Any], na: Sequence[str]) -> pd.Series[Any]:
     return (cells.convert_dtypes() if cells.dtype.kind in "iu" else cells).mask(coded)
 
 
+def whole_if_possible(values: pd.Series[Any]) -> pd.Series[Any]:
+    """Doubles as integers if all are whole, for formats that store every number as a double."""
+    present = values.dropna()
+    if present.empty or not (present.abs() < 2**53).all() or (present % 1 != 0).any():
+        return values
+    return values.astype("Int64") if len(present) < len(values) else values.astype("int64")
+
+
 def is_single(cells: pd.Series[Any]) -> bool:
     """Whether a column is stored in single precision."""
     return cells.dtype.kind == "f" and getattr(cells.dtype, "itemsize", 8) == 4

@@ -1,6 +1,6 @@
 """What must be known of a Parquet file before it is read: its size, index and categories."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, parquet
 
+from oddpoint.files.columns import masked_type
 from oddpoint.files.layout import check_distinct
 from oddpoint.files.request import Request, check_width
 
@@ -97,36 +98,37 @@ def index_parts(file: parquet.ParquetFile) -> list[Any]:
     return list(filter(labels_rows, described)) or unnamed[:1]
 
 
-def categorical(file: parquet.ParquetFile) -> dict[str, bool]:
-    """Each column of categories, and whether it is ordered. Only pandas's notes tell of numbers."""
-    schema = file.schema_arrow
-    noted = {
+def nullable(file: parquet.ParquetFile) -> set[str]:
+    """The columns of integers or booleans that have a missing value anywhere."""
+    names = {field.name for field in file.schema_arrow if masked_type(field.type)}
+    found, uncounted = set(), set()
+    for chunk in column_chunks(file) if names else ():
+        if (name := chunk.path_in_schema) in names:
+            if not (chunk.is_stats_set and chunk.statistics.has_null_count):
+                uncounted.add(name)
+            elif chunk.statistics.null_count:
+                found.add(name)
+    return found | {n for n in uncounted if any(t[n].null_count for t in tables_of(file, [n]))}
+
+
+def categories(file: parquet.ParquetFile, names: list[str]) -> dict[str, pd.CategoricalDtype]:
+    """The type of each such column of categories. Only pandas's notes tell of numeric ones."""
+    schema, wanted = file.schema_arrow, set(names)
+    ordered = {
         column["field_name"]: column["metadata"]["ordered"]
         for column in (schema.pandas_metadata or {}).get("columns", [])
-        if column["pandas_type"] == "categorical" and column["field_name"] in schema.names
-    }
-    return noted | {f.name: f.type.ordered for f in schema if pa.types.is_dictionary(f.type)}
+        if column["pandas_type"] == "categorical"
+    } | {field.name: field.type.ordered for field in schema if pa.types.is_dictionary(field.type)}
+    return {n: pd.CategoricalDtype(_levels(file, n), ordered[n]) for n in wanted & ordered.keys()}
 
 
-def has_nulls(file: parquet.ParquetFile, name: str) -> bool:
-    """Whether a column has a missing value anywhere."""
-    place = [file.schema.column(j).path for j in range(len(file.schema))].index(name)
-    counts = [
-        file.metadata.row_group(g).column(place).statistics for g in range(file.num_row_groups)
-    ]
-    if all(count is not None and count.has_null_count for count in counts):
-        return any(count.null_count for count in counts)
-    return any(table[name].null_count for table in tables_of(file, [name]))
-
-
-def levels_of(tables: Iterable[pa.Table], name: str) -> "pd.Index[Any]":
+def _levels(file: parquet.ParquetFile, name: str) -> list[Any]:
     """The categories in their stored order, or else in rising order."""
     stored: dict[Any, None] = {}
     found = set()
-    for chunk in (chunk for table in tables for chunk in table[name].chunks):
+    for chunk in (table[name].chunk(0) for table in tables_of(file, [name]) if table.num_rows):
         if pa.types.is_dictionary(chunk.type):
             stored |= dict.fromkeys(chunk.dictionary.to_pylist())
         else:
             found.update(chunk.unique().drop_null().to_pylist())
-    levels: pd.Index[Any] = pd.Index(list(stored) or sorted(found))
-    return levels
+    return list(stored) or sorted(found)
