@@ -10,7 +10,7 @@ from pyarrow import csv
 
 from oddpoint.files.closing import TAIL_ROWS, closing_lines
 from oddpoint.files.dialect import Dialect
-from oddpoint.files.records import Row, as_row, count_byte, open_quote, split_records
+from oddpoint.files.records import Row, as_row, open_quote, split_records
 from oddpoint.files.request import Request, Unreadable
 from oddpoint.tables import numbers as spelling
 from oddpoint.wording import option
@@ -49,7 +49,7 @@ class Body:
                 whole = whole[: whole.rfind(b"\n", 0, quote) + 1]
             if whole:
                 yield self._parse(whole, line)
-                line += count_byte(whole, "\n")
+                line += whole.count(b"\n")
             elif len(block) > _MAX_RECORD_BYTES:
                 raise _unclosed(line)
             block = block[len(whole) :] + chunk
@@ -67,7 +67,7 @@ class Body:
         block = block[: block.find(b"\n", end) + 1] if end else b""
         above, *tail = block.rsplit(b"\n", TAIL_ROWS + 1)
         tail = [above, *tail][len(tail) > TAIL_ROWS : -1]
-        first = line + count_byte(block, "\n") - len(tail)
+        first = line + block.count(b"\n") - len(tail)
         # A line with an odd quote may be a part of a longer cell, so nothing above it is a note.
         start = max((i + 1 for i, text in enumerate(tail) if text.count(b'"') % 2), default=0)
         text = b"".join(text + b"\n" for text in tail[start:]).decode()
@@ -89,7 +89,7 @@ class Body:
             table = self._arrow(self._tidied(block, line) if is_untidy else block)
         except pa.ArrowInvalid:  # Arrow also stops at a record that is longer than its blocks.
             table = self._arrow(tidy := self._tidied(block, line), min(len(tidy) + 1, 2**30))
-        if b'"' in block and count_byte(block, "\n") > table.num_rows:
+        if b'"' in block and block.count(b"\n") > table.num_rows:
             self._check_no_rows_in_cells(table, block, line)
         return self._without_empty_rows(table)
 

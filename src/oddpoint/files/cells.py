@@ -203,7 +203,9 @@ class Cells:
         elif self._has(",", other):  # The same without patterns, which are slow.
             cells = pc.replace_substring(pc.replace_substring(cells, other, ""), ",", ".")
         numbers = _cast(cells)
-        codes = [float(code.replace(",", ".")) for code in self._na if _is_plain_number(code)]
+        codes = [
+            float(n) for c in self._na if (n := spelling.readings(c.replace(",", ".")).get("."))
+        ]
         if numbers is not None and codes:
             as_float = numbers.cast(pa.float64(), safe=False)
             return _without(numbers, pc.is_in(as_float, pa.array(codes)))
@@ -235,14 +237,8 @@ class Cells:
         if not self._has(".", ","):
             return None
         cells = self._trimmed[:1000]
-        point, comma = (
-            _sum(
-                pc.match_substring_regex(
-                    cells, f"^[-<>]?[0-9]+[{mark}](?:[0-9]{{1,2}}|[0-9]{{4,}}) ?%?$"
-                )
-            )
-            for mark in ".,"
-        )
+        sure = "^[-<>]?[0-9]+[.](?:[0-9]{1,2}|[0-9]{4,}) ?%?$"
+        point, comma = (_sum(pc.match_substring_regex(cells, sure.replace(".", m))) for m in ".,")
         return None if point == comma else "." if point > comma else ","
 
 
@@ -261,10 +257,6 @@ def _without(cells: pa.ChunkedArray, mask: pa.ChunkedArray) -> pa.ChunkedArray:
 def _has_fraction(values: pa.ChunkedArray) -> bool:
     first = values[:1000].cast(pa.float64(), safe=False)
     return _any(pc.greater(first, pc.floor(first)))
-
-
-def _is_plain_number(cell: str) -> bool:
-    return cell.removeprefix("-").replace(",", ".").replace(".", "", 1).isdecimal()
 
 
 def _cast(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:

@@ -4,8 +4,9 @@ import codecs
 import gzip
 import io
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
-from typing import IO, Any, NamedTuple
+from dataclasses import replace
+from functools import lru_cache
+from typing import IO, Any
 
 import charset_normalizer
 import pyarrow as pa
@@ -23,21 +24,19 @@ BLOCK_BYTES = 2**23
 _HEAD_BYTES = 2**20
 #: The layout is judged from more than that if it takes more to get this many lines.
 _HEAD_LINES = 6
-
-
-class _Block(NamedTuple):
-    columns: list[Column]
-    rows: range
+#: Columns to be read, and the numbers of their rows.
+Block = tuple[list[Column], range]
 
 
 def read(request: Request) -> Parts:
     """The table, whole or a block at a time, after a pass that infers the column types."""
-    status = request.path.stat()
-    size, version = status.st_size, (request.path.resolve(), status.st_mtime_ns)
-    file = _remembered(request, size, version) if request.streamed else _TextFile(request)
+    if not (request.streamed or request.is_repeat):
+        _remembered.cache_clear()
+    size, time = (status := request.path.stat()).st_size, status.st_mtime_ns
+    file = _remembered(replace(request, path=request.path.resolve()), size, time)
     total = size if file.schema else 2 * size
     body = Body(file.dialect, request)
-    blocks: Iterable[_Block] = file.blocks(body, lambda done: request.progress(done, total))
+    blocks: Iterable[Block] = file.blocks(body, lambda done: request.progress(done, total))
     if not request.streamed:
         blocks = list(blocks)
     if file.schema is None:
@@ -98,30 +97,34 @@ class _TextFile:
     """What is known of a file: its encoding and dialect, and after one pass its column types."""
 
     def __init__(self, request: Request) -> None:
-        self._request, self._path = request, request.path.resolve()
-        self._encoding = encoding_of(request)
-        with self._path.open("rb") as file, as_text(file, self._encoding) as text:
+        self._request, self._encoding = request, encoding_of(request)
+        with self._request.path.open("rb") as file, as_text(file, self._encoding) as text:
             self.dialect = _dialect(text, request)
         self.schema: Schema | None = None
 
     def tables(self, body: Body, report: Callable[[int], object]) -> Iterator[pa.Table]:
         """One pass over the cells. It reports the bytes that are done."""
-        with self._path.open("rb") as file, as_text(file, self._encoding) as text:
+        with self._request.path.open("rb") as file, as_text(file, self._encoding) as text:
             tables = body.tables(text, BLOCK_BYTES)
             for table in tables if self._request.streamed else [pa.concat_tables(tables)]:
                 yield table
                 report(file.tell())
 
-    def blocks(self, body: Body, report: Callable[[int], object]) -> Iterator[_Block]:
-        """The same as columns to be read, with the numbers of their rows."""
+    def blocks(self, body: Body, report: Callable[[int], object]) -> Iterator[Block]:
+        """One pass over the columns."""
         request, rows = self._request, range(1)
-        cells = partial(Cells, na=request.na, guarded=True)
         for table in self.tables(body, report):
             plain = {} if request.streamed else plain_columns(table, self.dialect.names, request)
             rows = range(rows.stop, rows.stop + table.num_rows)
-            yield _Block([plain.get(j) or cells(c) for j, c in enumerate(table.columns)], rows)
+            yield (
+                [
+                    plain.get(j) or Cells(c, request.na, guarded=True)
+                    for j, c in enumerate(table.columns)
+                ],
+                rows,
+            )
 
-    def infer(self, blocks: Iterable[_Block], body: Body) -> Schema:
+    def infer(self, blocks: Iterable[Block], body: Body) -> Schema:
         """The column types that suit every block."""
         request, names, header = self._request, self.dialect.names, self.dialect.top.header
         evidence: list[Evidence] = []
@@ -140,7 +143,7 @@ class _TextFile:
 
 @lru_cache(maxsize=8)
 def _remembered(request: Request, *_version: object) -> _TextFile:
-    """A stream is read in several passes, which need not all infer its types."""
+    """Later passes over this version of a file need not infer its types again."""
     return _TextFile(request)
 
 

@@ -1,7 +1,6 @@
 """What must be known of a Parquet file before it is read: its size, index and categories."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -17,15 +16,9 @@ _TEXT_TYPES = ("string", "binary", "string_view", "binary_view")
 _BUFFERED = {"buffer_size": 2**16, "pre_buffer": False}
 
 
-class _File(parquet.ParquetFile):  # type: ignore[misc]
-    """Arrow builds the schema anew at each use, which is slow for a wide table."""
-
-    schema_arrow = cached_property(parquet.ParquetFile.schema_arrow.fget)
-
-
 def opened(request: Request) -> parquet.ParquetFile:
     """The file, once its width and names are checked."""
-    file = _File(request.path, **_BUFFERED)
+    file = parquet.ParquetFile(request.path, **_BUFFERED)
     check_width(file.metadata.num_columns)
     check_distinct(file.schema_arrow.names)
     return file
@@ -83,7 +76,7 @@ def _unpacked_size(values: pa.Array) -> int:
 
 def index_parts(file: parquet.ParquetFile) -> list[Any]:
     """What labels the rows: names of columns, or the description of one of pandas's ranges."""
-    names = file.schema_arrow.names
+    names = (schema := file.schema_arrow).names
 
     def labels_rows(part: Any) -> bool:
         if isinstance(part, str):
@@ -93,7 +86,7 @@ def index_parts(file: parquet.ParquetFile) -> list[Any]:
         plain = range(file.metadata.num_rows)
         return len(rows) == len(plain) and (rows != plain or part["name"] is not None)
 
-    described = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    described = (schema.pandas_metadata or {}).get("index_columns", [])
     unnamed = [name for name in ("", "__index_level_0__") if name in names]
     return list(filter(labels_rows, described)) or unnamed[:1]
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
-from oddpoint.files.request import EMPTY, Parts, Progress, Request, Texts, Unreadable
+from oddpoint.files.request import EMPTY, Progress, Request, Texts, Unreadable
 
 #: The module that reads each extension. It is imported only when it is needed.
 _READERS = {
@@ -101,7 +101,7 @@ def read_table(
     >>> print(penguins.loc[1, "body_mass_g"])
     3750
     """
-    [(frame, _)] = _parts(_request(path, sheet, sep, decimal, encoding, header, skip, na, text))
+    [frame] = _frames(_request(path, sheet, sep, decimal, encoding, header, skip, na, text))
     return frame
 
 
@@ -148,33 +148,28 @@ def read_batches(
     request = replace(
         request, streamed=True, columns=columns, progress=progress or request.progress
     )
-    for frame, _ in _parts(request):
-        yield frame
+    yield from _frames(request)
 
 
 def read_again(call: dict[str, Any], *, streamed: bool) -> Iterator[tuple[pd.DataFrame, Texts]]:
     """Repeat the `call` in a table's source, and give the text of its cells too."""
-    request = replace(_request(**call), streamed=streamed)
-    if request.na or _READERS[_extension(request.path)] != "parquet":  # Else no cell has a text.
-        for frame, texts in _parts(request):
-            with _worded(request):
-                typed = texts()
+    request = replace(_request(**call), streamed=streamed, is_repeat=True)
+    with _worded(request):
+        for frame, texts in _module(request).read(request):
+            typed = texts()
             if len(frame):
                 yield frame, typed
 
 
-def _parts(request: Request) -> Parts:
+def _frames(request: Request) -> Iterator[pd.DataFrame]:
     """What the file's reader yields, with its source and with any failure worded."""
     given = _given(request)
     call = {"path": str(request.path.absolute()), **given}
     with _worded(request):
-        reader = _module(request)
-        if request.streamed and not can_stream(request.path):
-            raise Unreadable("only text and Parquet files can be streamed. Save it as either.")
-        for frame, texts in reader.read(request):
+        for frame, _ in _module(request).read(request):
             found = frame.attrs.get("source", {})
             frame.attrs["source"] = {"path": str(request.path), **given, **found, "call": call}
-            yield frame, texts
+            yield frame
 
 
 def can_stream(path: FilePath) -> bool:
@@ -269,6 +264,8 @@ def _module(request: Request) -> ModuleType:
     for option in _given(request):
         if option not in {"na", "text", *_OPTIONS[reader]}:
             raise Unreadable(f"`{option}` does not apply to a {path.suffix} file. Leave it out.")
+    if request.streamed and not can_stream(path):
+        raise Unreadable("only text and Parquet files can be streamed. Save it as either.")
     return import_module(f"{__package__}.{reader}")
 
 

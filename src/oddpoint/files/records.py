@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from oddpoint.tables.numbers import PADDING
 
 _QUOTED = '"(?:[^"]++|"")*+"'
@@ -87,20 +85,10 @@ def as_row(line: int, fields: list[str]) -> Row:
     return Row(line, cells, marked)
 
 
-def count_byte(block: bytes, byte: str) -> int:
-    """As `bytes.count`, several times quicker, in slices that stay in the processor's cache."""
-    content, step = np.frombuffer(block, np.uint8), 2**16
-    slices = (content[start : start + step] for start in range(0, len(content), step))
-    return sum(int(np.count_nonzero(part == ord(byte))) for part in slices)
-
-
 def open_quote(block: bytes, sep: str) -> int | None:
     """The position of a quote that starts a field and is not closed within `block`."""
-    if b'"' not in block or count_byte(block, '"') % 2 == 0:
+    if b'"' not in block or block.count(b'"') % 2 == 0:
         return None
     within_field = f"[^\n{re.escape(sep)}]"
-    closed = re.match(
-        f'(?:[^"]++|(?<={within_field})"|{_QUOTED})*+'.encode(),
-        block,
-    )
+    closed = re.match(f'(?:[^"]++|(?<={within_field})"|{_QUOTED})*+'.encode(), block)
     return closed.end() if closed and closed.end() < len(block) else None

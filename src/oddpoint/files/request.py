@@ -43,6 +43,8 @@ class Request:
     #: Lines to leave out, from 1.
     skip: frozenset[int] = frozenset()
     streamed: bool = False
+    #: Whether the file is read again, for its texts.
+    is_repeat: bool = field(default=False, compare=False)
     columns: Sequence[str] | None = field(default=None, compare=False)
     progress: Progress = field(default=lambda *_: None, compare=False)
 

@@ -11,7 +11,6 @@ import pandas as pd
 from oddpoint.numerics.arrays import Bools
 from oddpoint.review.log import CORRECTED, UNRESOLVED, VALID, Entry
 from oddpoint.review.rows import ROW_NAMES, RowFinder
-from oddpoint.tables.blocks import WIDE
 from oddpoint.wording import counted, listed
 
 UNCHANGED, PENDING, APPLIED = "unchanged", "correction not applied", "correction applied"
@@ -168,14 +167,4 @@ def _successor(entry: Entry, rows: RowFinder, id: str | None) -> list[int]:
             named = rows.find({name: values[name]}).tolist()
             if len(named) < 2:
                 return list(named)
-    if len(names := rows.shared(values)) > WIDE:
-        # Such a row holds all the even columns' values, or all the odd ones'.
-        halves = (rows.find({n: values[n] for n in names[k::2]}).tolist() for k in (0, 1))
-        near = {p for half in halves for p in half if len(rows.differing(p, values)) < 2}
-        return list(near) if len(near) == 1 else []
-    near = {
-        position
-        for left_out in rows.shared(values)
-        for position in rows.find({n: v for n, v in values.items() if n != left_out})[:2].tolist()
-    }
-    return list(near) if len(near) == 1 else []
+    return near if len(near := rows.one_cell_off(values)) == 1 else []

@@ -58,7 +58,7 @@ class Review:
         if id is not None and (id in result.data.columns or id not in result.data.index.names):
             self.id = str(find_columns([id], list(result.data.columns), "`id`")[0])
         self._entries = log_file.read(self.log)
-        self._cases: list[RowHistory] | None = None
+        self._cases: list[RowHistory] = []
 
     def record(
         self,
@@ -130,8 +130,8 @@ class Review:
     @property
     def history(self) -> pd.DataFrame:
         """Every verdict in the log, oldest first, with the label and score that its row had."""
-        self._refresh()
-        return self._table(self._entries, ["label", *_SAID, "group", "score", "cutoff", "key"])
+        fields = ["label", *_SAID, "group", "score", "cutoff", "key"]
+        return self._table(log_file.read(self.log), fields)
 
     @property
     def yield_(self) -> Yield:
@@ -140,10 +140,9 @@ class Review:
 
     def cases(self) -> list[RowHistory]:
         """Each reviewed row's verdicts and its place in the table, as the log now has them."""
-        self._refresh()
-        if self._cases is None:
-            labels = self.result.data.index
-            self._cases = matching.match(self._entries, self._rows, labels, self.id)
+        if (entries := log_file.read(self.log)) != self._entries or not self._cases:
+            self._cases = matching.match(entries, self._rows, self.result.data.index, self.id)
+            self._entries = entries
         return self._cases
 
     def ids(self, positions: list[int]) -> list[Cell]:
@@ -154,10 +153,6 @@ class Review:
         # Redirected output on Windows cannot hold every letter.
         name = self.log.name.encode("ascii", "backslashreplace").decode()
         return f"<Review in {name}: {self.yield_}>"
-
-    def _refresh(self) -> None:
-        if (entries := log_file.read(self.log)) != self._entries:
-            self._entries, self._cases = entries, None
 
     def _append(self, decide: Callable[[], list[Decision]]) -> int:
         if self.log.is_file() and not os.access(self.log, os.W_OK):

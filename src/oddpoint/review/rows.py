@@ -24,7 +24,7 @@ Cell: TypeAlias = str | int | float | None
 ROW_NAMES = ""
 #: A spreadsheet keeps 15 digits, which moves a value by less than this share.
 _RESAVED = 1e-14
-#: RowFinder are looked up in sorted copies of so many columns: those with the most distinct values.
+#: Rows are looked up in sorted copies of so many columns: those with the most distinct values.
 _SORTED_COLUMNS = 2
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 2000, 200
 
@@ -145,6 +145,13 @@ class RowFinder:
         for name in names:
             rows = rows[self._column(name).holds(values[name], rows)]
         return np.sort(rows)
+
+    def one_cell_off(self, values: Mapping[str, Cell]) -> list[int]:
+        """The rows that lack at most one of those values, and so hold all even or all odd ones."""
+        names = self.shared(values)
+        rows = np.union1d(*(self.find({n: values[n] for n in names[k::2]}) for k in (0, 1)))
+        misses = sum((~self._column(n).holds(values[n], rows) for n in names), 0 * rows)
+        return list(rows[misses < 2].tolist()) if len(names) > 1 else []
 
     def differing(self, position: int, values: Mapping[str, Cell]) -> list[str]:
         """The columns in which a row does not hold those values."""

@@ -119,15 +119,13 @@ def _too_empty(
     """The emptiest columns, without which most rows of the fullest one are complete."""
     filled = {j: found[j].numbers + found[j].censored + found[j].words for j in kept}
     order = sorted(kept, key=lambda j: -filled[j])
-    if len(order) < 2:
-        return []
-    most = filled[order[0]]
-    sparse = [j for j in order if filled[j] <= (1 - _SPARSE_SHARE) * most]
-    if not sparse:
+    most = max(filled.values(), default=0)
+    sparse = {j for j in order if filled[j] <= (1 - _SPARSE_SHARE) * most}
+    if not (sparse and most):
         return []
     complete = sum_over_parts(partial(complete_rows, positions=order, na=na))
     enough = int(np.count_nonzero(complete >= most / 2))
-    return [j for j in order[enough:] if filled[j] <= (1 - _SPARSE_SHARE) * most]
+    return [j for j in order[enough:] if j in sparse]
 
 
 def _hint(name: Hashable, column: Profile) -> str:

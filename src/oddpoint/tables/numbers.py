@@ -77,7 +77,7 @@ def is_word(cell: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class ParsedCells:
     """A column of text, read as numbers. Each cell is a number, missing, censored or faulty."""
 
     #: NaN wherever the cell is not a number. "45,9 %" is 45.9, and "052" is 52.
@@ -89,7 +89,7 @@ class Numbers:
     padded: NDArray[np.bool_]
 
 
-def parse_numbers(cells: Iterable[Any], decimal: str | None = None) -> Numbers:
+def parse_numbers(cells: Iterable[Any], decimal: str | None = None) -> ParsedCells:
     """Read text cells as numbers, with the mark `decimal`, or else the one that most of them show.
 
     Without `decimal`, a cell such as "1,204" is faulty unless another cell settles it. So are the
@@ -124,7 +124,8 @@ def parse_numbers(cells: Iterable[Any], decimal: str | None = None) -> Numbers:
     good = good & ~(bare if percent.sum() > bare.sum() else percent)
     values[~good] = np.nan
     missing, censored = np.asarray(is_missing(text), dtype=bool), matches(_CENSORED)
-    return Numbers(values, missing, censored, ~(good | missing | censored), matches("^0[0-9]+$"))
+    faulty = ~(good | missing | censored)
+    return ParsedCells(values, missing, censored, faulty, matches("^0[0-9]+$"))
 
 
 def readings(cell: str) -> dict[str, str]:
@@ -138,7 +139,7 @@ def shows(cell: str, value: float) -> bool:
     """Whether a cell is `value` to the digits that it has, under either decimal mark."""
     for text in readings(cell).values():
         place = Decimal(text).as_tuple().exponent
-        rounding = 0.51 * 10.0 ** min(place, 300) if isinstance(place, int) else 0
+        rounding = float(f"0.51e{min(place, 300)}") if isinstance(place, int) else 0
         if math.isclose(float(text), value, rel_tol=1e-12, abs_tol=rounding):
             return True
     return False
