@@ -78,3 +78,9 @@ def test_a_verdict_logged_with_value_labels_still_finds_its_row(tmp_path):
     coded.attrs["labels"] = {"g": {1.0: "placebo", 2.0: "drug"}}
     verdicts = op.screen(coded).review(tmp_path / "log.jsonl").verdicts
     assert verdicts.status.to_dict() == {3: "unchanged"}
+
+
+def test_a_day_names_its_group_without_a_time():
+    days = pd.to_datetime(["2024-01-02"] * 6 + ["2024-01-03"] * 6)
+    result = op.screen(pd.DataFrame({"day": days, "x": [1.0, 2, 3, 5, 8, 13] * 2}), "x", by="day")
+    assert result.counts.index.tolist() == ["2024-01-02", "2024-01-03"]

@@ -84,7 +84,7 @@ class Schema:
         values = map_columns(lambda j: self.columns[j][1].apply(cells[j]), self.columns, len(rows))
         names = [name for name, _ in self.columns.values()]
         frame = assemble(dict(zip(names, values, strict=True)), len(rows), rows.start)
-        frame.attrs = self.attrs
+        frame.attrs.update(self.attrs.items())
         return frame
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from oddpoint.numerics.arrays import Bools
 from oddpoint.review.log import CORRECTED, UNRESOLVED, VALID, Entry
 from oddpoint.review.rows import ROW_NAMES, RowFinder
-from oddpoint.wording import counted, listed
+from oddpoint.wording import counted, listed, row_name
 
 UNCHANGED, PENDING, APPLIED = "unchanged", "correction not applied", "correction applied"
 CHANGED, NOT_FOUND = "changed since review", "not found"
@@ -142,7 +142,7 @@ def match(
             assign(case, _successor(case.latest, rows, id), CHANGED)
             if case.position is not None:
                 case.changed = tuple(rows.differing(case.position, case.latest.values))
-        case.label = case.latest.label if case.position is None else str(labels[case.position])
+        case.label = case.latest.label if case.position is None else row_name(labels[case.position])
     return cases
 
 

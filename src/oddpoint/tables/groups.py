@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Ints
 from oddpoint.tables.frames import find_columns
 from oddpoint.tables.values import whole_if_possible, without_codes
+from oddpoint.wording import row_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ class Groups:
         """A distinct text for each group."""
         if not self.by:
             return ["all rows"]
-        plain = [", ".join(key_text(key)) or '""' for key in self.keys]
+        named = ([row_name(v) if isinstance(v, datetime) else v for v in key] for key in self.keys)
+        plain = [", ".join(key_text(key)) or '""' for key in named]
         if len(set(plain)) == len(plain):
             return plain
         return [", ".join(map(repr, key)) for key in self.keys]
