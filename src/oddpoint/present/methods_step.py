@@ -177,11 +177,12 @@ class StepText:
         if len(two) == 2 and np.array_equal(lacking[0], lacking[1]):
             which = f"the same {self.unit.counted(total)}"
         text = f"We could not assess {which}"
+        most_listed = _MOST_REASONS + (len(commonest) == _MOST_REASONS + 1)
         parts = [
             f"{f'{count:,} ' * (len(causes) > 1)}{_because(fact, count)}"
-            for fact, count in commonest[:_MOST_REASONS]
+            for fact, count in commonest[:most_listed]
         ]
-        if rarer := commonest[_MOST_REASONS:]:
+        if rarer := commonest[most_listed:]:
             parts.append(f"{sum(count for _, count in rarer):,} for {len(rarer):,} rarer reasons")
         return f"{text}{':' * (len(parts) > 1)} {listed(parts)}."
 
