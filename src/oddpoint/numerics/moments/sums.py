@@ -75,22 +75,22 @@ class Sums:
             return replace(self, n=self.n + counts, totals=totals)
         registers, places = _registers(self.pairs, p)
         means = self.means.take(np.arange(padded(p)), axis=2, mode="clip").reshape(3, -1)
+        sums = np.zeros((3, groups, len(registers) * WIDTH))
+        sums[..., places] = totals
 
         def add_share(start: int, stop: int) -> Ints:
-            own = np.flatnonzero((start * WIDTH <= places) & (places < stop * WIDTH))
-            sums = aligned_zeros(3, groups, (stop - start) * WIDTH)
-            sums[..., places[own] - start * WIDTH] = self.totals[..., own]
-            counts = aligned_zeros(groups).view(np.int64)
-            state = counts, sums.reshape(3, -1), aligned_zeros(3, padded(p))
+            share = sums[..., start * WIDTH : stop * WIDTH]
+            own, counts = aligned_zeros(*share.shape), aligned_zeros(groups).view(np.int64)
+            own[:], state = share, (counts, own.reshape(3, -1), aligned_zeros(3, padded(p)))
             run(x, codes, self.term, means, registers[start:stop].ravel(), *state)
-            totals[..., own] = sums[..., places[own] - start * WIDTH]
+            share[:] = own
             return counts
 
         # Every thread finds all the deviations, so its share must outweigh those.
         size = len(registers)
         least = max(_ADDITIONS_PER_THREAD // (len(x) + 1), padded(p) // WIDTH)
         counts = split_range(add_share, size, least)[0]
-        return replace(self, n=self.n + counts, totals=totals)
+        return replace(self, n=self.n + counts, totals=sums.take(places, axis=2))
 
     def divided(self, by: Ints | int, offsets: Floats | None = None) -> tuple[Floats, Floats]:
         """``offsets + totals / by`` as doubles and in 80 bits. A divisor below 1 gives NaN.
