@@ -209,6 +209,23 @@ def test_a_spike_without_a_whole_window_is_pointed_out():
     assert reasons.index[reasons.str.contains("far out")].tolist() == [1, 21]
 
 
+@pytest.mark.parametrize("name", ["time", None])
+def test_times_may_be_the_index(live_r, name):
+    table = logger().drop([30, 31])
+    expected = op.screen(table, "x", method="hampel", order="time").table.flagged.array
+    indexed = table.set_index("time").rename_axis(name)
+    for data, order in ((indexed.x, None), (indexed, name or "index")):
+        result = op.screen(data, "x", method="hampel", order=order)
+        assert result.table.flagged.array.equals(expected)
+    assert agrees(result, live_r)
+
+
+def test_hampel_ranks_spikes_above_flickers_of_the_last_digit():
+    x = np.r_[np.ones(30), np.arange(20) / 10]
+    x[[5, 20, 40]] = 1.1, 30, 9
+    assert op.screen({"x": x}, "x", method="hampel").ranked()[:3].tolist() == [20, 40, 5]
+
+
 def test_hampel_says_when_a_flag_rests_on_a_mad_of_zero():
     result = op.screen({"x": [1.0] * 10 + [1.1] + [1.0] * 10}, "x", method="hampel")
     assert result.table.score.dropna().tolist() == [0] * 7 + [np.inf] + [0] * 7

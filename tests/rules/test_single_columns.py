@@ -142,6 +142,16 @@ def test_a_formal_test_passes_even_steps_and_does_not_assess_a_constant(method):
     assert "all equal" in op.screen([1] * 30 + [1.0001], method=method).notes[0]
 
 
+def test_rosners_plots_show_its_limits_and_steps():
+    x = [*np.linspace(-1, 1, 22), 9, 9.1, 9.2]
+    result = op.screen({"x": x}, "x", method="rosner", k=4)
+    ends = [n.get_xdata()[0] for n in result.plot().axes[0].lines if n.get_label() == "limit"]
+    assert min(ends) < -1
+    assert 1 < max(ends) < 9
+    (flags,) = [n for n in result.plot("deviates").axes[0].lines if n.get_label() == "flagged"]
+    assert flags.get_ydata().tolist() == result.tables["steps"].statistic[:3].tolist()
+
+
 def test_rosner_finds_outliers_that_mask_each_other_and_clears_none_that_it_did_not_reach():
     x = [*np.linspace(-1, 1, 22), 9, 9.1, 9.2]
     assert op.screen({"x": x}, "x", method="grubbs").flagged.empty
@@ -159,3 +169,11 @@ def test_a_blank_breaks_a_run_but_clears_no_row_whose_run_it_could_complete():
     assert result.table.flagged.tolist() == [True, pd.NA, False, True, pd.NA]
     assert result.explain(0).text == "4 answers in a row are 2, from b to e"
     assert [bar.get_height() for bar in result.plot().axes[0].patches] == [1, 2]
+
+
+def test_a_run_does_not_skip_an_item_with_few_answers():
+    answers = np.random.default_rng(0).integers(1, 6, (40, 12))
+    answers[:, 5], answers[0] = 4, 2
+    answers[1] = [1, 3, 3, 3, 3, 4, 3, 3, 3, 3, 1, 2]
+    result = op.screen(pd.DataFrame(answers).add_prefix("q"), method="longstring", threshold=7)
+    assert result.table.score[:2].tolist() == [12, 4]

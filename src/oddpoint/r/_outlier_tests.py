@@ -159,7 +159,7 @@ def rosner_test(x: Any, k: int = 3, alpha: float = 0.05, *, warn: bool = True) -
     if switch(warn, "warn") and is_liberal:
         message = f"With {n} values and k = {k}, the true level may exceed {alpha}; lower `k`."
         warnings.warn(message, OddpointWarning, stacklevel=2)
-    steps = rosner_steps(values, k, alpha)
+    (steps,) = rosner_steps([values], k, alpha)
     is_untested = steps.position < 0
     table = {
         "i": np.arange(k),

@@ -36,6 +36,11 @@ class DeviateRule(ColumnRule):
     def test(self, x: Floats, estimates: Estimates) -> Verdicts:
         """The verdicts on values that vary."""
 
+    def testable(self, one: Sample) -> dict[int, Floats]:
+        """By group, the finite values of a column where there are enough."""
+        samples = (one.columns[0][one.complete_members(g)] for g in range(one.groups))
+        return {g: x for g, x in enumerate(samples) if len(x) >= self.fewest}
+
     def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts | Problem:
         x, name = part.columns[0], quoted(part.names)
         if len(x) < self.fewest:

@@ -53,7 +53,7 @@ def judge_each(
     cutoff, obstacles, by_row = np.full(sample.groups, np.nan), dict(fit.problems), False
     reasons = None
     details: Columns = {}
-    tables: dict[str, list[pd.DataFrame]] = {}
+    tables: dict[str, list[Columns]] = {}
     for g in np.flatnonzero(fit.usable).tolist():
         if not len(rows := members(g)):
             continue
@@ -78,8 +78,11 @@ def judge_each(
                 )
             details[name][rows] = values
         for name, table in one.tables.items():
-            places = {"row": rows[table["row"].to_numpy(dtype=int)]} if "row" in table else {}
-            tables.setdefault(name, []).append(table.assign(group=g, **places))
+            columns = {str(key): np.asarray(table[key]) for key in table}
+            if "row" in columns:
+                columns["row"] = rows[columns["row"].astype(int)]
+            columns["group"] = np.full(len(next(iter(columns.values()))), g)
+            tables.setdefault(name, []).append(columns)
     return Assessment(
         score,
         flagged & assessed,
@@ -89,5 +92,9 @@ def judge_each(
         partial(dict, details),
         row_cutoff if by_row else None,
         reasons,
-        {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()},
+        {name: _stacked(parts) for name, parts in tables.items()},
     )
+
+
+def _stacked(parts: list[Columns]) -> pd.DataFrame:
+    return pd.DataFrame({key: np.concatenate([part[key] for part in parts]) for key in parts[0]})

@@ -105,7 +105,7 @@ class Verdicts:
     flagged: Bools | None = None
     unassessed: Mapping[Problem, Bools] = field(default_factory=dict)
     details: Columns = field(default_factory=dict)
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    tables: Mapping[str, Columns | pd.DataFrame] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,8 @@ from oddpoint.wording import as_given, counted, listed, number, quoted
 
 _TIED = Problem(
     "readings at or near its time share a time, so their order is unknown",
-    "give `by` if the table holds several series, and a date with its time of day in `order`",
+    "give `by` if the table holds several series, add the time of day to `order`, or write the "
+    "times with their offsets if a clock went back",
 )
 _GAP = Problem(
     "it is next to a gap in time", "if the times are right, raise `gap` to judge across it"
@@ -60,7 +61,7 @@ class SeriesRule(ColumnRule):
     )
     order: str | tuple[str, ...] | None = option(
         None,
-        "The column of times, or a date and a time of day. By default, such as run down the table.",
+        "The column of times, or a date and a time of day. By default, any that the rows follow.",
         Text.COLUMNS,
     )
     gap: float | str = option(
@@ -87,15 +88,24 @@ class SeriesRule(ColumnRule):
 
     def for_table(self, frame: pd.DataFrame, others: Sequence[Hashable]) -> Self:
         """Times that the rows already follow are used unasked, since they show the gaps."""
-        order = self.order
+        order, columns = self.order, self.index_columns(frame) | dict(frame.items())
         if order is None and self.gap != "ignore":
-            order = running_times(frame, may_restart=any(others))
-        elif isinstance(order, str) and folded(order) not in map(folded, frame.columns):
+            order = running_times(columns, may_restart=any(others))
+        elif isinstance(order, str) and folded(order) not in map(folded, columns):
             order = tuple(name.strip() for name in order.split(","))
         return replace(self, order=order)
 
+    def index_columns(self, frame: pd.DataFrame) -> dict[Hashable, pd.Series[Any]]:
+        names = {name or "index": level for level, name in enumerate(frame.index.names)}
+        return {
+            name: pd.Series(frame.index.get_level_values(level), name=name)
+            for name, level in names.items()
+            if name not in frame
+        }
+
     def cells(self, frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> pd.Series[Any]:
-        return as_times(super().cells(frame, name, na), frame.attrs.get("decimal"))
+        cells = super().cells(frame, name, na) if name in frame else self.index_columns(frame)[name]
+        return as_times(cells, frame.attrs.get("decimal"))
 
     def timed(self, sample: Sample) -> Sample:
         """The sample with each row's time as a number, in its one further column.
@@ -137,6 +147,7 @@ class SeriesRule(ColumnRule):
         x = np.where(is_infinite, np.nan, part.columns[0])
         first = f"the first{f' {before}' * (before > 1)}"
         ends = f"{first} or last{f' {after}' * (after > 1)}" if after else first
+        narrower = "a narrower `window` judges more" * (width > 3)
         unassessed = {
             Problem(f"infinite value in {name}"): is_infinite,
             Problem(f"it is {'among ' * (after > 1)}{ends} of its series"): placed(False, True),
@@ -144,7 +155,7 @@ class SeriesRule(ColumnRule):
             _GAP if self.order else _HOLE: placed(
                 _any_in_window(line.after_gap[1:], width - 1), False
             ),
-            Problem(f"a nearby reading of {name} is missing"): placed(
+            Problem(f"a nearby reading of {name} is missing", narrower): placed(
                 _any_in_window(np.isnan(x[line.rows]), width), False
             ),
         }

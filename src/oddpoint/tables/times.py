@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, cast
@@ -61,13 +61,15 @@ def seconds(columns: Sequence[pd.Series[Any]]) -> Floats:
     return np.asarray(sum(cast("Numbers", as_vector(cells)).values for cells in columns))
 
 
-def running_times(frame: pd.DataFrame, *, may_restart: bool) -> tuple[str, ...] | None:
+def running_times(
+    table: Mapping[Hashable, pd.Series[Any]], *, may_restart: bool
+) -> tuple[str, ...] | None:
     """The first date, time of day or pair of the two that rises down the table, if there is one.
 
     It ``may_restart`` if the table is known to hold several series, one below the other.
     """
     found: dict[str, pd.Series[Any]] = {}
-    for name, cells in frame.items():
+    for name, cells in table.items():
         if isinstance(name, str) and cells.dtype.kind in "OM" and len(given := cells.dropna()):
             with suppress(OddpointError):
                 if re.match(f"{_DAY}|{_CLOCK}", str(given.iloc[0]).strip()):

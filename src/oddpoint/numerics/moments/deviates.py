@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.groups import covariance, fit_groups, one_block
+from oddpoint.numerics.moments.groups import covariance, fit_groups
 from oddpoint.numerics.moments.vector_means import vector_mean
 from oddpoint.numerics.special.grubbs import critical_deviates
 
@@ -62,29 +63,41 @@ def grubbs_suspects(x: Floats, count: int, end: str = "farther") -> Suspects:
     return Suspects(order[suspects], is_low, float(distance) / math.sqrt(variance), u)
 
 
-def rosner_steps(x: Floats, k: int, alpha: float) -> Steps:
-    """The generalised extreme studentised deviate test of finite values, for up to k ≤ n − 2."""
-    means, sds, statistics = np.full((3, k), np.nan)
-    positions, left = np.full(k, -1, np.int64), np.arange(len(x))
+def rosner_steps(samples: Sequence[Floats], k: int, alpha: float) -> list[Steps]:
+    """The generalised extreme studentised deviate test of each finite sample, for k ≤ n − 2."""
+    means, sds, statistics = np.full((3, len(samples), k), np.nan)
+    positions = np.full((len(samples), k), -1, np.int64)
+    left = {g: np.arange(len(x)) for g, x in enumerate(samples)}
     for step in range(k):
-        values = x[left]
-        means[step], sds[step] = mean_and_sd(values)
-        if not sds[step] > 0:
-            break
-        deviates = np.abs(values - means[step]) / sds[step]
-        farthest = deviates.argmax()
-        statistics[step], positions[step] = deviates[farthest], left[farthest]
-        left = np.delete(left, farthest)
-    critical = critical_deviates(len(x) - np.arange(k, dtype=np.float64), alpha)
-    outliers = int(np.flatnonzero(statistics > critical).max(initial=-1)) + 1
-    return Steps(means, sds, positions, statistics, critical, outliers)
+        going, values = list(left), [samples[g][rows] for g, rows in left.items()]
+        means[going, step], sds[going, step] = means_and_sds(values)
+        for g, x in zip(going, values, strict=True):
+            rows = left.pop(g)
+            if sds[g, step] > 0:
+                deviates = np.abs(x - means[g, step]) / sds[g, step]
+                farthest = deviates.argmax()
+                statistics[g, step], positions[g, step] = deviates[farthest], rows[farthest]
+                left[g] = np.delete(rows, farthest)
+    found = []
+    for g, x in enumerate(samples):
+        critical = critical_deviates(len(x) - np.arange(k, dtype=np.float64), alpha)
+        outliers = int(np.flatnonzero(statistics[g] > critical).max(initial=-1)) + 1
+        found.append(Steps(means[g], sds[g], positions[g], statistics[g], critical, outliers))
+    return found
 
 
-def mean_and_sd(x: Floats) -> tuple[float, float]:
-    """R's ``mean`` and ``sd`` of finite values, which share two passes unless the sum overflows."""
-    moments = fit_groups(one_block(x[:, None]), 1, 1)
-    mean = moments.mean.item()
-    return mean if math.isfinite(mean * len(x)) else vector_mean(x), math.sqrt(moments.cov.item())
+def means_and_sds(samples: Sequence[Floats]) -> Floats:
+    """R's ``mean`` and ``sd`` of each finite sample. They share two passes but for an overflow."""
+    if not samples:
+        return np.empty((2, 0))
+    sizes, values = list(map(len, samples)), np.concatenate(samples)[:, None]
+    codes = np.arange(len(samples), dtype=np.int64).repeat(sizes) if len(samples) > 1 else None
+    moments = fit_groups(lambda: [(values, codes)], len(samples), 1)
+    means = [
+        mean if math.isfinite(mean * len(x)) else vector_mean(x)
+        for mean, x in zip(moments.mean.ravel().tolist(), samples, strict=True)
+    ]
+    return np.array([means, np.sqrt(moments.cov.ravel())])
 
 
 def _variance(x: Floats) -> float:

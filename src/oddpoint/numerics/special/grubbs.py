@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -100,12 +101,20 @@ def grubbs_critical(n: int, alpha: float) -> float:
 
 
 def _deviates(chances: Floats, sizes: Floats, *, lower: bool) -> Floats:
-    t = np.empty(len(sizes))
-    quantiles = select(fill_t_quantiles, t.size * _QUANTILE_SECONDS)
-    quantiles(chances, sizes - 2, lower, False, t)
+    t = np.array([_t_quantile(p, n - 2, lower=lower) for p, n in zip(chances, sizes, strict=True)])
     # A level too small to subtract from 1 leaves the greatest value that the statistic can take.
     t = np.minimum(t, 1e100)
     return t * (sizes - 1) / np.sqrt((sizes - 2 + t * t) * sizes)
+
+
+@functools.lru_cache(maxsize=4096)
+def _t_quantile(chance: float, df: float, *, lower: bool) -> float:
+    """Groups of one size ask for the same ones."""
+    out = np.empty(1)
+    select(fill_t_quantiles, _QUANTILE_SECONDS)(
+        np.array([chance]), np.array([df]), lower, False, out
+    )
+    return out.item()
 
 
 def _t_tail(t: float, df: int, *, lower: bool) -> float:

@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
 
-from oddpoint import r
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
@@ -91,13 +90,15 @@ def qq(
             f"A chi-square Q-Q plot needs distances, which method {result.method!r} does not "
             "give; use `scores`, or method 'mahalanobis' or 'mcd'."
         )
+    from scipy.special import gammaincinv
+
     groups, done, p = choose_groups(canvas, group), result.assessment, result.sample.p
     for panel, g in zip(canvas.panels(len(groups)), groups, strict=True):
         rows = result.sample.members(g)
         rows = rows[done.assessed[rows]]
         rows, n = rows[np.argsort(done.score[rows])], len(rows)
         offset = 3 / 8 if n <= 10 else 1 / 2
-        x = np.asarray(r.qchisq((np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset), p))
+        x = 2 * gammaincinv(p / 2, (np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset))
         span(panel.xaxis, x, 0)
         _score_axis(canvas, panel.yaxis, done.score[rows], done.cutoff[g])
         _diagonal(panel, "clean normal data")

@@ -31,7 +31,7 @@ _SIMULATED_STARTS, _SIMULATED_STEPS = 25, 4
 @register("cov_rob")
 @dataclass(frozen=True)
 class CovRob(EllipseRule):
-    """You repeat the MCD of performance, Routliers or MASS, which is not that of ``mcd``."""
+    """You repeat the MCD of performance, Routliers or MASS, which is not that of method mcd."""
 
     score_name = "squared robust distance"
 

@@ -5,17 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.deviates import mean_and_sd
+from oddpoint.numerics.moments.deviates import means_and_sds
 from oddpoint.numerics.special.grubbs import grubbs_critical, one_end_tail
-from oddpoint.progress import Report
 from oddpoint.rules import register
 from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance
 from oddpoint.rules.deviates import DeviateRule
-from oddpoint.rules.results import Estimates, Origin, Run, Verdicts
+from oddpoint.rules.results import Estimates, Fit, Origin, Run, Verdicts
 from oddpoint.rules.sample import Sample
 
 
@@ -32,18 +30,19 @@ class Grubbs(DeviateRule):
     def fewest(self) -> int:
         return 3
 
-    def fit_group(self, part: Sample, progress: Report) -> Estimates:
+    def fit_column(self, one: Sample) -> Fit:
         """``grubbs.test`` sorts the values first, which shows in the last bits."""
-        if len(x := np.sort(part.columns[0])) < self.fewest:
-            return {}
-        return dict(zip(self.estimated, mean_and_sd(x), strict=True))
+        samples, found = self.testable(one), np.full((2, one.groups), np.nan)
+        found[:, list(samples)] = means_and_sds([np.sort(x) for x in samples.values()])
+        counts = one.count(np.isfinite(one.columns[0]))
+        return Fit(counts, dict(zip(self.estimated, found, strict=True)))
 
     def test(self, x: Floats, estimates: Estimates) -> Verdicts:
         n, mean, sd = len(x), estimates["center"], estimates["scale"]
         score = np.abs(x - mean) / sd
         critical, worst = grubbs_critical(n, self.alpha), score.argmax()
         p_value = min(1.0, 2 * one_end_tail(score[worst], n))
-        test = {"row": [worst], "value": x[worst], "statistic": score[worst]}
+        test = {"row": [worst], "value": [x[worst]], "statistic": [score[worst]]}
         return Verdicts(
             score,
             critical,
@@ -52,7 +51,7 @@ class Grubbs(DeviateRule):
                 "lower": mean - critical * sd,
                 "upper": mean + critical * sd,
             },
-            tables={"test": pd.DataFrame(test | {"critical": critical, "p_value": p_value})},
+            tables={"test": test | {"critical": [critical], "p_value": [p_value]}},
         )
 
     def column_chance(self, run: Run, groups: Ints, rows: Ints) -> Chance:

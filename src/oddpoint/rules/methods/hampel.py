@@ -62,6 +62,17 @@ class Hampel(SeriesRule):
         rate = _rate_in_noise(self.window, self.threshold) * self.share_of_sides
         return replace(independent_chance(np.full(len(rows), rate), rows), simulated=True)
 
+    def urgency(self, run: Run, rows: Ints) -> Floats:
+        """Where the MAD is 0, the column's resolution stands in, so flickers rank below spikes."""
+        urgency = np.zeros(len(rows))
+        for x, done in zip(run.sample.columns, run.assessment.by_column, strict=True):
+            score = np.where(done.flagged[rows], done.score[rows], 0)
+            if (is_flat := np.isinf(score)).any():
+                resolution = np.diff(np.unique(x[np.isfinite(x)])).min()
+                score[is_flat] = np.abs(x - done.details()["expected"])[rows[is_flat]] / resolution
+            urgency = np.maximum(urgency, score)
+        return urgency
+
     def tally(self, run: Run) -> Ints:
         return run.sample.count(run.assessment.flagged & np.isinf(run.assessment.score))
 

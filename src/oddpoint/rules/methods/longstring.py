@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
@@ -14,6 +16,7 @@ from oddpoint.rules.explanation import Row, RowExplanation
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.results import Estimates, Origin, Verdicts
 from oddpoint.rules.sample import Sample
+from oddpoint.tables.columns import choose_columns
 from oddpoint.wording import as_given, counted
 
 
@@ -33,6 +36,19 @@ class Longstring(Rule):
     @property
     def needs_whole_rows(self) -> bool:
         return False
+
+    def columns(self, frame: pd.DataFrame, named: Any) -> Any:
+        """An item with one or two answers looks like no measurement, but a run cannot skip it."""
+        if named is not None or frame.empty:
+            return named
+        chosen = choose_columns(frame, None, needs_complete_rows=False).columns
+        first, last = (list(frame.columns).index(chosen[end]) for end in (0, -1))
+        items = [
+            name
+            for name, cells in frame.iloc[:, first : last + 1].items()
+            if name in chosen or (cells.dtype.kind in "iuf" and 0 < cells.nunique() <= 2)
+        ]
+        return items if len(items) > len(chosen) else None
 
     def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts:
         """A row has no verdict if its missing answers could have made a run too long."""

@@ -133,8 +133,8 @@ class Pca(WideRule):
         if self.threshold:
             return f"it lay more than {self.threshold:.10g} SD from the mean on any component"
         return (
-            "its Mahalanobis distance within the components (the square root of Hotelling's T-squared) "
-            f"exceeded the {self.level:.10g} quantile of its scaled "
+            "its Mahalanobis distance within the components (the square root of Hotelling's "
+            f"T-squared) exceeded the {self.level:.10g} quantile of its scaled "
             f"{'Beta' if origin is Origin.OWN else 'F'} distribution"
         )
 

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.deviates import rosner_steps
+from oddpoint.numerics.moments.deviates import Steps, rosner_steps
 from oddpoint.numerics.special.grubbs import critical_deviates
 from oddpoint.rules import register
+from oddpoint.rules.base import View
 from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance, clean_normals
 from oddpoint.rules.deviates import DeviateRule
 from oddpoint.rules.explanation import Row
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.problems import Problem
-from oddpoint.rules.results import Columns, Estimates, Origin, Run, Verdicts
+from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Verdicts
+from oddpoint.rules.sample import Sample
 from oddpoint.wording import counted, number
 
 _UNTESTED = Problem("it is far out, but the test ran out of steps before it", "raise `k`")
@@ -40,9 +43,16 @@ class Rosner(DeviateRule):
     def fewest(self) -> int:
         return self.k + 2
 
+    def assess_column(self, one: Sample, fit: Fit, origin: Origin) -> Assessment:
+        """The groups take their steps together, which is far quicker than one by one."""
+        samples, steps = self.testable(one), np.full(one.groups, None)
+        with np.errstate(all="ignore"):
+            steps[list(samples)] = rosner_steps(list(samples.values()), self.k, self.alpha)
+        return super().assess_column(one, replace(fit, estimates={"steps": steps}), origin)
+
     def test(self, x: Floats, estimates: Estimates) -> Verdicts:
         """A value is scored at the step that took it out, or else at the last."""
-        steps = rosner_steps(x, self.k, self.alpha)
+        steps: Steps = estimates["steps"]
         taken = np.flatnonzero(steps.position >= 0)
         rows, at = steps.position[taken], np.full(len(x), min(len(taken), self.k - 1))
         at[rows] = taken
@@ -57,7 +67,7 @@ class Rosner(DeviateRule):
             flagged,
             {_UNTESTED: ~flagged & (score > critical)},
             {"high": x > mean, "test_step": at + 1, "critical": critical},
-            {"steps": pd.DataFrame(table | {"outlier": flagged[rows]})},
+            {"steps": table | {"outlier": flagged[rows]}},
         )
 
     def how_out(self, row: Row, cells: Columns, j: int) -> str:
@@ -67,6 +77,24 @@ class Rosner(DeviateRule):
             f"{cells['test_step'][j]:.0f} (critical value {number(critical)}"
             f"{', but a later step is significant' * bool(score <= critical)})"
         )
+
+    def steps(self, run: Run, group: int, column: int) -> pd.DataFrame:
+        """The table of one test's steps."""
+        table = run.assessment.by_column[column].tables.get("steps", pd.DataFrame({"group": []}))
+        return table[table["group"] == group]
+
+    def limits(self, run: Run, group: int, column: int) -> Sequence[float]:
+        """Those of the last significant step, or else of the first."""
+        if not len(steps := self.steps(run, group, column)):
+            return ()
+        step = steps.iloc[max(steps["outlier"].sum() - 1, 0)]
+        signs = [-1] * (self.side != "high") + [1] * (self.side != "low")
+        return [step["mean"] + sign * step["critical"] * step["sd"] for sign in signs]
+
+    def views(self, p: int) -> list[View]:
+        caption = "Each value up to the last step that is above its critical value is an outlier."
+        alone, *others = super().views(p)
+        return [alone, View("deviates", "Steps of the test", caption), *others]
 
     def notes(self, run: Run, tally: Ints) -> dict[int, str]:
         """The bounds for small samples are those at which ``rosnerTest`` warns."""
