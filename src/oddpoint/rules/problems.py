@@ -15,6 +15,7 @@ class Kind(Enum):
     TOO_FEW_ROWS = auto()
     MORE_COLUMNS_THAN_ROWS = auto()
     SINGULAR = auto()
+    END_OF_SERIES = auto()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from oddpoint.rules.base import SCORES, View
 from oddpoint.rules.by_column import ColumnRule
 from oddpoint.rules.explanation import Row, beside
 from oddpoint.rules.options import REQUIRED, Number, Text, for_column, option
-from oddpoint.rules.problems import Problem
+from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Verdicts
 from oddpoint.rules.sample import Sample
 from oddpoint.rules.timeline import EVEN_GAP, UNEVEN_GAP, Timeline
@@ -147,10 +147,13 @@ class SeriesRule(ColumnRule):
         x = np.where(is_infinite, np.nan, part.columns[0])
         first = f"the first{f' {before}' * (before > 1)}"
         ends = f"{first} or last{f' {after}' * (after > 1)}" if after else first
+        at_end = Problem(
+            f"it is {'among ' * (after > 1)}{ends} of its series", kind=Kind.END_OF_SERIES
+        )
         narrower = "a narrower `window` judges more" * (width > 3)
         unassessed = {
             Problem(f"infinite value in {name}"): is_infinite,
-            Problem(f"it is {'among ' * (after > 1)}{ends} of its series"): placed(False, True),
+            at_end: placed(False, True),
             _TIED: placed(_any_in_window(line.tied, width), False),
             _GAP if self.order else _HOLE: placed(
                 _any_in_window(line.after_gap[1:], width - 1), False
