@@ -25,5 +25,9 @@ def sample_data(name: str) -> pd.DataFrame:
     after ``set.seed(123)``, and one off it. ``"sensors"`` is synthetic too: a pump's flow and
     pressure in two modes, with one mismatched pair. ``"hbk"`` is the first three columns of the
     artificial data of Hawkins, Bradu and Kass (1984), from robustbase (GPL-2 or later).
+    ``"lexical"`` is the lexical decisions on words of Freeman, Heathcote, Chalmers and Hockley
+    (2010), from afex's ``fhch2010`` (GPL-2 or later). ``"beavers"`` is the body temperatures of
+    Reynolds (1994), from MASS's ``beav1`` and ``beav2`` (GPL-2 or GPL-3), with the day and the
+    time in one column.
     """
     return read_table(sample_path(name))
