@@ -38,9 +38,9 @@ def test_the_penguins():
 @pytest.mark.parametrize(
     ("options", "claim"),
     [
-        ({"method": "tukey"}, "identical to the last bit, apart"),
-        ({"method": "tukey", "transform": "log"}, "identical to the last bit, apart"),
-        ({"method": "mahalanobis"}, "identical to the last bit, apart"),
+        ({"method": "tukey"}, "identical to the last bit"),
+        ({"method": "tukey", "transform": "log"}, "identical to the last bit"),
+        ({"method": "mahalanobis"}, "identical to the last bit"),
         ({"cutoff": "exact"}, "the same flags"),
         ({"method": "mcd", "seed": 7}, "seed 7.*the same flags"),
         ({"method": "mcd", "robustbase": "0.95"}, "R 4.2 .* with robustbase 0.95"),
@@ -112,7 +112,7 @@ def test_a_sequence_with_its_review(trials, tmp_path):
     review.record(3, "valid", "Slow")
     text = result.methods_text(unit="trial", review=review)
     for fact in (
-        "Of the 400 trials, 360 (90.0%) met the condition acc.",
+        "Of the 400 trials, 360 (90.0%) had acc = TRUE.",
         "Of the 359 trials assessed, 2 (0.6%) were flagged.",
         "In step 2, we screened the remaining 358 trials",
         "each of the 16 combinations of id and cond (18 to 25 trials each)",

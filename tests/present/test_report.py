@@ -52,7 +52,7 @@ def test_the_report_holds_every_part_and_no_folder(folder):
         hashlib.sha256(path.read_bytes()).hexdigest(),
         "1 flag examined: 0 real problems",
         "Matches the field book",
-        *result.notes,
+        *(note.partition("`")[0] for note in result.notes),
     ]:
         assert text in page
     assert page.count("data:image/png") == 4

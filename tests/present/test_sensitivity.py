@@ -79,6 +79,8 @@ def test_a_mixed_model_has_no_p_values_and_names_a_lost_group(trials):
     assert found.table.p_value.isna().all()
     assert "lme4 gives no p-values" in repr(found)
     assert "1 of the 12 levels of id: '3'" in " ".join(found.notes)
+    text = found.result.methods_text(unit="trial", sensitivity=found)
+    assert "Without the flagged trials, no trial was left for 1 of the 12 levels" in text
 
 
 @pytest.mark.parametrize(
@@ -165,7 +167,7 @@ def test_the_command(trials, tmp_path, monkeypatch):
     found = json.loads(done.stdout)["sensitivity"]
     expected = screened(trials).sensitivity("y ~ x + id")
     assert [line["estimate"] for line in found["table"]] == expected.table.estimate.tolist()
-    assert "Without the flagged trials, x changes sign" in (tmp_path / "m.txt").read_text("utf-8")
+    assert "Without the flagged trials, x changed sign" in (tmp_path / "m.txt").read_text("utf-8")
     assert (tmp_path / "s.svg").exists()
 
 

@@ -25,6 +25,8 @@ class Claim(NamedTuple):
     #: Each with its version, as in ``MASS 7.3-66``.
     packages: tuple[str, ...]
     promise: str
+    #: Whether some of its cases differ from R on purpose.
+    departs: bool
 
 
 def tier_of(rule: Rule, origin: Origin) -> Tier | None:
@@ -55,4 +57,5 @@ def validation(rule: Rule, origin: Origin) -> Claim | None:
     pins = dict(spec.partition("=")[::2] for spec in environments.specs(rule.oracle))
     packages = dict.fromkeys(name.partition("::")[0] for name in functions if "::" in name)
     versions = tuple(f"{p} {pins[f'r-{p.lower()}'].replace('_', '-')}" for p in packages)
-    return Claim(functions, pins["r-base"], versions, _PROMISES[tier])
+    departs = any(case.departure for case in registry.cases_of(f"screen_{rule.name}"))
+    return Claim(functions, pins["r-base"], versions, _PROMISES[tier], departs)

@@ -72,7 +72,8 @@ def unassessed_lines(result: Screening, most: int) -> list[str]:
         commonest = sorted((found | gaps.other).items(), key=lambda item: -item[1].count)
         for reason, rows in commonest[:most]:
             has_group = step.groups.by and rows.group >= 0
-            where = f" in {step.groups.labels[rows.group]}" if has_group else ""
+            name = step.groups.labels[rows.group] if has_group else ""
+            where = f" in {f'{step.groups.by[0]} ' if name.isdigit() else ''}{name}" * bool(name)
             lines.append(f"{lead}{counted(rows.count, 'row')}{where} ({rows.listing}): {reason}")
         if others := sum(rows.count for _, rows in commonest[most:]):
             lines.append(f"{lead}{counted(others, 'row')} for other reasons")

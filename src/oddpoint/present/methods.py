@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from oddpoint import __version__
+from oddpoint import __version__, r
 from oddpoint.atomic import FilePath
 from oddpoint.present.bibliography import Bibliography
 from oddpoint.present.methods_step import StepText, percent, were
-from oddpoint.present.sensitivity import caution
 from oddpoint.present.units import Unit
 from oddpoint.review import Review
 from oddpoint.review.lookup import review_of
 from oddpoint.review.matching import APPLIED
 from oddpoint.screening.result import Screening
 from oddpoint.sensitivity import Sensitivity, sensitivity_of
+from oddpoint.sensitivity.result import ALL, CORRECTED, UNFLAGGED
 from oddpoint.wording import counted, listed
 
 if TYPE_CHECKING:
     from oddpoint.bridge.claims import Claim
+
+
+_PAST = {
+    "changes in": "changed in",
+    "changes sign": "changed sign",
+    "changes most": "changed most",
+    "terms change": "terms changed",
+    "becomes": "became",
+    "moves from": "moved from",
+    "stays": "stayed",
+    "is": "was",
+    "cannot": "could not",
+}
+_PRESENT = re.compile(f"(?<= )(?:{'|'.join(_PAST)})(?=[ ,.])")
 
 
 class MethodsText(str):
@@ -75,9 +90,15 @@ def _total(result: Screening, unit: Unit) -> str:
     flagged, screened = int(result.assessment.flagged.sum()), int(result.steps[0].reached.sum())
     left, rows = int(result.flow["left"].iloc[-1]), len(result.data)
     text = f"Of the {unit.counted(screened)} screened, {were(flagged, screened)} flagged in all"
-    if left + flagged == rows:
-        return f"{text}, which left {left:,}."
-    return f"{text}, which left {left:,} ({percent(left, rows)} of the original {rows:,})."
+    text += f", which left {left:,}"
+    if left + flagged < rows:
+        text += f" ({percent(left, rows)} of the original {rows:,})"
+    unassessed = int((result.reached & ~result.assessment.assessed).sum())
+    return (
+        text
+        + f", including {unassessed:,} that could not be fully assessed" * bool(unassessed)
+        + "."
+    )
 
 
 def _review(review: Review, unit: Unit) -> Iterator[str]:
@@ -113,13 +134,26 @@ def _review(review: Review, unit: Unit) -> Iterator[str]:
 
 
 def _sensitivity(found: Sensitivity, unit: Unit) -> Iterator[str]:
-    further = ", and with the corrections" * (len(found.fits) > 2)
+    sizes = found.table["n"].groupby(level="rows").max().dropna()
+    n = {rows: f" (n = {sizes[rows]:,})" if rows in sizes else "" for rows in found.fits}
+    further = f", and with the corrections{n[CORRECTED]}" if CORRECTED in n else ""
+    verb = "ran" if found.title.startswith("the analysis") else "fitted"
     yield (
-        f"As a sensitivity analysis, we ran {found.title} with and without the flagged "
-        f"{unit.many}{further}."
+        f"As a sensitivity analysis, we {verb} {found.title} with{n[ALL]} and "
+        f"without{n[UNFLAGGED]} the flagged {unit.many}{further}."
     )
-    yield caution(found).partition(". ")[0] + "." if found.lacks_p_values else ""
-    yield from found.findings(unit.many)
+    if found.lacks_p_values:
+        limit = r.qnorm(1 - found.alpha / 2)
+        yield f"A term was taken as significant if |t| exceeded {limit:.2f} (Wald approximation)."
+    said = [*found.findings(unit.many)]
+    for note in found.notes:
+        run, colon, text = note.partition(": ")
+        lead = {ALL: "With all rows", UNFLAGGED: "Without the flagged rows"}.get(run.lower(), run)
+        finding = re.split(r"\.(?: |$)|; ", text)[0]
+        note = f"{lead}, {finding[:1].lower()}{finding[1:]}." if colon else note
+        said.append(unit.reworded(note, found.result.data.columns))
+    for sentence in said:
+        yield _PRESENT.sub(lambda verb: _PAST[verb[0]], sentence)
 
 
 def _software(
@@ -146,8 +180,8 @@ def _software(
         packages = listed(dict.fromkeys(name for c in its.values() for name in c.packages), 99)
         yield (
             f"{subject} validated against {against} in R {version} ({sources.cite('rcore')})"
-            f"{f' with {packages}' * bool(packages)}: the test cases give {promise}, apart from "
-            "documented defects in R."
+            f"{f' with {packages}' * bool(packages)}: the test cases give {promise}"
+            f"{', apart from documented defects in R' * any(c.departs for c in its.values())}."
         )
     for step, denial in zip(result.steps, denials, strict=True):
         in_step = denial and len(result.steps) > 1

@@ -75,17 +75,24 @@ class StepText:
             earlier = [its for why, its in step.skipped.items() if why not in outside]
             arrived = ~np.any([np.zeros_like(where.holds), *earlier], axis=0)
             total, unknown = int(arrived.sum()), int((arrived & where.unknown).sum())
+            met = (
+                f"had {where} = TRUE" if str(where).isidentifier() else f"met the criterion {where}"
+            )
             lacking = f" (for {unknown:,}, a value needed to tell was missing)" * bool(unknown)
             yield (
                 f"Of {the}{unit.counted(total)}, {screened:,} "
-                f"({percent(screened, total)}) met the condition {where}{lacking}."
+                f"({percent(screened, total)}) {met}{lacking}."
             )
             rows = "only these"
         how = ", taken together" if step.rule.is_joint else ", each on its own"
+        apart = ""
+        if step.groups.by and not step.reference.estimator and "order" in step.options:
+            kind = "level" if len(step.groups.by) == 1 else "combination"
+            apart = f", separately for each {kind} of {listed(step.groups.by)}"
         is_log = "log" in step.reference.transforms.values()
         yield (
             f"{lead} screened {rows} for outliers in {facts.columns_in_brief(step)}"
-            f"{how * (step.sample.p > 1)}{' (log is the natural logarithm)' * is_log}."
+            f"{how * (step.sample.p > 1)}{' (log is the natural logarithm)' * is_log}{apart}."
         )
 
     def _group_names(self, labels: Iterable[str], keys: list[tuple[object, ...]]) -> list[str]:
@@ -201,7 +208,11 @@ class StepText:
             else:
                 shares = (counts["flagged"] / counts["assessed"]).dropna()
                 low, high = percent(shares.min(), 1), percent(shares.max(), 1)
-                text += f", {low if low == high else f'from {low} to {high}'} in each group"
+                text += (
+                    f", {low} in each group"
+                    if low == high
+                    else f", ranging from {low} to {high} across groups"
+                )
         yield f"{text}."
         if chance := step.chance:
             yield (

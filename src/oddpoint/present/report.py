@@ -153,6 +153,9 @@ def _flagged(
     groups = result.flow_groups if len(steps) > 1 else result.groups
     if groups.codes is not None:
         columns["group"] = [_Cell(groups.labels[g] * (g >= 0)) for g in groups.codes[rows].tolist()]
+    for order in dict.fromkeys(step.options.get("order") for step in steps):
+        if order in result.data.columns and order != result.plan.id:
+            add(str(order), [_Cell(row_name(x)) for x in result.data[order].iloc[rows]])
     columns["score"] = [_Cell(number(score), score) for score in done.score[rows].tolist()]
     columns["cutoff"] = [
         _Cell(number(cutoff), cutoff) for cutoff in done.cutoffs(result.sample, positions).tolist()
@@ -206,6 +209,8 @@ def _pictures(result: Screening) -> list[_Picture]:
     for step in result.steps:
         lead = f"Step {step.number}: " * (len(result.steps) > 1)
         for view in step.rule.views(step.sample.p):
+            if view.kind == "scores" and not np.nan_to_num(step.assessment.score).any():
+                continue
             figure = Figure()
             plots.plot(step, view.kind, fig=figure)
             pictures.append(_picture(figure, lead + view.title, view.caption))
