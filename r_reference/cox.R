@@ -3,8 +3,9 @@
 Surv <- survival::Surv
 strata <- survival::strata
 
-# A residual is a difference, so one near 0 has no relative accuracy, in R either. Sizes are
-# therefore compared with a tenth of the column's largest added, and signs as flags.
+# A dfbeta near 0 is what is left of a sum that cancels: R's own moves by 1e-11 of its size when
+# the rows are reordered. Sizes are therefore compared with a tenth of the column's largest
+# added, and signs as flags.
 sizes_and_signs <- function(values) {
   values <- unname(as.matrix(values))
   largest <- rep(apply(abs(values), 2, max, na.rm = TRUE), each = nrow(values))

@@ -1,8 +1,8 @@
 # What the rules that judge rows by a model share. `diagnose` fits the model to a group's rows and
 # gives their `score` by the `method`, the number `k` of coefficients and the `df` of a row's test.
-# `limit` makes the cutoff from those, and `highest` is the highest score that a row could have.
+# It may give the `highest` score that a row could have. `limit` makes the cutoff from those.
 model_rule <- function(method, limit, model, columns, weights, diagnose,
-                       highest = function(found, own) Inf, more = function(found) NULL) {
+                       more = function(found) NULL) {
   prepared <- function(x) {
     x <- setNames(as.data.frame(x), columns)
     x$.weight <- if (is.null(weights)) 1 else x[[weights]]
@@ -17,7 +17,7 @@ model_rule <- function(method, limit, model, columns, weights, diagnose,
       found <- if (own) reference else prediction_errors(prepared(x), reference)
       if (all(is.na(found$score))) return(list())
       cutoff <- limit(found)
-      can_flag <- isTRUE(cutoff < highest(found, own))
+      can_flag <- isTRUE(cutoff < min(found$highest, if (method == "leverage") 1, Inf))
       flagged <- if (can_flag) found$score > cutoff else NA
       c(list(score = found$score, cutoff = cutoff, flagged = flagged), more(found))
     }
@@ -50,6 +50,28 @@ in_scope <- function(model) {
 usable_rows <- function(model, x) {
   is_usable <- function(v) rowSums(as.matrix(is.na(v) | is.infinite(v))) == 0
   Reduce(`&`, lapply(model.frame(model, x, na.action = na.pass), is_usable), !is.na(x$.weight))
+}
+
+# The formula and the usable rows for `lmer` and `coxph`. As in `lm`, a variable such as
+# I(x > mean(x)) is evaluated on all rows, and levels that no usable row has are then dropped.
+evaluated <- function(model, x, plain = model, keep = TRUE) {
+  environment(plain) <- environment(model)
+  rows <- usable_rows(plain, x) & keep
+  frame <- model.frame(plain, x, na.action = na.pass)
+  variables <- as.list(attr(terms(frame), "variables"))[-1]
+  names(frame) <- paste0(".variable", seq_along(frame))
+  by_column <- function(node) {
+    j <- Position(function(variable) identical(variable, node), variables)
+    if (is.na(j)) {
+      if (is.call(node)) for (i in seq_along(node)[-1]) node[[i]] <- by_column(node[[i]])
+      return(node)
+    }
+    column <- as.name(names(frame)[j])
+    is_special <- is.call(node) && as.character(node[[1]]) %in% c("offset", "strata")
+    if (is_special) as.call(list(node[[1]], column)) else column
+  }
+  x[names(frame)] <- frame
+  list(model = by_column(model), rows = droplevels(x[rows, ]))
 }
 
 # The size of each value, or a matrix's largest in each row.
@@ -117,7 +139,7 @@ regression_scores <- function(fit, x, is_weighted, method, df_of) {
   if (method != "leverage") score[is.na(free)] <- NA
   list(
     score = in_rows(score, names(e), x), units = unname(score), k = m$rank, df = df_of(m),
-    is_lm = !inherits(m, "glm"),
+    highest = if (method == "residual" && family(m)$family == "gaussian") sqrt(m$df.residual),
     departure = if (length(gross)) "R loses the scale of the fit without a gross outlier."
   )
 }
@@ -125,16 +147,17 @@ regression_scores <- function(fit, x, is_weighted, method, df_of) {
 # Cook's distance and DFBETAS come from a refit without each row, or each level of `delete`.
 by_lmer <- function(delete = NULL) {
   function(model, x, is_weighted, method) {
-    rows <- usable_rows(`environment<-`(lme4::subbars(model), environment(model)), x)
-    unit <- if (is.null(delete)) rownames(x) else x[[delete]]
-    kept <- cbind(x, .unit = unit)[rows & x$.weight > 0 & !is.na(unit), ]
-    m <- do.call(lme4::lmer, c(list(model, kept), if (is_weighted) list(weights = quote(.weight))))
+    x$.unit <- if (is.null(delete)) rownames(x) else x[[delete]]
+    given <- evaluated(model, x, lme4::subbars(model), x$.weight > 0 & !is.na(x$.unit))
+    kept <- given$rows
+    m <- do.call(lme4::lmer, c(unname(given), if (is_weighted) list(weights = quote(.weight))))
     found <- list(k = length(lme4::fixef(m)), df = df.residual(m) - 1)
     if (found$df < 1) return(NULL)
     if (method %in% c("cooks", "dfbetas")) return(c(found, refit_scores(m, kept, x, method)))
     score <- unname(abs(switch(method, rstudent = rstudent(m), leverage = hatvalues(m),
                                residual = residuals(m, "pearson", scaled = TRUE))))
     if (method == "rstudent") score[1 - hatvalues(m) <= 1e-10] <- NA
+    found$highest <- if (method != "leverage") sqrt(nrow(kept) - found$k)
     c(found, list(score = in_rows(score, rownames(kept), x), units = score))
   }
 }
@@ -163,8 +186,9 @@ refit_scores <- function(m, kept, x, method) {
 by_coxph <- function() {
   function(model, x, is_weighted, method) {
     list2env(list(Surv = survival::Surv, strata = survival::strata), environment(model))
-    kept <- x[usable_rows(model, x), ]
-    m <- do.call(survival::coxph, list(model, droplevels(kept), x = TRUE))
+    given <- evaluated(model, x)
+    kept <- given$rows
+    m <- do.call(survival::coxph, list(given$model, kept, x = TRUE))
     k <- sum(!is.na(coef(m)))
     if (!m$nevent || m$n < k + 2 || isTRUE(m$iter[1] > 20)) return(NULL)
     score <- if (method == "residual") residuals(m, "deviance") else residuals(m, "dfbetas")

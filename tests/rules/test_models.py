@@ -76,10 +76,38 @@ def test_every_row_without_a_verdict_has_its_reason():
     assert result.counts.assessed.sum() == 40
 
 
-@pytest.mark.parametrize("options", [{"method": "residual"}, {"method": "leverage", "cutoff": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "residual"},
+        {"method": "leverage", "cutoff": 1},
+        {"method": "residual", "family": "gaussian"},
+        {"method": "residual", "model": "y ~ x + (1 | a)"},
+        {"method": "rstudent", "model": "y ~ x + (1 | a)"},
+    ],
+)
 def test_no_row_passes_where_none_could_be_flagged(options):
     with pytest.raises(op.OddpointError, match="no score can exceed the cutoff"):
-        op.screen(table().head(11), model="y ~ x", **options)
+        op.screen(table().head(11), **{"model": "y ~ x"} | options)
+
+
+def test_a_binary_response_is_said_to_hide_wrong_outcomes():
+    given = {"model": "k > 4 ~ w", "family": "binomial"}
+    assert "whichever outcome" in op.screen(table(), **given).methods_text()
+    assert "whichever outcome" not in op.screen(table(), **given, method="cooks").methods_text()
+
+
+def test_a_variable_is_evaluated_before_incomplete_rows_are_left_out():
+    frame = table().assign(w=lambda d: d.w.mask(d.x > 0.5))
+    frame["high"] = frame.x > frame.x.mean()
+    for formula in ("y ~ {} + w + (1 | id)", "Surv(exp(y), k > 3) ~ {} + w"):
+        inside, before = (formula.format(term) for term in ("I(x > mean(x))", "high"))
+        assert_array_equal(*(op.screen(frame, model=f).table.score for f in (inside, before)))
+
+
+def test_the_methods_count_the_units_that_were_deleted():
+    result = op.screen(table(), model=MIXED, method="cooks", delete="id", cutoff="mean")
+    assert f"for {len(result.flagged) // 6} of the 10 levels of id" in result.methods_text()
 
 
 def test_the_explanation_names_the_coefficient_that_a_refit_changes_most():

@@ -61,10 +61,14 @@ def test_real_and_random_tables(live_r, place):
         ({"model": "k ~ x + a", "family": "poisson", "by": "g", "weights": "w"}, METHODS[:3]),
         ({"model": "alive ~ x", "family": "binomial", "by": "g"}, METHODS[1:2]),
         ({"model": "cbind(k, k * id) ~ x", "family": "quasibinomial"}, METHODS[:1]),
-        ({"model": "k ~ x + (1 | g)", "weights": "w"}, ["rstudent", "residual", "leverage"]),
-        ({"model": "k ~ x + (1 | g)", "delete": "id"}, ["cooks", "dfbetas"]),
+        ({"model": "k ~ x + (1 | g)", "weights": "w"}, ["leverage"]),
+        ({"model": "k ~ x + offset(w) + (1 | alive)", "by": "g"}, ["rstudent", "residual"]),
+        ({"model": "k ~ x + I(id > mean(id)) + (1 | g)", "delete": "id"}, ["cooks", "dfbetas"]),
         ({"model": "k ~ x + o + a + (1 | id)", "delete": "id"}, ["cooks"]),
-        ({"model": "Surv(w, k > 1) ~ x + o + strata(alive)"}, ["residual", "dfbetas"]),
+        (
+            {"model": "Surv(w, k > 1) ~ x + o + I(id > mean(id)) + strata(alive)"},
+            ["residual", "dfbetas"],
+        ),
     ],
     ids=lambda given: ascii(given["model"]) if "model" in given else "",
 )

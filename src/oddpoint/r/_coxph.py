@@ -16,6 +16,7 @@ from oddpoint.r._fitted import complete_rows, model_formula, spread, two_sided
 from oddpoint.r._inputs import match_arg
 from oddpoint.r._model_rows import RowModel, crossed, estimates
 from oddpoint.r._predict import residuals
+from oddpoint.tables.design import Design, ModelRows
 from oddpoint.tables.evaluation import Scope
 from oddpoint.tables.expressions import Call
 from oddpoint.tables.formula import Formula
@@ -34,6 +35,11 @@ class Coxph(RowModel):
         """The number of Newton iterations, or as in R 21 if 20 were not enough."""
         return self.fit.iterations + (not self.fit.converged)
 
+    @property
+    def unbounded(self) -> list[str]:
+        """The coefficients that may be infinite."""
+        return self.coefficient_table.index[self.fit.kept[self.fit.unbounded]].tolist()
+
 
 def coxph(formula: str, data: Any) -> Coxph:
     """Fit right-censored times with Efron's ties, as ``survival::coxph(formula, data)``.
@@ -51,23 +57,28 @@ def coxph(formula: str, data: Any) -> Coxph:
     frame = as_frame(data)
     # The baseline hazard stands for an intercept, so factors are always coded as beside one.
     parsed = replace(model_formula(formula, frame), intercept=True)
-    time, died = _survival(parsed, frame)
-    design, rows, index, _ = complete_rows(parsed, frame, None)
-    if not died[rows.used].any():
-        raise OddpointError(f"No complete row has an event; check the status in {parsed}.")
-    strata, names = crossed(rows, parsed.strata), rows.names[1:]
-    fit = fit_cox(rows.x[:, 1:], time[rows.used], died[rows.used], strata, rows.offset)
-    if not fit.converged or fit.unbounded.any():
-        growing = ", ".join(names[column] for column in fit.kept[fit.unbounded]) or "a term"
+    model = coxph_of_rows(*complete_rows(parsed, frame, None)[:2], frame)
+    if not model.fit.converged or model.fit.unbounded.any():
+        growing = ", ".join(model.unbounded) or "a term"
         warnings.warn(
             f"The coefficient of {growing} did not settle and may be infinite, as for a level "
             "without events; merge such levels, or use fewer terms.",
             OddpointWarning,
             stacklevel=2,
         )
-    table = estimates(names, fit.kept, fit.beta, fit.standard_errors)
+    return model
+
+
+def coxph_of_rows(design: Design, rows: ModelRows, frame: pd.DataFrame) -> Coxph:
+    """The fit of those rows of ``frame``, by a design that has an intercept."""
+    time, died = _survival(design.formula, frame)
+    if not died[rows.used].any():
+        raise OddpointError(f"No complete row has an event; check the status in {design.formula}.")
+    strata = crossed(rows, design.formula.strata)
+    fit = fit_cox(rows.x[:, 1:], time[rows.used], died[rows.used], strata, rows.offset)
+    table = estimates(rows.names[1:], fit.kept, fit.beta, fit.standard_errors)
     table["p_value"] = two_sided(table["statistic"].to_numpy(), None)
-    return Coxph(design, rows, index, table, fit)
+    return Coxph(design, rows, frame.index, table, fit)
 
 
 def _survival(formula: Formula, frame: pd.DataFrame) -> tuple[Floats, Bools]:

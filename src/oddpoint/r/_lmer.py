@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics.arrays import Ints
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.models.mixed import Deletion, MixedFit, fit_mixed, refit_without
 from oddpoint.numerics.models.mixed_criterion import Term
 from oddpoint.progress import Report, silent
@@ -20,7 +20,7 @@ from oddpoint.r._influence import cooks_distance, hatvalues, rstudent
 from oddpoint.r._inputs import match_arg
 from oddpoint.r._model_rows import RowModel, crossed, estimates
 from oddpoint.r._predict import residuals
-from oddpoint.tables.design import ModelRows, learn_design
+from oddpoint.tables.design import Design, ModelRows, learn_design
 from oddpoint.tables.expressions import write
 from oddpoint.tables.formula import Formula
 from oddpoint.tables.frames import as_frame, find_columns
@@ -122,23 +122,31 @@ def lmer(formula: str, data: Any, *, reml: bool = True, weights: Any = None) -> 
             f"`weights` is 0 in row {index[rows.used][w == 0][0]}, which a mixed model cannot "
             "use; mark that weight as missing to leave the row out."
         )
-    y, terms = numeric_response(design, rows), list(_terms(parsed, frame, rows))
+    model = lmer_of_rows(design, rows, frame, w, reml=bool(reml))
+    if not model.is_steady:
+        warnings.warn(
+            f"The fit of {parsed} is not steady: other searches move a scaled residual by up to "
+            f"{model.disagreement.max():.2g}, so R may flag other rows. Centre and scale the "
+            "variables that have random slopes, or use fewer slopes.",
+            OddpointWarning,
+            stacklevel=2,
+        )
+    return model
+
+
+def lmer_of_rows(
+    design: Design, rows: ModelRows, frame: pd.DataFrame, w: Floats | None, *, reml: bool = True
+) -> Lmer:
+    """The fit of those rows of ``frame``, whose weights ``w`` are above 0."""
+    y, terms = numeric_response(design, rows), list(_terms(design.formula, frame, rows))
     if (count := sum(sum(range(z.shape[1] + 1)) for z, _, _ in terms)) > _MOST_PARAMETERS:
         raise OddpointError(
             f"The random terms have {count:,} variances and covariances, more than the limit of "
             f"{_MOST_PARAMETERS}; check that each slope was read as numbers, or use fewer."
         )
-    fit = fit_mixed(rows.x, y, terms, w, rows.offset, reml=bool(reml))
-    if not fit.is_steady:
-        warnings.warn(
-            f"The fit of {parsed} is not steady: other searches move a scaled residual by up to "
-            f"{fit.disagreement.max():.2g}, so R may flag other rows. Centre and scale the "
-            "variables that have random slopes, or use fewer slopes.",
-            OddpointWarning,
-            stacklevel=2,
-        )
+    fit = fit_mixed(rows.x, y, terms, w, rows.offset, reml=reml)
     table = estimates(rows.names, fit.kept, fit.solution.beta, fit.solution.standard_errors)
-    return Lmer(design, rows, index, table, fit, frame.copy())
+    return Lmer(design, rows, frame.index, table, fit, frame.copy())
 
 
 def influence(

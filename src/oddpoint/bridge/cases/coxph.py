@@ -23,7 +23,9 @@ def _answer(m: Any, asked: str) -> Any:
     if asked == "fit":
         table = m.coefficient_table
         return {"names": list(table.index), **dict(table.items()), "iter": m.iter}
-    values = np.asarray(r.residuals(m, asked)).reshape(len(m.index), -1)
+    values = np.asarray(r.residuals(m, asked))
+    if values.ndim == 1:
+        return values
     largest = np.nanmax(abs(values), axis=0)
     return [abs(values) + largest / 10, values > largest / 1e6]
 
@@ -43,7 +45,8 @@ class Cox:
 
     def case(self, asked: str, **options: Any) -> Case:
         """One of the ``QUESTIONS`` as a case."""
-        code = _FIT if asked == "fit" else f"sizes_and_signs(residuals(m, {asked!r}))"
+        compared = "sizes_and_signs" if asked.startswith("dfbeta") else "unname"
+        code = _FIT if asked == "fit" else f"{compared}(residuals(m, {asked!r}))"
         return Case(
             f"coxph-{self.name}-{asked}",
             "coxph",

@@ -11,7 +11,6 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats
 from oddpoint.rules import register
 from oddpoint.rules.models.groups import Models
-from oddpoint.rules.models.linear import Linear
 from oddpoint.rules.models.rule import ModelRule, kind_of
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.results import Origin
@@ -37,9 +36,6 @@ class Residual(ModelRule):
 
     def cutoffs(self, models: Models, scores: Floats) -> Floats:
         return np.full(models.sample.groups, self.threshold)
-
-    def highest(self, models: Models, origin: Origin) -> Floats | float:
-        return np.sqrt(models.df + 1) if self.kind is Linear and origin is Origin.OWN else np.inf
 
     def criterion(self, p: int, origin: Origin) -> str:
         return f"the size of its {self.measure(origin).words} exceeded {self.threshold:g}"

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from oddpoint import r
-from oddpoint.errors import OddpointWarning
 from oddpoint.numerics.arrays import Floats
 from oddpoint.progress import Report
+from oddpoint.r._coxph import Coxph, coxph_of_rows
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
 from oddpoint.rules.problems import Problem
 from oddpoint.tables.design import learn_design
@@ -32,9 +31,10 @@ class Cox(Model):
     axis_names = ("linear predictor", "martingale residual", "deviance residual")
     is_normal = has_r_bits = False
 
-    def __init__(self, model: r.Coxph) -> None:
+    def __init__(self, model: Coxph) -> None:
         self.fit = fit = model.fit
-        self.rows, self.coefficients = model.index.to_numpy(), model.coefficients
+        self.rows, self.coefficients = model.index.to_numpy()[model.rows.used], model.coefficients
+        self._unbounded = model.unbounded
         self.k, self.df, self.standard_errors = len(fit.kept), math.inf, fit.standard_errors
         self.observed, self.predicted = fit.died.astype(np.float64), fit.expected
         self.linear_predictor = fit.linear_predictors
@@ -44,9 +44,8 @@ class Cox(Model):
 
     @classmethod
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
-        _, rows = learn_design(request.formula, frame)
-        with warnings.catch_warnings(action="ignore", category=OddpointWarning):
-            model = r.coxph(str(request.formula), frame[rows.used])
+        design, rows = learn_design(replace(request.formula, intercept=True), frame)
+        model = coxph_of_rows(design, rows, frame)
         others, n, k = left_out(request, frame, rows), len(rows.x), len(model.fit.kept)
         if n < k + 2:
             return Outcome(too_few(n, k), others)
@@ -57,7 +56,7 @@ class Cox(Model):
 
     def doubts(self) -> Iterator[Problem]:
         yield from super().doubts()
-        if len(growing := self.coefficients.dropna().index[self.fit.unbounded]):
+        if growing := self._unbounded:
             yield Problem(
                 f"the coefficient of {growing[0]} may be infinite, as for a level without events",
                 "merge such levels, or use fewer terms",

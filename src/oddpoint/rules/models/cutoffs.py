@@ -13,7 +13,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments.groups import fit_groups
 from oddpoint.rules.chance import Chance
-from oddpoint.rules.models.groups import Models
+from oddpoint.rules.models.groups import Models, models_of
 from oddpoint.rules.models.r_code import r_text
 from oddpoint.rules.models.rule import ModelRule
 from oddpoint.rules.options import Number, Text, option
@@ -95,6 +95,14 @@ class CutoffRule(ModelRule):
         units = {"unit": models.frame[delete].to_numpy()[rows], "score": scores[rows]}
         table = pd.DataFrame({"group": models.sample.group_of(rows)} | units)
         return {f"flagged units of {delete}": table} if len(rows) else {}
+
+    def caveats(self, run: Run) -> list[str]:
+        if (delete := getattr(self, "delete", None)) is None:
+            return super().caveats(run)
+        found = run.assessment
+        units = models_of(found).units & found.assessed
+        share = f"{(units & found.flagged).sum():,} of the {units.sum():,} levels of {delete}"
+        return [f"This held for {share}.", *super().caveats(run)]
 
     def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance | None:
         return None if self.cutoff_is_estimated else super().chance(run, groups, rows)

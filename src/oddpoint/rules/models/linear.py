@@ -17,6 +17,7 @@ from oddpoint.numerics.models.generalised import MOST_STEPS, GeneralisedFit, fit
 from oddpoint.numerics.models.influence import Influence, dfbeta, dfbetas, influence_of
 from oddpoint.numerics.models.linear import SCALES, Fit, fit_linear, rows_of
 from oddpoint.numerics.models.prediction import Predictor
+from oddpoint.numerics.special.libm import exp
 from oddpoint.progress import Report
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
 from oddpoint.rules.problems import Problem
@@ -166,13 +167,21 @@ class Generalised(Linear):
         fit = self.fit
         squares = np.sort(np.square(fit.pearson_residuals[fit.active]))
         bulk = squares[: int(_TRIMMED_SHARE * len(squares))].sum() / fit.df_residual
-        is_binary = fit.family.name == "binomial" and fit.weights.max() <= 1
-        if bulk > _OVERDISPERSED and not (fit.family.has_dispersion or is_binary):
+        if bulk > _OVERDISPERSED and not (fit.family.has_dispersion or self._is_binary):
             yield Problem(
                 f"the counts vary {number(squares.sum() / fit.df_residual, 2)} times as much as "
                 f"the {fit.family.name} family allows, so ordinary rows get flagged",
                 f"try the family quasi{fit.family.name}",
             )
+
+    @property
+    def _is_binary(self) -> bool:
+        return self.fit.family.name == "binomial" and bool(self.fit.weights.max() <= 1)
+
+    def hides_outcomes(self, cutoff: float) -> bool:
+        """Whether in most rows even the rarer outcome's deviance residual, √(−2 log p), passes."""
+        rarer = np.minimum(self.predicted, 1 - self.predicted)
+        return self._is_binary and bool(np.median(rarer) > exp(-cutoff * cutoff / 2))
 
     def simulated(self, random: np.random.RandomState) -> Model | None:
         """The model of a response that is drawn from this fit, if that can be fitted."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,10 +10,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from oddpoint import r
-from oddpoint.errors import OddpointWarning
 from oddpoint.numerics.arrays import Floats
 from oddpoint.progress import Report
+from oddpoint.r._lmer import Lmer, influence, lmer_of_rows
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
 from oddpoint.rules.problems import Problem
 from oddpoint.tables.design import learn_design
@@ -42,20 +40,21 @@ class Mixed(Model):
     axis_names = ("fitted value", "residual", "scaled residual")
     has_r_bits = False
 
-    def __init__(self, request: Request, model: r.Lmer, progress: Report) -> None:
-        self.model, self.rows, self.coefficients = model, model.index.to_numpy(), model.coefficients
+    def __init__(self, request: Request, model: Lmer, progress: Report) -> None:
+        self.model, self.coefficients, used = model, model.coefficients, model.rows.used
+        self.rows = model.index.to_numpy()[used]
         self.k, self.df = len(model.fit.kept), model.df_residual - 1
         self.is_steady = model.is_steady and not _has_uncentred_slope(model)
         self.standard_errors = model.fit.solution.standard_errors
         self.observed = numeric_response(model.design, model.rows)
-        self.predicted = self.linear_predictor = model.fitted_values.to_numpy()
+        self.predicted = self.linear_predictor = model.fitted_values.to_numpy()[used]
         self.raw_residual = model.fit.solution.residuals
         self.residual = self.raw_residual / model.sigma
         self.disagreement = model.fit.disagreement
         self.is_one_step = request.method not in _BY_REFIT
         if not self.is_one_step:
-            refits = r.influence(model, request.delete, progress=progress)
-            units = refits.unit_of_row
+            refits = influence(model, request.delete, progress=progress)
+            units = refits.unit_of_row[used]
             self.firsts = ~pd.Index(units).duplicated()
             self.cooks = refits.cooks_distance.to_numpy()[units]
             self.dfbetas = -refits.dfbetas.to_numpy()[units]
@@ -64,11 +63,10 @@ class Mixed(Model):
     @classmethod
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
         weights, keep = request.weights_of(frame), request.eligible(frame)
-        _, rows = learn_design(
+        design, rows = learn_design(
             request.formula, frame, keep if weights is None else keep & (weights > 0)
         )
-        with warnings.catch_warnings(action="ignore", category=OddpointWarning):
-            model = r.lmer(str(request.formula), frame[rows.used], weights=request.weights)
+        model = lmer_of_rows(design, rows, frame, None if weights is None else weights[rows.used])
         others, n = left_out(request, frame, rows), len(rows.x)
         if model.df_residual < 2:
             return Outcome(too_few(n, n - model.df_residual), others)
@@ -111,7 +109,7 @@ class Mixed(Model):
         return _DELETIONS_WITHIN * min(scores[np.isfinite(scores)].max(initial=0), 1)
 
 
-def _has_uncentred_slope(model: r.Lmer) -> bool:
+def _has_uncentred_slope(model: Lmer) -> bool:
     for term in model.fit.rows.terms:
         z = term.effects / model.fit.root_weights[:, None]
         slopes = z[:, ~np.isin(z.round(9), (0, 1)).all(axis=0)]

@@ -101,10 +101,10 @@ class Model:
     def doubts(self) -> Iterator[Problem]:
         """What the reader of its flags must know."""
         if len(aliased := self.coefficients.index[self.coefficients.isna()]):
-            yield Problem(
-                f"{counted(len(aliased), 'coefficient')} of the model, such as that of "
-                f"{aliased[0]}, could not be told from the others and had to be left out"
-            )
+            which = f"the coefficient of {aliased[0]}"
+            if len(aliased) > 1:
+                which = f"{len(aliased):,} coefficients, such as that of {aliased[0]},"
+            yield Problem(f"{which} could not be told from the others and had to be left out")
 
     def rounding(self, scores: Floats) -> float:
         """The error that another R's arithmetic can put in a score, relative above 1."""

@@ -46,6 +46,10 @@ _ALONE = Problem(
 )
 _NO_REFIT = Problem("the model cannot be fitted without it")
 _BLIND = Problem("too few rows: no score can exceed the cutoff")
+_TWO_OUTCOMES = Problem(
+    "with only two outcomes, most rows would pass whichever outcome they had",
+    "method 'cooks' says more",
+)
 _RESIDUALS = View(
     "residuals",
     "Residuals",
@@ -124,8 +128,16 @@ class ModelRule(Rule):
         """Each group's cutoff."""
 
     def highest(self, models: Models, origin: Origin) -> Floats | float:
-        """The highest score that each group could have."""
-        return np.inf
+        """The highest score that each group could have.
+
+        A residual is at most √(n − k) times a scale that it is itself a part of.
+        """
+        is_gaussian = self.kind is not Cox and (
+            self.family is None or parse_family(self.family).name == "gaussian"
+        )
+        in_own_scale = self.name == "residual" or (self.name == "rstudent" and self.kind is Mixed)
+        is_bounded = is_gaussian and in_own_scale and origin is Origin.OWN
+        return np.sqrt(models.n - models.k) if is_bounded else np.inf
 
     # Columns
 
@@ -292,11 +304,17 @@ class ModelRule(Rule):
             facts.append(
                 f"the last bit of {listed(unpromised)} may differ from R's, or by platform"
             )
+        if self.kind is Cox and self.name == "dfbetas":
+            facts.append("near 0, DFBETAS match R's only to 1e-13 of the largest")
         return list(map(_sentence, facts))
 
     def _doubts(self, run: Run) -> dict[int, list[Problem]]:
         alone = models_of(run.assessment).alone if run.origin is Origin.OWN else {}
-        return {g: doubts for g, model in alone.items() if (doubts := list(model.doubts()))}
+        found = {g: list(model.doubts()) for g, model in alone.items()}
+        for g, model in alone.items() if self.name in ("rstudent", "residual") else ():
+            if isinstance(model, Generalised) and model.hides_outcomes(run.assessment.cutoff[g]):
+                found[g].append(_TWO_OUTCOMES)
+        return {g: doubts for g, doubts in found.items() if doubts}
 
     def normal_residuals(self, run: Run) -> Floats | None:
         is_examined = self.kind.is_normal and self.name != "leverage" and run.origin is Origin.OWN
