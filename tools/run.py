@@ -60,7 +60,7 @@ def main(arguments):
             run("lint-imports")
         case ["benchmark", *rest]:
             install("benchmark")
-            run("oddpoint", "install-r", "openblas")
+            run("oddpoint", "install-r", "reference", "openblas")
             run("python", "-m", "benchmarks", *rest)
         case _:
             install("r")
