@@ -149,7 +149,7 @@ def test_readings_at_random_times_keep_their_verdicts(live_r):
     assert result.table.flagged[147:153].isna().all()
     assert result.table.flagged.count() > 270
     assert "unevenly spaced" in result.notes[0]
-    assert "or 10 in a series at uneven times" in result.methods_text()
+    assert "or 10 times in an unevenly spaced series" in result.methods_text()
     assert agrees(result, live_r)
 
 
@@ -224,6 +224,16 @@ def test_hampel_ranks_spikes_above_flickers_of_the_last_digit():
     x = np.r_[np.ones(30), np.arange(20) / 10]
     x[[5, 20, 40]] = 1.1, 30, 9
     assert op.screen({"x": x}, "x", method="hampel").ranked()[:3].tolist() == [20, 40, 5]
+
+
+def test_an_explanation_names_the_time_and_the_average():
+    times = pd.date_range("2024-07-01", periods=5, freq="h", tz="Europe/Paris")
+    options = {"method": "rolling", "window": 3, "threshold": 2, "average": "median"}
+    for cells, when in ((times.tz_localize(None), "02:00:00"), (times, "00:00:00+00:00")):
+        result = op.screen({"x": [1, 1, 9, 1, 1], "t": cells.astype(str)}, "x", **options)
+        assert result.explain(2).text == (
+            f"at 2024-07-01 {when}, x is 9, above the upper limit 3 (running median 1)"
+        )
 
 
 def test_hampel_says_when_a_flag_rests_on_a_mad_of_zero():

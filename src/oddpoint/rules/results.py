@@ -129,6 +129,8 @@ class Assessment:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     #: Of a rule that judges each column alone, if it needs them to explain a row.
     by_column: tuple[Assessment, ...] = ()
+    #: Of a series, each row's date and time, if it has them.
+    dates: pd.Series[Any] | None = None
 
     def cutoffs(self, sample: Sample, rows: Ints) -> Floats:
         """The cutoff of each of those rows."""

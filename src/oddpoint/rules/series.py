@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,14 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.rules.base import SCORES, View
 from oddpoint.rules.by_column import ColumnRule
-from oddpoint.rules.explanation import Row, beside
+from oddpoint.rules.explanation import Row, RowExplanation, beside
 from oddpoint.rules.options import REQUIRED, Number, Text, for_column, option
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Verdicts
 from oddpoint.rules.sample import Sample
 from oddpoint.rules.timeline import EVEN_GAP, UNEVEN_GAP, Timeline
 from oddpoint.tables.frames import as_list, folded
-from oddpoint.tables.times import as_times, running_times, seconds
+from oddpoint.tables.times import as_times, combined, running_times, seconds
 from oddpoint.wording import as_given, counted, listed, number, quoted
 
 _TIED = Problem(
@@ -53,8 +53,6 @@ class SeriesRule(ColumnRule):
     complete_rows = False
     states_cutoff = True
     r_scripts = ("each_series",)
-    #: What an explanation calls the expected value.
-    expected_name: ClassVar[str] = "running average"
 
     threshold: float = option(
         REQUIRED, "The greatest change to pass, in the column's units.", Number(0), by_column=True
@@ -77,6 +75,11 @@ class SeriesRule(ColumnRule):
     @abstractmethod
     def reach(self) -> tuple[int, int]:
         """How many readings before and after one are in its window."""
+
+    @property
+    def expected_name(self) -> str:
+        """What an explanation calls the expected value."""
+        return "running median"
 
     @abstractmethod
     def compare(self, x: Floats) -> Comparison:
@@ -113,7 +116,7 @@ class SeriesRule(ColumnRule):
         Without ``order``, rows count up within their group, and a row of no group leaves a hole.
         """
         if self.order is not None:
-            times = seconds([cells for _, cells in sample.further.items()])
+            times = seconds(sample.further)
         else:
             group = pd.Series(sample.group_of(np.arange(len(sample))))
             times = (group.groupby(group).cumcount() + (group < 0).cumsum()).to_numpy(float)
@@ -124,7 +127,8 @@ class SeriesRule(ColumnRule):
         return Timeline.of(part.further["time"].to_numpy(), self.gap)
 
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
-        return super().assess(self.timed(sample), fit, origin)
+        done, times = super().assess(self.timed(sample), fit, origin), combined(sample.further)
+        return replace(done, dates=times if times.dtype.kind == "M" else None)
 
     def flagged_in(self, run: Run, column: int) -> Bools:
         return run.assessment.by_column[column].flagged
@@ -175,6 +179,13 @@ class SeriesRule(ColumnRule):
         unassessed = {far: ~is_whole & _is_far(x, limits["lower"], limits["upper"])} | unassessed
         return Verdicts(score, threshold, out, unassessed, {"high": x > expected} | limits)
 
+    def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
+        why, dates = super().explain(row, estimates), row.assessment.dates
+        if dates is None:
+            return why
+        when = str(dates.iloc[row.position]).removesuffix(" 00:00:00")
+        return replace(why, text=f"at {when}, {why.text}")
+
     def how_out(self, row: Row, cells: Columns, j: int) -> str:
         expected = beside(row.untransformed(cells["expected"])[j], row.values[j])
         return f"{super().how_out(row, cells, j)} ({self.expected_name} {expected})"
@@ -192,8 +203,13 @@ class SeriesRule(ColumnRule):
         most, uneven = self.gap, ""
         if isinstance(most, str):
             most = EVEN_GAP
-            uneven = f", or {UNEVEN_GAP:g} in a series at uneven times" * bool(self._uneven(run))
-        return [f"No window crossed a step in time of over {number(most)} median steps{uneven}."]
+            uneven = f", or {UNEVEN_GAP:g} times in an unevenly spaced series" * bool(
+                self._uneven(run)
+            )
+        return [
+            "A reading was not assessed if its window spanned an interval of more than "
+            f"{number(most)} times the median interval{uneven}."
+        ]
 
     def notes(self, run: Run, tally: Ints) -> dict[int, str]:
         note = (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, cast
@@ -23,6 +23,7 @@ _DATES = [("%Y", "%m", "%d")] + [
 ]
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _HALF_DAY = r"(?i)(0?[1-9]|1[0-2]):[0-5]\d(:[0-5]\d)? ?[AP]M"
+_OFFSET = r":[\d.]+ ?[-+Z]"
 _DAY = r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3})\1\d{1,4}"
 #: Rows follow a column of times if this share of them come later than the row before.
 _RISING = 0.9
@@ -51,14 +52,20 @@ def as_times(cells: pd.Series[Any], decimal: str | None = None) -> pd.Series[Any
     return _dates(text)
 
 
-def seconds(columns: Sequence[pd.Series[Any]]) -> Floats:
-    """A column from :func:`as_times` as numbers, or the sum of a date and a time of day."""
+def combined(table: pd.DataFrame) -> pd.Series[Any]:
+    """The one column from :func:`as_times`, or the sum of a date and a time of day."""
+    columns = [cells for _, cells in table.items()] or [pd.Series(dtype=float)]
     if len(columns) > 1 and sorted(cells.dtype.kind for cells in columns) != ["M", "m"]:
         raise OddpointError(
-            f"{quoted(cells.name for cells in columns)} are not a date and a time of day; make "
-            f"them one column of times, {_ISO}."
+            f"{quoted(table)} are not a date and a time of day; make them one column of times, "
+            f"{_ISO}."
         )
-    return np.asarray(sum(cast("Numbers", as_vector(cells)).values for cells in columns))
+    return sum(columns[1:], columns[0])
+
+
+def seconds(table: pd.DataFrame) -> Floats:
+    """Those times as numbers."""
+    return cast("Numbers", as_vector(combined(table))).values
 
 
 def running_times(
@@ -79,7 +86,7 @@ def running_times(
     for choice in ([days], [days, clock], [clock]):
         columns = [cells for cells in choice if cells is not None]
         if len(columns) == len(choice):
-            times = pd.Series(seconds(columns)).dropna()
+            times = pd.Series(seconds(pd.DataFrame({c.name: c.array for c in columns}))).dropna()
             steps = np.diff(times.rank())
             follows = (steps > 0) & (may_restart | (steps == 1))
             is_dated = choice[0] is days or times.is_monotonic_increasing
@@ -90,9 +97,9 @@ def running_times(
 
 def _dates(text: pd.Series[Any]) -> pd.Series[Any]:
     """Dates in the one format that fits every cell. Those with an offset are taken to UTC."""
+    example = text.dropna().iloc[0]
     readings = [
-        pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.tz_localize(None)
-        for form in _formats(text.dropna().iloc[0])
+        pd.to_datetime(text, format=form, errors="coerce", utc=True) for form in _formats(example)
     ]
     whole = [times for times in readings if times.count() == text.count()]
     if not whole:
@@ -103,10 +110,10 @@ def _dates(text: pd.Series[Any]) -> pd.Series[Any]:
         )
     if not all(times.dropna().diff().equals(whole[0].dropna().diff()) for times in whole):
         raise OddpointError(
-            f"The dates in {quoted([text.name])}, such as {text.dropna().iloc[0]!r}, can be read "
+            f"The dates in {quoted([text.name])}, such as {example!r}, can be read "
             f"with the day or the month first. Write the year first, {_ISO}."
         )
-    return whole[0]
+    return whole[0] if re.search(_OFFSET, example) else whole[0].dt.tz_localize(None)
 
 
 def _formats(example: str) -> list[str]:

@@ -15,6 +15,7 @@ from oddpoint.present.plots.selection import choose_columns, choose_groups, name
 from oddpoint.present.plots.style import BLUE, GREY, MOST_VECTOR_MARKS, PALE_BLUE, literal
 from oddpoint.rules.series import SeriesRule
 from oddpoint.screening.result import Screening
+from oddpoint.tables.times import combined
 from oddpoint.wording import listed
 
 _MOST_PANELS, _MOST_STACKED = 12, 6
@@ -88,8 +89,8 @@ def _panel(canvas: Canvas, ax: Axes, column: int, group: int) -> None:
 def _time_axis(result: Screening, ax: Axes, rows: Ints) -> Floats:
     """The rows' places along the x axis: their times, or their places in the table from 1."""
     t: Floats = rows.astype(float) + 1
-    if further := [cells.iloc[rows] for _, cells in result.sample.further.items()]:
-        times = sum(further[1:], further[0])
+    if len(result.sample.further.columns):
+        times = combined(result.sample.further).iloc[rows]
         if times.dtype.kind == "M":
             t = dates.date2num(times.dt.tz_localize(None).to_numpy())  # type: ignore[no-untyped-call]
             locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]

@@ -28,7 +28,6 @@ class Hampel(SeriesRule):
     """A series drifts or cycles, and may have short spikes."""
 
     score_name = "MADs from the running median"
-    expected_name = "running median"
 
     threshold: float = option(3.0, "The highest score to pass.", Number(0))
     window: int = option(

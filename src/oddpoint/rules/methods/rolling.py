@@ -34,6 +34,10 @@ class Rolling(SeriesRule):
     relative: bool = option(False, "Divide the distance by the running average.", True, False)
 
     @property
+    def expected_name(self) -> str:
+        return f"running {self.average}"
+
+    @property
     def reach(self) -> tuple[int, int]:
         """As in zoo, an even window has one more reading after than before."""
         return (self.window - 1) // 2, self.window // 2
