@@ -15,7 +15,7 @@ has_whole_window <- function(values, rows, times, before, after, gap) {
   moves <- sort(steps[steps > 0])
   if (!length(moves)) return(logical(length(at)))
   usual <- moves[(length(moves) + 1) %/% 2]
-  is_even <- 3 * sum(abs(moves - usual) <= usual / 4) >= 2 * length(moves)
+  is_even <- sum(moves > 1.5 * usual) <= max(2, length(moves) / 6)
   if (is.character(gap)) gap <- if (gap == "ignore") Inf else if (is_even) 1.5 else 10
   # After a clock goes back, readings fall between earlier ones without quite sharing a time.
   out_of_turn <- diff(rows) != sign(rows[length(rows)] - rows[1])

@@ -153,6 +153,14 @@ def test_readings_at_random_times_keep_their_verdicts(live_r):
     assert agrees(result, live_r)
 
 
+def test_weekends_are_no_gaps_but_a_lost_month_is(live_r):
+    days = pd.bdate_range("2024-01-01", periods=120).delete(range(50, 72))
+    result = op.screen(pd.Series(np.sin(np.arange(98)), days, name="x"), method="hampel")
+    lost = np.flatnonzero(result.table.flagged.isna()).tolist()
+    assert lost == [0, 1, 2, *range(47, 53), 95, 96, 97]
+    assert agrees(result, live_r)
+
+
 @pytest.mark.parametrize("minutes", [7, 30, 60])
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_clock_that_goes_back_shifts_no_verdict(live_r, minutes, direction):

@@ -16,7 +16,7 @@ EVEN_GAP, UNEVEN_GAP = 1.5, 10.0
 class Timeline:
     """A group's ``rows`` that have a time, in order. Some are ``tied``, or come ``after_gap``.
 
-    It ``is_even`` if at least two thirds of its steps are within a quarter of the median step.
+    It ``is_even`` if long steps are the exception: at most two, or a sixth. Weekends are not.
     """
 
     rows: Ints
@@ -32,7 +32,7 @@ class Timeline:
         if not len(moves := np.sort(steps[steps > 0])):
             return cls(rows, np.full(len(rows), len(rows) > 1), steps > 0, is_even=True)
         usual = moves[(len(moves) - 1) // 2]
-        is_even = 3 * np.count_nonzero(np.abs(moves - usual) <= usual / 4) >= 2 * len(moves)
+        is_even = np.count_nonzero(moves > EVEN_GAP * usual) <= max(2, len(moves) / 6)
         if isinstance(gap, str):
             gap = np.inf if gap == "ignore" else EVEN_GAP if is_even else UNEVEN_GAP
         # After a clock goes back, readings fall between earlier ones without quite sharing a time.

@@ -77,7 +77,7 @@ def running_times(
     """
     found: dict[str, pd.Series[Any]] = {}
     for name, cells in table.items():
-        if isinstance(name, str) and cells.dtype.kind in "OM" and len(given := cells.dropna()):
+        if isinstance(name, str) and cells.dtype.kind in "OUM" and len(given := cells.dropna()):
             with suppress(OddpointError):
                 if re.match(f"{_DAY}|{_CLOCK}", str(given.iloc[0]).strip()):
                     times = as_times(cells)
