@@ -191,6 +191,8 @@ def test_times_are_found_only_if_the_rows_follow_them():
     order = lambda rows, **more: op.screen(rows, "x", method="hampel", **more).options["order"]  # noqa: E731
     assert order(table) == order(table.astype({"time": str})) == "time"
     assert order(table, gap="ignore") is None
+    mixed = pd.concat([table.assign(g=g) for g in "ab"]).sort_values("time")
+    assert (order(mixed), order(mixed, by="g")) == (None, "time")
     stacked = pd.concat(
         [table.assign(g=g, time=table.time + pd.Timedelta(minutes=g)) for g in (0, 30)]
     )

@@ -93,7 +93,7 @@ class SeriesRule(ColumnRule):
         """Times that the rows already follow are used unasked, since they show the gaps."""
         order, columns = self.order, self.index_columns(frame) | dict(frame.items())
         if order is None and self.gap != "ignore":
-            order = running_times(columns, may_restart=any(others))
+            order = running_times(columns, others)
         elif isinstance(order, str) and folded(order) not in map(folded, columns):
             order = tuple(name.strip() for name in order.split(","))
         return replace(self, order=order)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, cast
@@ -25,7 +25,7 @@ _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p
 _HALF_DAY = r"(?i)(0?[1-9]|1[0-2]):[0-5]\d(:[0-5]\d)? ?[AP]M"
 _OFFSET = r":[\d.]+ ?[-+Z]"
 _DAY = r"\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3})\1\d{1,4}"
-#: Rows follow a column of times if this share of them come later than the row before.
+#: Rows follow a column of times if this share of them come next in time after the row before.
 _RISING = 0.9
 _ISO = "as in 2024-03-01 14:30"
 
@@ -69,29 +69,29 @@ def seconds(table: pd.DataFrame) -> Floats:
 
 
 def running_times(
-    table: Mapping[Hashable, pd.Series[Any]], *, may_restart: bool
+    table: Mapping[Hashable, pd.Series[Any]], labels: Sequence[Hashable]
 ) -> tuple[str, ...] | None:
-    """The first date, time of day or pair of the two that rises down the table, if there is one.
+    """The first date, time of day or pair of the two that the rows follow, if there is one.
 
-    It ``may_restart`` if the table is known to hold several series, one below the other.
+    They may do so within the series that some of the columns ``labels`` tell apart.
     """
     found: dict[str, pd.Series[Any]] = {}
     for name, cells in table.items():
         if isinstance(name, str) and cells.dtype.kind in "OUM" and len(given := cells.dropna()):
             with suppress(OddpointError):
                 if re.match(f"{_DAY}|{_CLOCK}", str(given.iloc[0]).strip()):
-                    times = as_times(cells)
-                    found.setdefault(times.dtype.kind, times.rename(name))
-    days, clock = found.get("M"), found.get("m")
-    for choice in ([days], [days, clock], [clock]):
-        columns = [cells for cells in choice if cells is not None]
-        if len(columns) == len(choice):
-            times = pd.Series(seconds(pd.DataFrame({c.name: c.array for c in columns}))).dropna()
-            steps = np.diff(times.rank())
-            follows = (steps > 0) & (may_restart | (steps == 1))
-            is_dated = choice[0] is days or times.is_monotonic_increasing
-            if is_dated and np.count_nonzero(follows) > _RISING * len(steps):
-                return tuple(str(cells.name) for cells in columns)
+                    times = as_times(cells).reset_index(drop=True).rename(name)
+                    found.setdefault(times.dtype.kind, times)
+    codes = [pd.factorize(table[name])[0] for name in labels if name in table]
+    for kinds in ("M", "Mm", "m"):
+        if set(kinds) <= set(found):
+            columns = pd.concat([found[kind] for kind in kinds], axis=1)
+            times = pd.Series(seconds(columns))
+            series = [np.zeros(len(times)), *(c for c in codes if 3 * c.max() < len(times))]
+            steps = times.groupby(series).rank().groupby(series).diff().dropna()
+            # Without a date, a clock that passes midnight would put the rows out of order.
+            if (steps == 1).mean() >= (_RISING if "M" in kinds else 1):
+                return tuple(columns)
     return None
 
 
