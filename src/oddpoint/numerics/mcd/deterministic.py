@@ -50,7 +50,7 @@ def deterministic_mcd(
     """The best of the six subsets that the starts converge to."""
     scaling = standardise(columns, h)
     scale_of: _Scale = qn_scale if columns.shape[1] < TAU_FROM[scalefn] else _tau_scale
-    center, scale = np.median(columns, axis=1), _positive_scales(columns, scale_of)
+    center, scale = _median(columns), _positive_scales(columns, scale_of)
     z = (columns - center[:, None]) / scale[:, None]
     ends, steps = [], []
     for done, shape in enumerate(_starting_shapes(z, scale_of), start=1):
@@ -102,7 +102,7 @@ def _start(z: Floats, shape: Floats, scale_of: _Scale) -> _Ellipsoid:
     axes = np.linalg.eigh(shape)[1][:, ::-1]
     radii = _positive_scales(_project(z, axes), scale_of)
     sphered = _project(z, (axes / radii) @ axes.T)
-    return _Ellipsoid(np.median(sphered, axis=1) @ ((axes * radii) @ axes.T), axes, radii)
+    return _Ellipsoid(_median(sphered) @ ((axes * radii) @ axes.T), axes, radii)
 
 
 def _classical(subset: Floats) -> _Ellipsoid:
@@ -126,19 +126,20 @@ def _project(z: Floats, directions: Floats) -> Floats:
     """Without the BLAS, which may round two equal rows differently and so break their tie."""
     scores = np.zeros_like(z)
     for score, direction in zip(scores, directions.T, strict=True):
-        for column, weight in zip(z, direction, strict=True):
+        for column, weight in zip(z, direction.tolist(), strict=True):
             score += weight * column
     return scores
 
 
 def _qnorm(p: Floats) -> Floats:
-    quantiles, fill = np.empty(p.shape), select(fill_normal_quantiles, 5e-6 * p.size)
-    fill(p.flatten(), np.zeros(1), np.ones(1), True, False, quantiles.ravel())
-    return quantiles
+    distinct, places = np.unique(p, return_inverse=True)
+    quantiles, fill = np.empty(len(distinct)), select(fill_normal_quantiles, 2e-5 * len(distinct))
+    fill(distinct, np.zeros(1), np.ones(1), True, False, quantiles)
+    return quantiles[places].reshape(p.shape)
 
 
 def _positive_scales(columns: Floats, scale_of: _Scale) -> Floats:
-    centred = columns - np.median(columns, axis=1, keepdims=True)
+    centred = columns - _median(columns)[:, None]
     return np.array([scale_of(column) or _higher_scale(column) for column in centred])
 
 
@@ -150,7 +151,7 @@ def _higher_scale(centred: Floats) -> float:
 def _tau_scale(x: Floats) -> float:
     """The tau scale of Maronna and Zamar (2002), as ``scaleTau2(x)``."""
     deviations = np.abs(x - _median(x))
-    mad = _median(deviations)
+    mad = float(_median(deviations))
     if mad == 0:
         return 0.0
     weights = np.maximum(0, 1 - (deviations / (4.5 * mad)) ** 2) ** 2
@@ -158,10 +159,10 @@ def _tau_scale(x: Floats) -> float:
     return mad * math.sqrt(np.minimum(((x - location) / mad) ** 2, 9).mean() / _tau_at_normal())
 
 
-def _median(x: Floats) -> float:
-    """NumPy's own selects several values, which takes five times as long."""
-    x = np.partition(x, middle := len(x) // 2)
-    return float(x[middle] if len(x) % 2 else (x[:middle].max() + x[middle]) / 2)
+def _median(x: Floats) -> Floats:
+    """Along the last axis. NumPy's own selects several values, which takes five times as long."""
+    x = np.partition(x, middle := x.shape[-1] // 2)
+    return x[..., middle] if x.shape[-1] % 2 else (x[..., :middle].max(-1) + x[..., middle]) / 2
 
 
 @functools.cache

@@ -46,7 +46,7 @@ def cross_products(columns: Floats, subsets: Ints) -> Floats:
             for i in range(p):
                 sums[first : first + step, i, : i + 1] = ordered_sum(chosen[i] * chosen[: i + 1]).T
     places = np.arange(p)[:, None] * padded(p) + np.arange(p)
-    return sums.reshape(count, p * padded(p)).take(np.maximum(places, places.T), axis=1)
+    return np.asarray(sums.reshape(count, p * padded(p)).take(np.maximum(places, places.T), 1))
 
 
 @typed_kernel

@@ -110,7 +110,8 @@ def _registers(pairs: ColumnPairs, p: int) -> tuple[Ints, Ints]:
     """The registers of ``add_rows`` that hold those pairs, and the place of each pair in them."""
     i, j = pairs
     starts, register = np.unique(i * padded(p) + j // WIDTH * WIDTH, return_inverse=True)
-    return np.column_stack(np.divmod(starts, padded(p))), register * WIDTH + j % WIDTH
+    registers = np.column_stack(np.divmod(starts, padded(p))).astype(np.int64)
+    return registers, register * WIDTH + j % WIDTH
 
 
 def row_codes(codes: Ints | None, rows: int) -> Ints:

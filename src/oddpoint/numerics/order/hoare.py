@@ -33,9 +33,8 @@ def find(x: Floats, first: int, k: int, labels: Ints) -> None:
 
 def _by_sorting(values: Floats, weights: Ints, rank: int) -> float:
     order = values.argsort()
-    return float(
-        values[order[min(weights[order].cumsum().searchsorted(rank, "right"), len(order) - 1)]]
-    )
+    place = int(weights[order].cumsum()[:-1].searchsorted(rank, "right"))
+    return float(values[order[place]])
 
 
 @kernel_or(_by_sorting)
