@@ -18,7 +18,7 @@ import numpy as np
 from benchmarks.data import Data
 from oddpoint.bridge import environments
 
-#: A call is repeated for this long, and a whole process three times as long. The best run counts.
+#: A call is repeated for this long, and a whole process twice as long. The best run counts.
 BUDGET_SECONDS = 1.0
 _MOST_RUNS = 200
 _WARMING_RUNS = 3
@@ -93,7 +93,7 @@ class Process(Contestant):
                 cold = {"ODDPOINT_CACHE": empty} if self.cache == "cold" else {}
                 return self._run(folder, variables | cold)
 
-        return min(_repeated(run, 3 * BUDGET_SECONDS), key=lambda found: found.seconds)
+        return min(_repeated(run, 2 * BUDGET_SECONDS), key=lambda found: found.seconds)
 
     def _run(self, folder: Path, variables: dict[str, str]) -> Measurement:
         start, command = (

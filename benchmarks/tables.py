@@ -1,5 +1,6 @@
 """Run cases, check their answers, and word the results as rows of Markdown."""
 
+import functools
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cases import IMPORT_PANDAS, Case, size
+from benchmarks.data import Data
 from benchmarks.measure import Contestant, Measurement
 
 HEADINGS = ["Work", "oddpoint", "Fastest peer", "Other peers", "Speed-up", "Peers' answers"]
@@ -17,7 +19,15 @@ WRONG = "WRONG"
 def comparison_row(case: Case) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         own = case.ours.measure(case.data, Path(folder))
-        others = [(peer, peer.measure(case.data, Path(folder))) for peer in case.peers]
+        others = [
+            (
+                peer,
+                _import_pandas()
+                if peer == IMPORT_PANDAS
+                else peer.measure(case.data, Path(folder)),
+            )
+            for peer in case.peers
+        ]
     others.sort(key=lambda other: other[1].seconds)
     return [
         case.title,
@@ -31,6 +41,11 @@ def comparison_row(case: Case) -> list[str]:
             if theirs.answer is not None
         ),
     ]
+
+
+@functools.cache
+def _import_pandas() -> Measurement:
+    return IMPORT_PANDAS.measure(Data(0), Path())
 
 
 def ratio(own: Measurement, peer: Contestant, theirs: Measurement) -> str:

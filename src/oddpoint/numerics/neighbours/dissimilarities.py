@@ -75,7 +75,7 @@ def _shared_columns(is_missing: Bools) -> Floats:
     has_gap = is_missing.any(axis=0)
     present = 1.0 - is_missing[:, has_gap]
     counts = [present[i + 1 :] @ row for i, row in enumerate(present)]
-    return np.concatenate(counts) + np.count_nonzero(~has_gap)
+    return np.asarray(np.concatenate(counts) + np.count_nonzero(~has_gap))
 
 
 def _terms(a: Floats, b: Floats, metric: str, power: float) -> Floats:
