@@ -19,7 +19,7 @@ from oddpoint.bridge.values import decode
 from oddpoint.cli import main
 from oddpoint.rules.problems import Problem
 from oddpoint.screening.plan import make_plan
-from oddpoint.screening.screen import run_plan
+from oddpoint.screening.running import run_plan
 
 SOURCE = Path(op.__file__).parent
 MODEL = {"model": "y ~ x + kind", "weights": "w"}

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -61,6 +62,13 @@ def test_a_saved_protocol_repeats_the_screening(options, penguins):
     assert again.protocol.text == Path("p.toml").read_text(encoding="utf-8")
     with pytest.raises(op.OddpointError, match="would replace the input"):
         again.protocol.save("p.toml")
+
+
+def test_many_columns_are_found_by_name_in_another_order():
+    items = pd.DataFrame(np.random.default_rng(1).normal(size=(20, 45))).add_prefix("q")
+    result = op.screen(items, method="mad")
+    moved = items[["q0", "q44", *items.columns[1:44]]]
+    assert op.screen(moved, protocol=result.protocol).columns == result.columns
 
 
 def test_version_1_opens(penguins):
@@ -153,6 +161,12 @@ def test_a_nightly_job_reads_json_and_the_exit_status(penguins):
     assert counts == [len(result.flagged), result.is_fine.sum(), (penguins.year == 2007).sum(), 1]
     rows = [row["row"] for step in found["steps"] for row in step["flagged_rows"]]
     assert sorted(rows) == result.flagged.index.tolist()
+    worst = found["steps"][0]["flagged_rows"][0]
+    assert worst["values"] == {"body_mass_g": penguins.body_mass_g[worst["row"]]}
+    assert [(one["step"], one["first_rows"][0]) for one in found["reasons"]] == [
+        (1, str(result.not_assessed.index[0])),
+        (1, str(penguins.query("year > 2007 and body_mass_g.isna()").index[0])),
+    ]
     assert [step["flow"]["left"] for step in found["steps"]] == result.flow.left.tolist()
     piped = screen(f"- {STEPS} --fail-on unassessed -o -", 3, input=table)
     assert piped.stdout_bytes == Path("o.csv").read_bytes()
@@ -160,6 +174,19 @@ def test_a_nightly_job_reads_json_and_the_exit_status(penguins):
         'p.csv -c body_mass_g --where "body_mass_g > 0 & year == 2008" --fail-on flags,unassessed'
     )
     assert "'flag' is not one of" in screen("p.csv --fail-on flag", 2).stderr
+
+
+@pytest.mark.parametrize(("lost", "status", "unassessed"), [([], 0, 0), ([0], 3, 2), ([20], 3, 7)])
+def test_the_ends_of_a_series_are_no_dropout(lost, status, unassessed):
+    night = pd.DataFrame({"time": pd.date_range("2026-05-01", periods=40, freq="10min")})
+    night["temp"] = pd.Series(np.arange(40.0)).drop(lost)
+    steps = "-c temp -m hampel --order time --then -m limits --upper 38"
+    done = screen(f"- {steps} --json --fail-on unassessed", status, input=night.to_csv(index=False))
+    found = json.loads(done.stdout)
+    assert found["at_ends"] + found["unassessed"] + found["fine"] == 39
+    assert found["unassessed"] == unassessed
+    (flag,) = found["steps"][1]["flagged_rows"]
+    assert flag["values"] == {"temp": 39}
 
 
 def test_a_stream_runs_one_step_and_refuses_more():
@@ -175,6 +202,12 @@ def test_a_stream_runs_one_step_and_refuses_more():
 def test_a_stream_takes_required_options_from_the_reference():
     screen("p.csv -c body_mass_g -m limits --upper 6000 --save-reference r.json")
     assert screen("p.csv --reference r.json --stream").stdout.startswith("2 of 344 rows flagged")
+
+
+def test_advice_beside_a_protocol_names_its_keys():
+    Path("p.toml").write_text('version = 1\n[[step]]\nmethod = "mad"\ncolumns = "x"')
+    said = screen("- --protocol p.toml", 1, input="x,y\n1,1\n2,2\nERR,3\n4,4\n").stderr
+    assert "with --na ERR, or leave the column out with the protocol's `exclude` set to x" in said
 
 
 def test_the_command_names_its_own_options():

@@ -145,7 +145,7 @@ def test_the_outputs_cover_every_step(trials, tmp_path):
     assert f"Step 1: limits of rt {screened} 2 ({200 / screened:.1f}%) 1" in words
     assert "flagged in 1 flagged in 2" in words
     titles = [part.get_suptitle() for part in result.plot().subfigs]
-    assert [("Step 1" in t, "step 2" in t) for t in titles] == [(True, False), (False, True)]
+    assert [("Step 1" in t, "Step 2" in t) for t in titles] == [(True, False), (False, True)]
     assert result.plot("scores", step=2).get_suptitle() == titles[1]
     assert result.plot("contributions", label=3).axes
     with pytest.raises(op.OddpointError, match="shows one step"):
@@ -178,12 +178,57 @@ def test_a_bad_condition_is_named(where, message, trials):
 
 
 def test_a_bad_step_is_named(trials):
-    first = op.screen(trials, "rt", where="id == 'a'")
+    first = op.screen(trials, "rt", method="limits", lower=0, where="id == 'a'")
     with pytest.raises(op.OddpointError, match="Step 2: No row is left"):
         first.then(where="id == 'b'")
     with pytest.raises(op.OddpointError, match="Step 2: `na` holds for all steps"):
         first.then(na=[0])
     assert "looks for 'A'" in str(op.screen(trials, "rt", where="id != 'A'"))
+
+
+@pytest.mark.parametrize("kind", [object, "string"])
+def test_text_in_rows_that_a_step_does_not_screen_stops_nothing(kind, trials):
+    def steps(table):
+        first = op.screen(table, "rt", method="mad", transform="log", where="acc == 1")
+        return first.then(model="rt ~ size", where="rt > 400")
+
+    typed = trials.astype({"rt": str, "size": str})
+    typed.loc[trials.acc != 1, ["rt", "size"]] = "timeout", "<0.1"
+    typed = typed.astype({"rt": kind, "size": kind})
+    result, clean = steps(typed), steps(trials)
+    pd.testing.assert_frame_equal(result.table, clean.table)
+    assert result.data.equals(typed)
+    assert result.explain(2).text == clean.explain(2).text
+    typed.loc[1, "rt"] = "timeout"
+    with pytest.raises(op.OddpointError, match=r"1 cell .* \(row 1: 'timeout'\)"):
+        steps(typed)
+
+
+@pytest.mark.parametrize("method", ["zscore", "hampel", "lof"])
+def test_a_step_that_flags_every_row_is_no_fault_of_the_next(method, trials):
+    first = op.screen(trials, "rt", method="limits", upper=10)
+    result = first.then(["rt", "size"], method=method, by="id")
+    assert result.table.flagged.equals(first.table.flagged)
+    assert result.summary().startswith("119 of 120 rows flagged, 1 not assessed")
+
+
+def test_flags_are_kept_if_the_next_step_has_too_few_rows():
+    for readings in ([20, 85, 21], [85, 85, 85]):
+        first = op.screen({"temp": readings}, method="limits", upper=50)
+        result = first.then(method="hampel").then(method="mahalanobis")
+        assert result.table.flagged.tolist() == [t == 85 or pd.NA for t in readings]
+
+
+def test_one_reading_goes_through_a_protocol(trials):
+    saved = {"reference": op.screen(trials, "rt", method="mad").reference}
+    steps = op.Protocol(({"method": "limits", "upper": {"rt": 3000}}, saved))
+    found = [op.screen({"rt": rt}, protocol=steps).table.step.item() for rt in (9000, 2500)]
+    assert found == [1, 2]
+
+
+def test_the_headline_tells_rows_outside_from_those_not_assessed(trials):
+    outside = (trials.acc != 1).sum()
+    assert f"flagged, {outside} outside the condition, 1 not assessed\n" in usual(trials).summary()
 
 
 def test_a_condition_reads_cells_as_they_are_meant(trials):

@@ -72,7 +72,7 @@ def _failures(_: click.Context, option: click.Parameter, text: str | None) -> li
     "--fail-on",
     metavar="flags,unassessed",
     callback=_failures,
-    help="Exit with 3 if a row is flagged, or one within --where is not assessed.",
+    help="Exit with 3 if a row is flagged, or unassessed but for --where or the ends of a series.",
 )
 @click.option(
     "--stream/--no-stream",
@@ -135,7 +135,9 @@ def command(
     if as_json:
         found = for_programs.as_json(result, show)
         found |= {"sensitivity": refits.as_json()} if refits else {}
-        click.echo(json.dumps(found | {"notes": list(map(respelt, found["notes"]))}, indent=1))
+        found["notes"] = list(map(respelt, found["notes"]))
+        found["reasons"] = [one | {"reason": respelt(one["reason"])} for one in found["reasons"]]
+        click.echo(json.dumps(found, indent=1, allow_nan=False))
     if texts or written:
         click.echo("\n\n".join(texts + written), err=as_json)
     if any(for_programs.totals(result)[count] for count in fail_on):

@@ -8,6 +8,7 @@ import click
 
 _ARGUMENT = re.compile(r"`([a-z_]+)`")
 _ADVISED_METHOD = re.compile(r"\b([Tt]ry|[Uu]se|or) method '(\w+)'")
+_OF_A_STEP = re.compile(r"--(columns|exclude|by|transform)(?= \S)")
 
 
 def respelt(text: str) -> str:
@@ -16,7 +17,7 @@ def respelt(text: str) -> str:
 
     context = click.get_current_context()
     if context.params.get("protocol"):
-        return text
+        return _OF_A_STEP.sub(r"the protocol's `\1` set to", text)
     names = {option.name for option in context.command.params}
     names |= {name for rule in REGISTERED.values() for name in rule.options()}
 

@@ -3,25 +3,46 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from oddpoint import __version__
+from oddpoint.numerics.arrays import Ints
 from oddpoint.present import facts
+from oddpoint.rules.problems import Kind
 from oddpoint.screening.result import Screening
 
 VERSION = 1
+_MOST_VALUES = 40
 
 
 def totals(result: Screening) -> dict[str, int]:
-    """The ``rows``, as ``flagged``, ``fine``, ``outside`` a condition, or else ``unassessed``."""
+    """The ``rows``, as ``flagged``, ``fine``, ``outside``, ``at_ends`` or else ``unassessed``.
+
+    Rows outside a condition are left out on purpose, and every series has ends, so neither is a
+    sign of trouble.
+    """
     rows, (assessed, flagged) = result.row_count, result.counts[["assessed", "flagged"]].sum()
     conditions = [step.plan.where.outside for step in result.steps if step.plan.where]
     outside = np.count_nonzero(np.any(conditions, axis=0) & ~result.assessment.flagged)
     counts = {"rows": rows, "flagged": flagged, "fine": assessed - flagged, "outside": outside}
-    return {k: int(n) for k, n in (counts | {"unassessed": rows - assessed - outside}).items()}
+    counts["at_ends"] = _at_ends(result)
+    counts["unassessed"] = rows - assessed - outside - counts["at_ends"]
+    return {name: int(count) for name, count in counts.items()}
+
+
+def _at_ends(result: Screening) -> int:
+    """How many rows lack a verdict only because they are at an end of their series."""
+    if not any(why.problem.kind is Kind.END_OF_SERIES for why in result.unassessed):
+        return 0
+    only = ~result.assessment.assessed
+    for step in result.steps:
+        ends = [str(why) for why in step.unassessed if why.problem.kind is Kind.END_OF_SERIES]
+        only &= step.assessment.assessed | step.table["reason"].isin(ends).to_numpy(bool)
+    return int(only.sum())
 
 
 def as_json(result: Screening, most: int) -> dict[str, Any]:
@@ -33,8 +54,13 @@ def as_json(result: Screening, most: int) -> dict[str, Any]:
             **totals(result),
             "steps": [_step(step, most) for step in result.steps],
             "reasons": [
-                {"reason": str(reason), "rows": rows.count}
-                for reason, rows in result.unassessed.items()
+                {
+                    "step": why.step,
+                    "reason": str(why),
+                    "rows": rows.count,
+                    "first_rows": rows.labels,
+                }
+                for why, rows in result.unassessed.items()
             ],
             "left_out": result.left_out,
             "notes": result.notes,
@@ -52,6 +78,7 @@ def _step(step: Screening, most: int) -> dict[str, Any]:
     columns = {
         "row": step.labels[positions].tolist(),
         "group": groups[step.sample.group_of(positions)],
+        "values": _values(step, positions),
         "score": done.score[positions],
         "cutoff": done.cutoffs(step.sample, positions),
         "why": [step.row_explanation(position).text for position in positions.tolist()],
@@ -70,6 +97,15 @@ def _step(step: Screening, most: int) -> dict[str, Any]:
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ],
     }
+
+
+def _values(step: Screening, positions: Ints) -> list[dict[Hashable, Any]]:
+    """What the rule read in each of those rows, such as a reading and its time."""
+    if step.sample.p > _MOST_VALUES:
+        return [{}] * len(positions)
+    columns = dict(zip(step.columns, step.values(positions).T.tolist(), strict=True))
+    columns |= {name: cells.iloc[positions].tolist() for name, cells in step.sample.further.items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _plain(value: Any) -> Any:

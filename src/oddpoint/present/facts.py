@@ -24,8 +24,10 @@ def headline(result: Screening) -> str:
     if result.number > len(result.steps):  # A later step, on its own.
         rows = int(result.reached.sum())
         unassessed = rows - result.counts["assessed"].sum()
-        text = f"{flagged:,} of the {counted(rows, 'row')} in step {result.number} flagged"
-    return text + (f", {unassessed:,} not assessed" if unassessed else "")
+        text = f"Step {result.number}: {flagged:,} of {counted(rows, 'row')} flagged"
+    outside = int(result.flow["outside"].sum()) if has_flow(result) else 0
+    others = {"outside the condition": outside, "not assessed": unassessed - outside}
+    return text + "".join(f", {count:,} {which}" for which, count in others.items() if count)
 
 
 def has_flow(result: Screening) -> bool:
@@ -35,7 +37,9 @@ def has_flow(result: Screening) -> bool:
 
 def step_name(step: Screening) -> str:
     """``Step 2: zscore of rt``."""
-    return f"Step {step.number}: {step.method} of {listed(column_names(step), 3)}"
+    names = column_names(step)
+    columns = listed(names) if len(names) < 3 else counted(len(names), "column")
+    return f"Step {step.number}: {step.method} of {columns}"
 
 
 def share(count: int, rows: int) -> str:

@@ -20,11 +20,13 @@ from oddpoint.files import read_table
 from oddpoint.screening.arguments import is_grouped_by_columns, shared_arguments, step_arguments
 from oddpoint.screening.condition import condition
 from oddpoint.screening.result import Screening
+from oddpoint.tables.columns import as_ranges
 from oddpoint.tables.groups import Groups, find_groups, key_text
 from oddpoint.tables.vectors import Numbers, Vector, as_factor, as_vector
 from oddpoint.wording import comma_list, shell_word
 
 _PACKAGES = ("numpy", "pandas", "scipy", "numba", "matplotlib")
+_MOST_NAMES = 40
 _READING = ("sheet", "sep", "decimal", "encoding", "header", "skip", "na")
 
 
@@ -117,8 +119,10 @@ def _is_same(step: Screening, table: pd.DataFrame) -> bool:
         ours, theirs = (as_factor(as_vector(c)) for c in (step.sample.further[name], cells))
         if not np.array_equal(ours.with_levels(theirs.levels).codes, theirs.codes):
             return False
-    if plan.where and (condition(plan.where.text, table, plan.na).holds != plan.where.holds).any():
-        return False
+    if where := plan.where:
+        again = condition(where.text, table, plan.na, where.arrived)
+        if (again.holds != where.holds).any():
+            return False
     if not (by := list(step.groups.by)):
         return True
     held, read = find_groups(step.data, plan.by, step.plan.na), find_groups(table, by, plan.na)
@@ -130,7 +134,12 @@ def _is_same(step: Screening, table: pd.DataFrame) -> bool:
 def _arguments(result: Screening) -> list[dict[str, Any]]:
     """The arguments of each step, with a saved reference under its file's name."""
     first, *later = steps = list(map(step_arguments, result.steps))
+    present = list(result.data.columns)
     for step in steps:
+        chosen = set(columns := step.get("columns", []))
+        # Many columns go as ranges, unless that would change their order.
+        if len(chosen) > _MOST_NAMES and columns == [name for name in present if name in chosen]:
+            step["columns"] = list(as_ranges(columns, present))
         if "reference" in step:
             step["reference"] = Path(step["reference"].path or "reference.json").name
     return [first | shared_arguments(result), *later]

@@ -111,8 +111,8 @@ def _on_residuals(residuals: Floats) -> list[str]:
     (skew,), _ = _l_moment_ratios(some[:, None])
     z_limit = r.qnorm(_FALSE_ALARM / 2, lower_tail=False)
     return [
-        "The residuals are skewed, so ordinary rows in the long tail get flagged and odd ones in "
-        "the short tail do not."
+        "The residuals are skewed, so ordinary rows in the long tail may get flagged and odd ones "
+        "in the short tail may not."
         + " Try the log or sqrt of the response, as in log(y) ~ x."
         * bool(skew > 0)
     ] * bool(abs(skew) > max(z_limit * math.sqrt(_SKEW_VARIANCE / len(some)), _SKEW_THAT_MATTERS))
@@ -148,8 +148,8 @@ def _on_column(rule: Rule, x: Floats, skew: float, is_transformed: bool) -> str:
     if counts.max() <= _MOST_TIED * len(x):
         remedies.append("method 'adjbox'" + (" on each column" if rule.is_joint else ""))
     return (
-        "are skewed, so ordinary ones in the long tail get flagged and odd ones in the short tail "
-        "do not." + (f" Try {' or '.join(remedies)}." if remedies else "")
+        "are skewed, so ordinary ones in the long tail may get flagged and odd ones in the short "
+        "tail may not." + (f" Try {' or '.join(remedies)}." if remedies else "")
     )
 
 

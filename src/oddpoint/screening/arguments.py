@@ -8,20 +8,17 @@ from oddpoint.errors import OddpointError
 from oddpoint.rules.results import Origin
 from oddpoint.screening.protocol import Protocol
 from oddpoint.screening.result import Screening
-from oddpoint.tables.columns import as_ranges
-
-_MOST_NAMES = 40
 
 
 def step_arguments(step: Screening) -> dict[str, Any]:
-    """Those of one step."""
+    """Those of one step. Columns go by name, since a range may hold others in another table."""
     rule, options = step.rule, step.options
     arguments: dict[str, Any] = {"where": step.plan.where and step.plan.where.text}
     if step.origin is Origin.EARLIER:
         arguments |= {"by": list(step.groups.by), "reference": step.plan.given}
     else:
         is_implied = rule.columns(step.data, None) == step.columns
-        arguments |= {"columns": None if is_implied else _columns(step), "by": list(step.groups.by)}
+        arguments |= {"columns": None if is_implied else step.columns, "by": list(step.groups.by)}
         arguments |= {"method": step.method, "transform": dict(step.reference.transforms)}
     if step.origin is Origin.KNOWN:
         arguments |= {name: step.reference.fit[name][0].tolist() for name in ("center", "cov")}
@@ -52,14 +49,6 @@ def protocol_of(result: Screening) -> Protocol:
     shared = _given(shared_arguments(result) | {"na": codes})
     steps = tuple(map(step_arguments, result.steps))
     return Protocol(steps, shared, inputs=tuple(result.input_files))
-
-
-def _columns(step: Screening) -> list[Any]:
-    """Many columns go as ranges, unless that would change their order."""
-    chosen, present = set(step.columns), list(step.data.columns)
-    if len(chosen) > _MOST_NAMES and step.columns == [name for name in present if name in chosen]:
-        return list(as_ranges(step.columns, present))
-    return step.columns
 
 
 def _given(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from oddpoint.rules.problems import Problem
 from oddpoint.tables.evaluation import parse_condition, rows_where
 from oddpoint.tables.expressions import Call, Constant, Name, Node, names_in, write
 from oddpoint.tables.groups import group_columns, labelled
+from oddpoint.tables.numbers import parse_numbers
 from oddpoint.tables.values import Codes, as_numbers, without_codes
 from oddpoint.tables.vectors import as_factor, as_vector
 from oddpoint.wording import quoted
@@ -30,6 +31,8 @@ class Condition:
     #: The rows in which it is true, and those in which a missing value leaves it open.
     holds: Bools
     unknown: Bools
+    #: The rows that earlier steps left, if there are any steps.
+    arrived: Bools | None
 
     def __str__(self) -> str:
         return write(self.tree)
@@ -59,25 +62,40 @@ class Condition:
         ]
 
 
-def condition(text: str, frame: pd.DataFrame, na: Codes = ()) -> Condition:
-    """Evaluate ``text`` on the whole table, whose named index levels count as columns."""
+def condition(
+    text: str, frame: pd.DataFrame, na: Codes = (), arrived: Bools | None = None
+) -> Condition:
+    """Evaluate ``text`` on the whole table, whose named index levels count as columns.
+
+    Only the rows that have ``arrived`` at the step decide whether a column holds numbers.
+    """
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     tree = parse_condition(text, [*frame.columns, *levels])
     sought = list(_sought(tree))
     columns = {
-        name: _as_meant(frame, name, na, {text for column, text in sought if column == name})
+        name: _as_meant(frame, name, na, {t for column, t in sought if column == name}, arrived)
         for name in names_in(tree)
     }
     if not columns:
         raise OddpointError(f"`where` is {write(tree)}, which names no column; put names unquoted.")
     table = pd.DataFrame(columns)
-    found = Condition(text, tree, table, *rows_where(tree, table))
+    found = Condition(text, tree, table, *rows_where(tree, table), arrived)
     if not found.holds.any():
         raise OddpointError(" ".join([f"No row meets `where`, {found}. Check it.", *found.notes]))
     return found
 
 
-def _as_meant(frame: pd.DataFrame, name: str, na: Codes, texts: set[str]) -> Any:
+def without_words(cells: pd.Series[Any], reached: Bools | None, decimal: str | None) -> Any:
+    """A column in which the other rows' text, such as "timeout", is missing. Numbers stay."""
+    if reached is None or cells.dtype.kind != "O":
+        return cells
+    read = parse_numbers(cells, decimal)
+    return cells.mask((read.faulty | read.censored) & ~reached)
+
+
+def _as_meant(
+    frame: pd.DataFrame, name: str, na: Codes, texts: set[str], reached: Bools | None
+) -> Any:
     """A column's value labels or text if the condition seeks ``texts`` there, or else numbers."""
     cells = without_codes(group_columns(frame, [name])[0], na)
     labels = frame.attrs.get("labels", {}).get(name, {})
@@ -85,8 +103,9 @@ def _as_meant(frame: pd.DataFrame, name: str, na: Codes, texts: set[str]) -> Any
         return labelled(pd.Index(cells), labels).array
     # The command reads the columns of `by` and `id` as text, to keep labels such as 007.
     if not texts and pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer"):
+        decimal = frame.attrs.get("decimal")
         with suppress(OddpointError):
-            return as_numbers(cells, frame.attrs.get("decimal"))
+            return as_numbers(without_words(cells, reached, decimal), decimal)
     return cells.array
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
+from oddpoint.screening.rows import SingleRows
 from oddpoint.wording import for_output
 
 if TYPE_CHECKING:
@@ -17,12 +18,8 @@ if TYPE_CHECKING:
     from oddpoint.sensitivity import Sensitivity
 
 
-class Exports:
+class Exports(SingleRows):
     """The methods of :class:`Screening` that show it, save it or hand it to R."""
-
-    @property
-    def _result(self) -> Screening:
-        return cast("Screening", self)
 
     @property
     def input_files(self) -> list[str]:

@@ -56,13 +56,11 @@ class Findings:
         _require_some(self.assessed, self.reasons)
 
 
-def suspects(
-    plan: Plan, frame: pd.DataFrame, sample: Sample, reached: Bools | None
-) -> dict[Hashable, Floats]:
-    """The columns that may hold missing codes in the rows ``reached``, before any transform."""
+def suspects(plan: Plan, frame: pd.DataFrame, sample: Sample) -> dict[Hashable, Floats]:
+    """The columns that may hold missing codes in the rows screened, before any transform."""
     if plan.keep_codes:
         return {}
-    labelled = frame.attrs.get("labels", {})
+    frame, reached, labelled = plan.readable(frame), plan.reached, frame.attrs.get("labels", {})
     if sample.p > WIDE:
         return _wide_suspects(plan, frame, reached)
     at_an_end = np.logical_or(*may_be_code(_extremes(sample)))

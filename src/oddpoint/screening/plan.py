@@ -21,7 +21,7 @@ from oddpoint.rules.base import Rule
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Fit, Origin
 from oddpoint.rules.sample import Sample
-from oddpoint.screening.condition import Condition, condition
+from oddpoint.screening.condition import Condition, condition, without_words
 from oddpoint.screening.known import own_names
 from oddpoint.screening.reference import Reference
 from oddpoint.tables.blocks import WIDE, wide_numbers
@@ -49,6 +49,8 @@ class Plan:
     where: Condition | None = None
     #: The file of the protocol whose first step this is.
     protocol_file: str | None = None
+    #: The rows that are screened, unless all are.
+    reached: Bools | None = None
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
@@ -62,8 +64,20 @@ class Plan:
             return Origin.OWN
         return Origin.KNOWN if self.given.is_known else Origin.EARLIER
 
+    def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table as the rule reads it: text in a row that is not screened stops nothing."""
+        if self.reached is None:
+            return frame
+        used, table = {*self.columns, *_further(frame, self.rule).values()}, frame.copy(deep=False)
+        for j, (name, kind) in enumerate(frame.dtypes.items()):
+            if kind.kind == "O" and name in used:
+                cells = without_words(frame.iloc[:, j], self.reached, frame.attrs.get("decimal"))
+                table.isetitem(j, cells.array)
+        return table
+
     def sample(self, frame: pd.DataFrame, groups: Groups) -> Sample:
         """The numbers of those rows."""
+        frame = self.readable(frame)
         plain = wide_numbers(frame, self.na) if len(self.columns) > WIDE else {}
         found = {
             n: plain[n] if n in plain else self.rule.numbers(frame, n, self.na)
@@ -109,13 +123,15 @@ def make_plan(
     sum_over_parts: SumOverParts | None = None,
     is_array: bool = False,
     earlier_columns: Any = None,
+    left: Bools | None = None,
     protocol_file: str | None = None,
     **options: Any,
 ) -> Plan:
     """Check the arguments of ``screen``.
 
     The rows matter only to choose columns: those of ``frame``, or that ``sum_over_parts`` sees.
-    ``earlier_columns``, those of the step before, are screened if nothing names any.
+    ``earlier_columns``, those of the step before, are screened if nothing names any, and
+    ``left`` are the rows that it left.
     """
     options = {name: value for name, value in options.items() if value is not None}
     if not isinstance(keep_codes, bool | np.bool_):
@@ -124,7 +140,7 @@ def make_plan(
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         id = find_columns([id], [*frame.columns, *levels], "`id`")[0]
     na = as_codes(na, list(frame.columns))
-    picked = None if where is None else condition(where, frame, na)
+    picked = None if where is None else condition(where, frame, na, left)
     rows = frame if picked is None else frame[picked.holds]
     choose = partial(
         choose_columns, rows, exclude=exclude, id=id, na=na, sum_over_parts=sum_over_parts

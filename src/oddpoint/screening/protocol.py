@@ -22,7 +22,7 @@ from oddpoint.tables.evaluation import FUNCTIONS
 from oddpoint.tables.expressions import parse
 from oddpoint.tables.frames import as_list
 from oddpoint.tables.transforms import TRANSFORMS
-from oddpoint.wording import quoted
+from oddpoint.wording import counted, for_output, quoted
 
 VERSION = 1
 _HEAD = "# An oddpoint protocol. Each step screens the rows that no earlier step flagged."
@@ -42,7 +42,7 @@ _OF_A_STEP: dict[str, tuple[set[type], str]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Protocol:
     r"""The steps of a screening, without its data. Pass it, or its file, as ``protocol``.
 
@@ -70,8 +70,8 @@ class Protocol:
     steps: tuple[dict[str, Any], ...]
     shared: dict[str, Any] = field(default_factory=dict)
     #: The file that it was loaded from, and those of its screening, which it may not replace.
-    path: str | None = field(default=None, compare=False, repr=False)
-    inputs: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    path: str | None = field(default=None, compare=False)
+    inputs: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def load(cls, path: FilePath) -> Protocol:
@@ -104,7 +104,9 @@ class Protocol:
 
     def calls(self, given: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The arguments of each step. Those ``given`` beside it may only describe the table."""
-        given = {name: v for name, v in given.items() if v is not None and v is not False}
+        given = {name: v for name, v in given.items() if v is not None}
+        if given.get("keep_codes") is False:  # The default, which leaves it to the protocol.
+            del given["keep_codes"]
         if clash := [name for name in given if name not in _SHARED]:
             raise OddpointError(
                 f"`{clash[0]}` cannot be given beside a protocol; write it in the protocol's file."
@@ -113,6 +115,13 @@ class Protocol:
         if "na" in given and "na" in self.shared:
             shared["na"] = [*_codes(self.shared["na"]), *_codes(given["na"])]
         return [self.steps[0] | shared | {"protocol_file": self.path}, *self.steps[1:]]
+
+    @for_output
+    def __repr__(self) -> str:
+        try:
+            return self.text.rstrip()
+        except OddpointError:
+            return f"<Protocol of {counted(len(self.steps), 'step')}, with an unsaved reference>"
 
     def _toml(self, folder: Path) -> str:
         lines = [_HEAD, f"version = {VERSION}", *_lines(self.shared)]

@@ -31,11 +31,12 @@ class Reason:
 
     problem: Problem
     wild: tuple[Hashable, ...] = ()
+    step: int = 1
 
     def in_step(self, number: int) -> Reason:
         """The same, with the step of a sequence that gave it."""
         fact = f"in step {number}, {self.problem.fact}"
-        return replace(self, problem=replace(self.problem, fact=fact))
+        return replace(self, problem=replace(self.problem, fact=fact), step=number)
 
     def __str__(self) -> str:
         verb = "lies" if len(self.wild) == 1 else "lie"

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,10 +17,9 @@ from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.progress import progress_bar, silent
 from oddpoint.rules.base import Rule
 from oddpoint.rules.chance import Chance
-from oddpoint.rules.explanation import Explanation, Row, RowExplanation
 from oddpoint.rules.problems import Problem
-from oddpoint.rules.results import Fit, Origin, Run
-from oddpoint.rules.sample import Sample
+from oddpoint.rules.results import Origin, Run
+from oddpoint.screening import verdicts
 from oddpoint.screening.advice import advice, lookalike_groups
 from oddpoint.screening.exports import Exports
 from oddpoint.screening.flow import flow_table
@@ -32,13 +29,12 @@ from oddpoint.screening.reasons import (
     Unassessed,
     by_reason,
     find_reasons,
-    reason_column,
     wild_notes,
 )
 from oddpoint.screening.reference import GroupReference, Reference
 from oddpoint.tables.blocks import columns_of
 from oddpoint.tables.groups import Groups, find_groups, row_labels
-from oddpoint.wording import listed, quoted
+from oddpoint.wording import quoted
 
 _MOST_NOTES = 5
 
@@ -158,22 +154,7 @@ class Screening(Run, Exports):
         ``flagged`` is a nullable boolean, missing for a row that was not assessed; ``reason``
         says why. ``score`` and ``cutoff`` follow, then the method's own columns and the ``group``.
         """
-        done, n = self.assessment, len(self.sample)
-        unassessed = ~done.assessed
-        rows = np.flatnonzero(unassessed)
-        cutoff = (
-            self.sample.per_row(done.cutoff) if done.row_cutoff is None else done.row_cutoff.copy()
-        )
-        columns = {
-            "flagged": pd.arrays.BooleanArray(done.flagged.copy(), unassessed),
-            "score": done.score.copy(),
-            "cutoff": cutoff if np.ndim(cutoff) else np.full(n, cutoff),
-            "reason": reason_column(n, rows, *self._reasons(rows)),
-            **done.details(),
-        }
-        if self.groups.codes is not None:
-            columns["group"] = group_column(self.groups)
-        return pd.DataFrame(columns, index=self.data.index, copy=False)
+        return verdicts.of_rule(self)
 
     @property
     def is_flagged(self) -> Bools:
@@ -213,14 +194,7 @@ class Screening(Run, Exports):
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The method's further tables by name, such as the steps of a test."""
-        found = {}
-        for name, table in self.assessment.tables.items():
-            table = table.assign(group=np.array(self.groups.labels, dtype=object)[table["group"]])
-            if "row" in table:
-                table["row"] = self.labels[table["row"]]
-            first = [*["group"] * bool(self.groups.by), *["column"] * ("column" in table)]
-            found[name] = table[[*first, *(n for n in table if n not in ("group", "column"))]]
-        return found
+        return verdicts.further_tables(self)
 
     @property
     def row_count(self) -> int:
@@ -289,81 +263,8 @@ class Screening(Run, Exports):
 
     @cached_property
     def _numbers(self) -> dict[Hashable, Floats]:
-        given = columns_of(self.data, self.reference.transforms, self.plan.na)
+        given = columns_of(self.plan.readable(self.data), self.reference.transforms, self.plan.na)
         return dict(zip(self.sample.names, self.sample.columns, strict=True)) | given
-
-    def positions_of(self, label: Hashable, *, by_id: bool = True) -> Ints:
-        """The positions of the rows with that id, or else with that index label."""
-        known = [self.labels, self.data.index] if by_id else [self.data.index]
-        for labels in known:
-            with suppress(KeyError, TypeError, pd.errors.InvalidIndexError):
-                return np.atleast_1d(np.arange(len(labels))[labels.get_loc(label)])
-        raise OddpointError(
-            f"No row has the label {label!r}; labels look like "
-            f"{listed(map(repr, known[0][:3].tolist()))}."
-        )
-
-    def position_of(
-        self, label: Hashable = None, position: int | None = None, *, by_id: bool = True
-    ) -> int:
-        """The position of a row. Of rows that share a label, the only flagged one is meant."""
-        if position is not None:
-            if not (isinstance(position, Integral) and 0 <= position < len(self.data)):
-                raise OddpointError(f"`position` is {position!r}; give 0 to {len(self.data) - 1}.")
-            return int(position)
-        rows = self.positions_of(label, by_id=by_id)
-        meant = rows if len(rows) == 1 else rows[self.assessment.flagged[rows]]
-        if len(meant) != 1:
-            raise OddpointError(
-                f"The rows at positions {listed(rows)} share the label {label!r}; "
-                "choose one with `position=`."
-            )
-        return int(meant[0])
-
-    def row_explanation(self, position: int) -> RowExplanation:
-        """The rule's explanation of an assessed row, without the cost of making tables of it."""
-        rows, done = np.array([position]), self.assessment
-        group = int(self.sample.group_of(rows)[0])
-        row = Row(
-            self.sample.names,
-            self.sample.take(rows)[0],
-            self.values(rows)[0],
-            self.reference.transforms,
-            float(done.score[position]),
-            is_own=self.origin is Origin.OWN,
-            n=int(self.fit.n[group]),
-            position=position,
-            assessment=done,
-        )
-        with np.errstate(all="ignore"):
-            why = self.rule.explain(row, self.fit.at(group))
-        if why.only_jointly and done.flagged[position]:
-            return replace(why, text=f"{why.text}; unusual only jointly")
-        return replace(why, only_jointly=why.only_jointly and False)
-
-    def explain(self, label: Hashable = None, *, position: int | None = None) -> Explanation:
-        """Why the row with that id or index ``label``, or at that ``position``, got its score."""
-        position = self.position_of(label, position)
-        rows, done = np.array([position]), self.assessment
-        group, assessed = int(self.sample.group_of(rows)[0]), done.assessed[position]
-        why = (
-            self.row_explanation(position)
-            if assessed
-            else RowExplanation(str(self._reasons(rows)[1][0]))
-        )
-        axes = why.axes and pd.DataFrame(why.axes).rename(lambda i: f"axis {i + 1}")
-        return Explanation(
-            label=self.labels[rows].tolist()[0],
-            position=position,
-            group=self.groups.labels[group] if self.groups.by and group >= 0 else None,
-            flagged=bool(done.flagged[position]) if assessed else None,
-            score=float(done.score[position]),
-            cutoff=float(done.cutoffs(self.sample, rows)[0]),
-            text=why.text,
-            columns=pd.DataFrame({"value": self.values(rows)[0], **why.columns}, self.columns),
-            axes=axes if isinstance(axes, pd.DataFrame) else None,
-            only_jointly=why.only_jointly,
-        )
 
     def seed_stability(self, seeds: int | Iterable[int] = 20) -> pd.Series[float]:
         """The share of ``seeds`` (a count, or a list) with which each row is flagged."""
@@ -389,7 +290,7 @@ class Screening(Run, Exports):
         Where the input has a column of the same name, ours gets the prefix ``oddpoint_``.
         """
         ours = self.table.assign(**{str(column.name): column.array for column in extra})
-        return joined(self.data, ours)
+        return verdicts.joined(self.data, ours)
 
     def to_polars(self) -> Any:
         """:meth:`to_frame` as a Polars DataFrame, ready for ``filter("flagged")``."""
@@ -400,44 +301,3 @@ class Screening(Run, Exports):
     def write(self, path: str | os.PathLike[str], *extra: pd.Series[Any]) -> None:
         """Save :meth:`to_frame` as CSV, TSV, xlsx, Parquet or JSON, never over the input file."""
         self._write(self.to_frame(*extra), path)
-
-
-def assess(
-    plan: Plan,
-    frame: pd.DataFrame,
-    groups: Groups,
-    sample: Sample,
-    fit: Fit,
-    skipped: Mapping[Problem, Bools] | None = None,
-) -> Screening:
-    """Judge those rows by a fit that is in the order of ``groups``."""
-    done, reference = plan.rule.assess(sample, fit, plan.origin), plan.reference(groups, fit)
-    for problem, rows in reversed(list((skipped or {}).items())):
-        done = replace(
-            done, row_reason=np.where(rows, np.array(problem), np.array(done.row_reason))
-        )
-    if path := frame.attrs.get("source", {}).get("path"):
-        inputs = dict.fromkeys([*reference.inputs, os.path.realpath(path)])
-        reference = replace(reference, inputs=tuple(inputs))
-    return Screening(
-        plan.origin, sample, fit, done, frame, reference, groups, plan, skipped=skipped or {}
-    )
-
-
-def group_column(groups: Groups) -> pd.Categorical[Any]:
-    """Each row's group."""
-    assert groups.codes is not None
-    labels = groups.values[0] if len(groups.by) == 1 else pd.Index(groups.labels)
-    return pd.Categorical.from_codes(groups.codes, labels, validate=False)
-
-
-def joined(data: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    """The user's columns and ours side by side, with no name of theirs used again."""
-    if isinstance(data.columns, pd.MultiIndex):
-        data = data.set_axis(data.columns.to_flat_index(), axis=1)
-    taken = {str(name).casefold() for name in (*data.columns, *data.index.names)}
-
-    def free(name: str) -> str:
-        return free(f"oddpoint_{name}") if name.casefold() in taken else name
-
-    return data.assign(**{free(str(name)): column.array for name, column in ours.items()})

@@ -12,18 +12,16 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Bools
-from oddpoint.progress import progress_bar
 from oddpoint.rules.problems import Problem
 from oddpoint.screening import guards
 from oddpoint.screening.known import own_names
-from oddpoint.screening.plan import Plan, as_reference, make_plan, not_among, require_usable
+from oddpoint.screening.plan import as_reference, make_plan, not_among
 from oddpoint.screening.protocol import Protocol, as_protocol, in_step
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.result import Screening, assess
+from oddpoint.screening.result import Screening
+from oddpoint.screening.running import run_plan
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.frames import as_frame, as_list, folded
-from oddpoint.tables.groups import Groups, find_groups
 
 
 def screen(
@@ -144,52 +142,18 @@ def _as_rows(data: Any, options: Mapping[str, Any]) -> Any:
     return data if is_column else data.to_frame().T.infer_objects()
 
 
-def next_step(
-    last: Screening, skipped: Mapping[Problem, Bools], arguments: Mapping[str, Any]
-) -> Screening:
-    """One more screening of the same table, without the ``skipped`` rows."""
+def next_step(result: Screening, arguments: Mapping[str, Any]) -> Screening:
+    """One more screening of the same table, without the rows that are flagged or left behind."""
+    last = result.steps[-1]
+    skipped = {**last.skipped, Problem(f"flagged in step {last.number}"): last.assessment.flagged}
     kept = {name: getattr(last.plan, name) for name in ("id", "na", "keep_codes")}
     if again := [name for name in kept if name in arguments]:
         raise OddpointError(f"`{again[0]}` holds for all steps; give it in the first.")
-    plan = make_plan(last.data, earlier_columns=last.columns, **kept, **arguments)
-    result = replace(run_plan(plan, last.data, skipped), number=last.number + 1)
-    guards.require_assessed(result)
-    return result
-
-
-def run_plan(plan: Plan, frame: pd.DataFrame, skipped: Mapping[Problem, Bools]) -> Screening:
-    """Screen a table. The ``skipped`` rows are neither fitted nor assessed, for those reasons."""
-    groups = find_groups(frame, plan.by, plan.na)
-    for problem, rows in plan.where.skipped.items() if plan.where else ():
-        skipped = {**skipped, problem: rows}
-    reached = not_among(skipped, len(frame)) if skipped else None
-    if reached is not None:
-        if not reached.any():
-            raise OddpointError("No row is left to screen; check `where` and the earlier steps.")
-        groups = _with_rows(groups, reached)
-    sample = plan.sample(frame, groups)
-    suspects = guards.suspects(plan, frame, sample, reached)
-    if reached is not None:
-        codes = sample.group_of(np.arange(len(frame)))
-        sample = replace(sample, codes=np.where(reached, codes, -1))
-    guards.check_codes(suspects, frame, flagged=None)
-    if plan.given is not None:
-        fit = plan.given.fit_for(groups)
-    else:
-        with progress_bar("Fitting") as progress:
-            fit = plan.rule.fit(sample, progress)
-        require_usable(fit, groups, [] if plan.rule.skips_gaps else [sample])
-    result = assess(plan, frame, groups, sample, fit, skipped)
-    guards.check_codes(suspects, frame, result.assessment.flagged)
-    return result
-
-
-def _with_rows(groups: Groups, reached: Bools) -> Groups:
-    """The groups that have some of those rows."""
-    if groups.codes is None:
-        return groups
-    used = np.setdiff1d(groups.codes[reached], [-1])
-    if not len(used):
-        raise OddpointError("No row that is left has a value in every column of `by`.")
-    values, coded = (tuple(v[used] for v in levels) for levels in (groups.values, groups.coded))
-    return Groups(groups.by, pd.Index(used).get_indexer(pd.Index(groups.codes)), values, coded)
+    left = not_among(skipped, len(last.data))
+    plan = make_plan(last.data, earlier_columns=last.columns, left=left, **kept, **arguments)
+    # Flags are never lost because they left the next step too few rows, as a failed probe would.
+    is_needed = not result.is_flagged.any()
+    new = replace(run_plan(plan, last.data, skipped, is_needed=is_needed), number=last.number + 1)
+    if is_needed:
+        guards.require_assessed(new)
+    return new

@@ -13,12 +13,12 @@ import pandas as pd
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.rules.explanation import Explanation, RowExplanation
-from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Assessment
+from oddpoint.screening import verdicts
 from oddpoint.screening.flow import counts_by_group
 from oddpoint.screening.protocol import in_step
-from oddpoint.screening.reasons import Reason, Unassessed, by_reason, reason_column
-from oddpoint.screening.result import Screening, group_column
+from oddpoint.screening.reasons import Reason, Unassessed, by_reason
+from oddpoint.screening.result import Screening
 from oddpoint.screening.screen import next_step
 
 
@@ -51,19 +51,7 @@ class SteppedScreening(Screening):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        done, number = self.assessment, self._deciding + 1
-        rows = np.flatnonzero(~done.assessed)
-        columns = {
-            "flagged": pd.arrays.BooleanArray(done.flagged.copy(), ~done.assessed),
-            "step": pd.arrays.IntegerArray(number, ~done.flagged),
-            "method": np.array([step.method for step in self.steps])[self._deciding],
-            "score": done.score,
-            "cutoff": done.row_cutoff,
-            "reason": reason_column(len(number), rows, *self._reasons(rows)),
-        }
-        if self.flow_groups.by:
-            columns["group"] = group_column(self.flow_groups)
-        return pd.DataFrame(columns, index=self.data.index)
+        return verdicts.of_sequence(self, self._deciding)
 
     @cached_property
     def counts(self) -> pd.DataFrame:
@@ -99,7 +87,12 @@ class SteppedScreening(Screening):
         for place, step in enumerate(self.steps):
             own = self._deciding[rows] == place
             which, reasons = step._reasons(rows[own])
-            named = (r if r.problem in step.skipped else r.in_step(step.number) for r in reasons)
+            named = (
+                replace(r, step=step.number)
+                if r.problem in step.skipped
+                else r.in_step(step.number)
+                for r in reasons
+            )
             codes = [distinct.setdefault(reason, len(distinct)) for reason in named]
             reason_of[own] = np.array(codes, np.int64)[which]
         return reason_of, list(distinct)
@@ -112,7 +105,10 @@ class SteppedScreening(Screening):
 
     @cached_property
     def _numbers(self) -> dict[Hashable, Floats]:
-        return {name: step.numbers(name) for step in self.steps for name in step.columns}
+        found: dict[Hashable, Floats] = {}
+        for step in self.steps:
+            found |= {name: step.numbers(name) for name in step.columns if name not in found}
+        return found
 
     def row_explanation(self, position: int) -> RowExplanation:
         step = self.step_of(position)
@@ -136,9 +132,8 @@ def then(result: Screening, **arguments: Any) -> Screening:
     last = result.steps[-1]
     if last.number > len(result.steps):
         raise OddpointError("This is one step of a sequence; call `then` on the whole sequence.")
-    flagged = {Problem(f"flagged in step {last.number}"): last.assessment.flagged}
     with in_step(last.number + 1):
-        new = next_step(last, {**last.skipped, **flagged}, arguments)
+        new = next_step(result, arguments)
     steps = (_without_columns_of(new, result.steps[0]), *result.steps[1:], new)
     deciding = _deciding(steps)
 

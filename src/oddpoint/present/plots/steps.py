@@ -33,13 +33,14 @@ def plot_steps(result: Screening, kind: Any, plot: Callable[..., Any], **options
     if "ax" in options:
         raise OddpointError("`ax` holds one step; choose it with `step`, or pass `fig` instead.")
     fig, sizes = options.pop("fig", None), []
-    for step in result.steps:
+    steps = [step for step in result.steps if step.assessment.assessed.any()]
+    for step in steps:
         with in_step(step.number):
             sizes.append(plot(step, kind, fig=Figure(), **options).get_size_inches())
     widths, heights = np.transpose(sizes)
     figure = Canvas(result.steps[0], None, fig).figure(widths.max(), heights.sum())
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
-    for step, part in zip(result.steps, parts.flat, strict=True):
+    for step, part in zip(steps, parts.flat, strict=True):
         plot(step, kind, fig=part, **options)
     # A later step's title names it already.
     title = parts.flat[0].texts[0]

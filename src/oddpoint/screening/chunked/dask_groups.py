@@ -22,7 +22,7 @@ from oddpoint.rules.results import Fit
 from oddpoint.screening.chunked.dask_tasks import each, together
 from oddpoint.screening.chunked.parts import placed
 from oddpoint.screening.plan import Plan, require_usable
-from oddpoint.screening.result import assess
+from oddpoint.screening.running import assess
 from oddpoint.tables.groups import Groups
 from oddpoint.tables.values import is_single, numbers_of
 

@@ -27,7 +27,8 @@ from oddpoint.screening.chunked.dask_tasks import each, fold, together
 from oddpoint.screening.guards import Findings
 from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable
 from oddpoint.screening.reference import Reference
-from oddpoint.screening.result import assess, joined
+from oddpoint.screening.running import assess
+from oddpoint.screening.verdicts import joined
 from oddpoint.tables.groups import Groups
 from oddpoint.wording import for_output, quoted
 

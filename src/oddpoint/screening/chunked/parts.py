@@ -13,7 +13,8 @@ from oddpoint.errors import NeedsAllRowsError
 from oddpoint.rules.base import Rule
 from oddpoint.rules.results import Fit
 from oddpoint.screening.plan import Plan
-from oddpoint.screening.result import Screening, assess
+from oddpoint.screening.result import Screening
+from oddpoint.screening.running import assess
 from oddpoint.tables.groups import Groups, find_groups, group_columns
 
 MAX_GROUPS = 1_000_000

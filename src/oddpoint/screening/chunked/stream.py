@@ -23,7 +23,8 @@ from oddpoint.screening.chunked import parts as chunks
 from oddpoint.screening.guards import Findings
 from oddpoint.screening.plan import Plan, group_names, make_plan, require_usable, usual_rule
 from oddpoint.screening.reasons import Reason, Unassessed
-from oddpoint.screening.result import Screening, assess
+from oddpoint.screening.result import Screening
+from oddpoint.screening.running import assess
 from oddpoint.tables.columns import NO_ROWS
 from oddpoint.tables.groups import Groups
 
