@@ -78,7 +78,7 @@ def judge_each(
                 )
             details[name][rows] = values
         for name, table in one.tables.items():
-            columns = {str(key): np.asarray(table[key]) for key in table}
+            columns = {str(key): np.asarray(values) for key, values in table.items()}
             if "row" in columns:
                 columns["row"] = rows[columns["row"].astype(int)]
             columns["group"] = np.full(len(next(iter(columns.values()))), g)

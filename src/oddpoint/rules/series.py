@@ -119,7 +119,7 @@ class SeriesRule(ColumnRule):
             times = seconds(sample.further)
         else:
             group = pd.Series(sample.group_of(np.arange(len(sample))))
-            times = (group.groupby(group).cumcount() + (group < 0).cumsum()).to_numpy(float)
+            times = np.asarray(group.groupby(group).cumcount() + (group < 0).cumsum(), float)
         return replace(sample, further=pd.DataFrame({"time": times}))
 
     def timeline(self, part: Sample) -> Timeline:

@@ -91,7 +91,7 @@ def running_times(
             steps = times.groupby(series).rank().groupby(series).diff().dropna()
             # Without a date, a clock that passes midnight would put the rows out of order.
             if (steps == 1).mean() >= (_RISING if "M" in kinds else 1):
-                return tuple(columns)
+                return tuple(map(str, columns))
     return None
 
 

@@ -18,7 +18,7 @@ _HUGE_RATIO = 1e9
 _ADDITION_SECONDS = 2e-6
 _BLOCK_SIZE = 500_000
 #: Up to so many terms, taken so many windows at a time, NumPy is done before numba has compiled.
-_PLAIN_TERMS, _PLAIN_WINDOWS = 4_000_000, 8192
+_PLAIN_TERMS, _PLAIN_WINDOWS = 40_000_000, 8192
 
 
 def window_means(x: Floats, width: int) -> Floats:

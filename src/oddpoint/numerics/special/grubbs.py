@@ -104,7 +104,7 @@ def _deviates(chances: Floats, sizes: Floats, *, lower: bool) -> Floats:
     t = np.array([_t_quantile(p, n - 2, lower=lower) for p, n in zip(chances, sizes, strict=True)])
     # A level too small to subtract from 1 leaves the greatest value that the statistic can take.
     t = np.minimum(t, 1e100)
-    return t * (sizes - 1) / np.sqrt((sizes - 2 + t * t) * sizes)
+    return np.asarray(t * (sizes - 1) / np.sqrt((sizes - 2 + t * t) * sizes))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -98,7 +98,8 @@ def qq(
         rows = rows[done.assessed[rows]]
         rows, n = rows[np.argsort(done.score[rows])], len(rows)
         offset = 3 / 8 if n <= 10 else 1 / 2
-        x = 2 * gammaincinv(p / 2, (np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset))
+        shares = (np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset)
+        x = np.asarray(2 * gammaincinv(p / 2, shares), dtype=float)
         span(panel.xaxis, x, 0)
         _score_axis(canvas, panel.yaxis, done.score[rows], done.cutoff[g])
         _diagonal(panel, "clean normal data")

@@ -42,7 +42,7 @@ class Longstring(Rule):
         if named is not None or frame.empty:
             return named
         chosen = choose_columns(frame, None, needs_complete_rows=False).columns
-        first, last = (list(frame.columns).index(chosen[end]) for end in (0, -1))
+        first, last = np.flatnonzero([name in chosen for name in frame])[[0, -1]]
         items = [
             name
             for name, cells in frame.iloc[:, first : last + 1].items()
