@@ -13,7 +13,7 @@
 screen_rows <- function(x, group, rule, given = NULL, own = TRUE) {
   group <- as.integer(group)
   if (!is.null(rule$prepare)) x <- rule$prepare(x, group)
-  members <- split(seq_len(nrow(x)), factor(group, seq_len(max(group, na.rm = TRUE))))
+  members <- split(seq_len(nrow(x)), factor(group, seq_len(max(0, group, na.rm = TRUE))))
   references <- if (is.null(given)) vector("list", length(members)) else given
   nothing <- rep(NA, nrow(x))
   rows <- list(score = nothing + 0, cutoff = nothing + 0, flagged = nothing)
