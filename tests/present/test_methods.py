@@ -126,6 +126,28 @@ def test_a_sequence_with_its_review(trials, tmp_path):
     assert not re.search(r"\brows?\b", text)
 
 
+def test_the_counts_of_a_sequence_add_up():
+    table = {"x": [*range(9), 99, 5, 5], "ok": [1] * 10 + [0, 0], "y": [None, *range(11)]}
+    first = op.screen(table, ["x", "y"], where="ok == 1", method="tukey", keep_codes=True)
+    text = first.then("x", where="ok == 1").then(where="x > 1").methods_text()
+    assert "hinges, estimated from up to 10 rows" in text
+    assert "Of the remaining 9 rows, 9 (100%) met the criterion ok == 1" in text
+    assert "1 (10.0%) was flagged in all and 2 did not meet a later criterion, which left 7" in text
+    text = op.screen(table, "x", method="limits", upper=-1, keep_codes=True).then().methods_text()
+    assert "No row was left for step 2 (tukey)." in text
+
+
+def test_flags_that_a_correction_cleared_are_told_apart(tmp_path):
+    before, after = ({"x": [*range(9), x, 70]} for x in (60, 6.5))
+    review = op.screen(before).review(tmp_path / "log")
+    review.record(9, "error corrected", "A slip.", column="x", new=6.5)
+    review.record(10, "valid", "Checked.")
+    text = op.screen(before).methods_text(review=review.log)
+    assert "earlier screening" not in text
+    text = op.screen(after).methods_text(review=review.log)
+    assert "Of these, 1 had been flagged in an earlier screening, but not in the one" in text
+
+
 def test_a_step_without_cases_is_not_claimed(trials):
     table = trials.assign(x=np.arange(400.0))
     result = op.screen(table, "rt", method="zscore").then(model="rt ~ sin(x)")

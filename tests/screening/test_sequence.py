@@ -183,6 +183,8 @@ def test_a_bad_step_is_named(trials):
         first.then(where="id == 'b'")
     with pytest.raises(op.OddpointError, match="Step 2: `na` holds for all steps"):
         first.then(na=[0])
+    with pytest.raises(op.OddpointError, match="one step of a sequence"):
+        first.then().steps[1].sensitivity("rt ~ size")
     assert "looks for 'A'" in str(op.screen(trials, "rt", where="id != 'A'"))
 
 
@@ -198,6 +200,7 @@ def test_text_in_rows_that_a_step_does_not_screen_stops_nothing(kind, trials):
     result, clean = steps(typed), steps(trials)
     pd.testing.assert_frame_equal(result.table, clean.table)
     assert result.data.equals(typed)
+    assert result.sensitivity().table.equals(clean.sensitivity().table)
     assert result.explain(2).text == clean.explain(2).text
     typed.loc[1, "rt"] = "timeout"
     with pytest.raises(op.OddpointError, match=r"1 cell .* \(row 1: 'timeout'\)"):
@@ -210,6 +213,7 @@ def test_a_step_that_flags_every_row_is_no_fault_of_the_next(method, trials):
     result = first.then(["rt", "size"], method=method, by="id")
     assert result.table.flagged.equals(first.table.flagged)
     assert result.summary().startswith("119 of 120 rows flagged, 1 not assessed")
+    assert "In step 2" in result.methods_text()
 
 
 def test_flags_are_kept_if_the_next_step_has_too_few_rows():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,9 @@ class MethodsText(str):
     """A paragraph whose ``bibtex`` holds an entry for each source that it cites."""
 
     bibtex: str
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self)}</p>"
 
 
 def methods_text(
@@ -90,6 +94,8 @@ def _total(result: Screening, unit: Unit) -> str:
     flagged, screened = int(result.assessment.flagged.sum()), int(result.steps[0].reached.sum())
     left, rows = int(result.flow["left"].iloc[-1]), len(result.data)
     text = f"Of the {unit.counted(screened)} screened, {were(flagged, screened)} flagged in all"
+    if later := screened - flagged - left:
+        text += f" and {later:,} did not meet a later criterion"
     text += f", which left {left:,}"
     if left + flagged < rows:
         text += f" ({percent(left, rows)} of the original {rows:,})"
@@ -117,6 +123,11 @@ def _review(review: Review, unit: Unit) -> Iterator[str]:
         ]
         noun = unit.one if flags == 1 else unit.many
         yield f"We examined {which} {flags:,} flagged {noun}: {listed(verdicts)}."
+        if earlier := flags - int(review.result.assessment.flagged.sum()):
+            yield (
+                f"Of these, {earlier:,} had been flagged in an earlier screening, but not in the "
+                "one reported here."
+            )
     elif found.waiting:
         yield f"No flagged {unit.one} was examined."
     corrected = [case for case in review.cases() if case.stands and case.latest.corrections]

@@ -50,6 +50,9 @@ class StepText:
 
     def sentences(self) -> Iterator[str]:
         """What was screened, against what, by which criterion, and with what outcome."""
+        if not self.step.reached.any():
+            yield f"No {self.unit.one} was left for step {self.step.number} ({self.step.method})."
+            return
         yield from self._what()
         yield self._reference()
         yield self._criterion()
@@ -71,9 +74,7 @@ class StepText:
         if len(self.steps) > 1:
             rows, lead = the + rows, f"In step {step.number}, we"
         if where := step.plan.where:
-            outside = [why for why, its in step.skipped.items() if why in where.skipped]
-            earlier = [its for why, its in step.skipped.items() if why not in outside]
-            arrived = ~np.any([np.zeros_like(where.holds), *earlier], axis=0)
+            arrived = np.ones_like(where.holds) if where.arrived is None else where.arrived
             total, unknown = int(arrived.sum()), int((arrived & where.unknown).sum())
             met = (
                 f"had {where} = TRUE" if str(where).isidentifier() else f"met the criterion {where}"
@@ -113,21 +114,26 @@ class StepText:
         if not step.reference.fit.usable.any():
             return f"{text}, but it could not be estimated."
         text += ", estimated" if step.origin is Origin.OWN else ", saved from a previous fit"
+        # A rule of single columns fits each to the rows that have a value in it.
+        is_uneven = not step.rule.is_joint and step.origin is Origin.OWN and step.sample.p > 1
+        up_to = "up to " * (is_uneven and bool(np.isnan(step.sample.x[step.reached]).any()))
         if not groups.by:
             link = "from" if step.origin is Origin.OWN else "to"
-            return f"{text} {link} {unit.counted(int(sizes[0]))}."
+            return f"{text} {link} {up_to}{unit.counted(int(sizes[0]))}."
         text += " separately" if step.origin is Origin.OWN else " made separately"
         usable = step.reference.fit.usable
         if len(groups.by) == 1 and len(groups) <= _MOST_GROUPS and usable.all():
             names = self._group_names(groups.labels, groups.keys)
-            each = "; ".join(f"{name}, n = {n:,}" for name, n in zip(names, sizes, strict=True))
+            each = "; ".join(
+                f"{name}, n {up_to or '= '}{n:,}" for name, n in zip(names, sizes, strict=True)
+            )
             return f"{text} for each level of {groups.by[0]} ({each})."
         kind = "levels" if len(groups.by) == 1 else "combinations"
         which, sizes = "each" if usable.all() else f"{usable.sum():,}", sizes[usable]
         least = f"{sizes.min():,} to " if sizes.min() < sizes.max() else ""
         return (
             f"{text} for {which} of the {len(groups):,} {kind} of {listed(groups.by)} "
-            f"({least}{unit.counted(int(sizes.max()))} each)."
+            f"({up_to or least}{unit.counted(int(sizes.max()))} each)."
         )
 
     def _criterion(self) -> str:

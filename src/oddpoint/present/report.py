@@ -208,7 +208,7 @@ def _pictures(result: Screening) -> list[_Picture]:
     pictures = []
     for step in result.steps:
         lead = f"Step {step.number}: " * (len(result.steps) > 1)
-        for view in step.rule.views(step.sample.p):
+        for view in step.rule.views(step.sample.p) if step.assessment.assessed.any() else ():
             if view.kind == "scores" and not np.nan_to_num(step.assessment.score).any():
                 continue
             figure = Figure()

@@ -38,6 +38,8 @@ def sensitivity(
     """See :meth:`Screening.sensitivity`."""
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise OddpointError(f"`alpha` is {alpha!r}; give a number between 0 and 1, such as 0.05.")
+    if result.number > len(result.steps):
+        raise OddpointError("This is one step of a sequence; ask the whole sequence.")
     table, review = tables.as_screened(result), review_of(result, review)
     if callable(analysis):
         if family is not None or weights is not None:
@@ -50,15 +52,12 @@ def sensitivity(
         run = _model(result, table, analysis, family, weights)
         title = str(run)
     read = run.variables if isinstance(run, Model) else pd.DataFrame.copy
-    whole, notes = read(table), list[str]()
-    parts = {
-        ALL: whole[result.within],
-        UNFLAGGED: whole[result.within & ~result.assessment.flagged],
-    }
+    whole, notes = read(table[result.within]), list[str]()
+    parts = {ALL: whole, UNFLAGGED: whole[~result.assessment.flagged[result.within]]}
     cases = review.cases() if review else []
     if pending := tables.pending(cases):
         table = tables.corrected(table, pending)
-        parts[CORRECTED] = read(table)[tables.within(result, table)]
+        parts[CORRECTED] = read(table[tables.within(result, table)])
     if applied := sum(case.status == APPLIED for case in cases):
         notes.append(f"The table already holds the corrections of {counted(applied, 'row')}.")
     fits, found = dict[str, Any](), dict[str, pd.DataFrame]()

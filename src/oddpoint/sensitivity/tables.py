@@ -49,9 +49,10 @@ def corrected(table: pd.DataFrame, cases: list[RowHistory]) -> pd.DataFrame:
 
 def within(result: Screening, table: pd.DataFrame) -> Bools:
     """Which rows of a corrected table meet every step's ``where``."""
-    wheres = [step.plan.where for step in result.steps if step.plan.where]
-    holds = [condition(where.text, table).holds for where in wheres]
-    return np.asarray(np.all([np.ones(len(table), dtype=bool), *holds], axis=0))
+    holds = np.ones(len(table), dtype=bool)
+    for where in filter(None, (step.plan.where for step in result.steps)):
+        holds &= condition(where.text, table, arrived=holds).holds
+    return holds
 
 
 def _with_values(cells: pd.Series[Any], values: dict[Any, Cell]) -> pd.Series[Any]:
