@@ -59,3 +59,11 @@ def test_without_scikit_learn_the_import_says_what_to_install(monkeypatch):
     monkeypatch.delitem(sys.modules, "oddpoint.sklearn")
     with pytest.raises(ImportError, match=r"pip install .scikit-learn>=1\.6"):
         importlib.import_module("oddpoint.sklearn")
+
+
+def test_options_are_the_methods_own_and_may_be_a_model():
+    table = op.sample_data("seeded")
+    with pytest.raises(op.OddpointError, match="`options` holds 'where'"):
+        OutlierScreen("mad", options={"where": "x > 0"}).fit(table)
+    labels = OutlierScreen("residual", options={"model": "y ~ x"}).fit_predict(table)
+    assert ((labels == 1) == op.screen(table, model="y ~ x", method="residual").is_fine).all()

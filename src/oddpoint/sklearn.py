@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from oddpoint.errors import OddpointWarning
+from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.rules import rule_class
 from oddpoint.screening.result import Screening
 from oddpoint.screening.screen import judge, screen
 from oddpoint.tables.frames import as_frame, find_columns
-from oddpoint.wording import counted
+from oddpoint.wording import counted, quoted
 
 try:
     from sklearn.base import BaseEstimator, OutlierMixin
@@ -121,15 +122,23 @@ class OutlierScreen(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         frame = self._frame(X, reset=True)
         names = list(frame.columns)
         by = [] if self.by is None else find_columns(self.by, names, "`by`")
+        options = dict(self.options or {})
+        # Anything else, such as `where`, would hold for the fit but not for a prediction.
+        if foreign := options.keys() - rule_class(self.method).options().keys():
+            raise OddpointError(
+                f"`options` holds {quoted(sorted(foreign))}; method {self.method!r} takes only "
+                f"{quoted(rule_class(self.method).options(), 99)}."
+            )
+        features = None if "model" in options else [name for name in names if name not in by]
         result: Screening = run(
             frame,
-            columns=[n for n in names if n not in by] if self.columns is None else self.columns,
+            columns=features if self.columns is None else self.columns,
             method=self.method,
             by=by or None,
             transform=self.transforms,
             na=self.na,
             keep_codes=self.keep_codes,
-            **(self.options or {}),
+            **options,
         )
         self.reference_, self.offset_, self._names = result.reference, 0.0, names
         return result

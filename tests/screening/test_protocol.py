@@ -119,8 +119,10 @@ ONE = 'version = 1\n[[step]]\nmethod = "mad"\n'
         (ONE.replace("[[step]]", "[step]"), "has no step"),
         (ONE.replace("method", "metod"), "names no method.*'metod'"),
         (ONE.removeprefix("version = 1"), "must begin with the line"),
+        (ONE + "columns = []", r"`columns` is \[\]"),
+        ("na = [[1]]\n" + ONE, r"`na` is \[\[1\]\]"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_fault_is_named_on_loading(text, message):
     Path("p.toml").write_text(text, encoding="utf-8-sig")
@@ -202,6 +204,12 @@ def test_a_stream_runs_one_step_and_refuses_more():
 def test_a_stream_takes_required_options_from_the_reference():
     screen("p.csv -c body_mass_g -m limits --upper 6000 --save-reference r.json")
     assert screen("p.csv --reference r.json --stream").stdout.startswith("2 of 344 rows flagged")
+
+
+def test_compare_hands_on_the_model(penguins):
+    model = "body_mass_g ~ flipper_length_mm"
+    flags = len(op.screen(penguins, model=model, method="cooks").flagged)
+    assert f"cooks {flags}" in screen(f'p.csv --model "{model}" --compare cooks,mad').stdout
 
 
 def test_advice_beside_a_protocol_names_its_keys():

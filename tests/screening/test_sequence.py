@@ -216,11 +216,13 @@ def test_a_step_that_flags_every_row_is_no_fault_of_the_next(method, trials):
     assert "In step 2" in result.methods_text()
 
 
-def test_flags_are_kept_if_the_next_step_has_too_few_rows():
+def test_flags_are_kept_if_the_next_step_has_too_few_rows(tmp_path, live_r):
     for readings in ([20, 85, 21], [85, 85, 85]):
         first = op.screen({"temp": readings}, method="limits", upper=50)
         result = first.then(method="hampel").then(method="mahalanobis")
         assert result.table.flagged.tolist() == [t == 85 or pd.NA for t in readings]
+        assert result.verify(r=live_r).verdict == "identical"
+        run_script(result, tmp_path, live_r)
 
 
 def test_one_reading_goes_through_a_protocol(trials):

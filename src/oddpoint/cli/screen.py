@@ -30,6 +30,8 @@ _COMFORTABLE_BYTES = 2**28
 _USUAL_COMPRESSION = 4
 #: The words of --fail-on, each with the count that it looks at.
 _FAILURES = {"flags": "flagged", "unassessed": "unassessed"}
+#: The options of a rule that --compare hands on, as they set no cutoff.
+_SHARED_OPTIONS = {"seed", "model", "family", "weights", "order", "gap"}
 
 
 def _failures(_: click.Context, option: click.Parameter, text: str | None) -> list[str]:
@@ -217,20 +219,24 @@ def _rows(result: Screening, text: str) -> list[int]:
 def _compared(
     result: Screening, methods: str, settings: dict[str, Any]
 ) -> tuple[str, list[pd.Series[Any]]]:
-    """Each other method gets the same columns, groups and transform, and its default options."""
+    """Each other method gets the same rows, columns, groups and model, and its default cutoff."""
+    from oddpoint.rules import rule_class
     from oddpoint.screening.comparison import compare
     from oddpoint.screening.screen import screen
 
     shared: dict[str, Any] = {
         "by": list(result.groups.by),
-        "transform": result.reference.transforms,
-        "seed": settings.get("seed"),
+        "transform": result.reference.transforms or None,
         "id": result.plan.id,
         "where": result.where,
         "na": result.plan.na,
         "keep_codes": True,
     }
-    others = [screen(result.data, result.columns, method=m, **shared) for m in methods.split(",")]
+    own = result.options | {"seed": settings.get("seed")}
+    others = []
+    for method in methods.split(","):
+        options = {n: own.get(n) for n in _SHARED_OPTIONS & rule_class(method).options().keys()}
+        others.append(screen(result.data, result.columns, method=method, **shared, **options))
     comparison = compare(result, *others)
     flags = [flag.rename(f"flagged_{name}") for name, flag in comparison.flags.items()]
     return repr(comparison), flags[1:]

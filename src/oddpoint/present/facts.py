@@ -201,16 +201,3 @@ def table_rows(table: pd.DataFrame, most: int) -> tuple[TextTable, int]:
     lines = table.head(most).itertuples(index=False)
     rows = [[number(x) if isinstance(x, float) else str(x) for x in line] for line in lines]
     return [list(map(str, table.columns)), *rows], len(table) - len(rows)
-
-
-def unassessed_lines(result: Screening, most: int) -> list[str]:
-    """A line for each of the commonest reasons that rows were not assessed."""
-    commonest = sorted(result.unassessed.items(), key=lambda item: -item[1].count)
-    lines = []
-    for reason, rows in commonest[:most]:
-        one_group = result.groups.by and rows.group >= 0
-        where = f" in {result.groups.labels[rows.group]}" if one_group else ""
-        lines.append(f"{counted(rows.count, 'row')}{where} ({rows.listing}): {reason}")
-    if others := sum(rows.count for _, rows in commonest[most:]):
-        lines.append(f"{counted(others, 'row')} for other reasons")
-    return lines

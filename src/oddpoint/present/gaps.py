@@ -52,6 +52,14 @@ def gaps_of(step: Screening) -> Gaps:
     return Gaps(rows, {name: count for name, count in commonest if count}, other)
 
 
+def in_brief(result: Screening, most: int) -> list[str]:
+    """A line for each reason, or :func:`unassessed_lines` if there are more than ``most``."""
+    # A stream keeps too few of its rows to count their gaps by column.
+    if len(result.unassessed) > most and result.row_count == len(result.data):
+        return unassessed_lines(result, most)
+    return reason_lines(result, result.unassessed, most)
+
+
 def unassessed_lines(result: Screening, most: int) -> list[str]:
     """A line for the rows outside each condition, and for each step's commonest reasons."""
     lines = []
@@ -69,12 +77,18 @@ def unassessed_lines(result: Screening, most: int) -> list[str]:
                 f"{lead}{counted(len(gaps.rows), 'row')} ({listing}): missing values in "
                 f"{gaps.columns(_MOST_COLUMNS)}"
             )
-        commonest = sorted((found | gaps.other).items(), key=lambda item: -item[1].count)
-        for reason, rows in commonest[:most]:
-            has_group = step.groups.by and rows.group >= 0
-            name = step.groups.labels[rows.group] if has_group else ""
-            where = f" in {f'{step.groups.by[0]} ' if name.isdigit() else ''}{name}" * bool(name)
-            lines.append(f"{lead}{counted(rows.count, 'row')}{where} ({rows.listing}): {reason}")
-        if others := sum(rows.count for _, rows in commonest[most:]):
-            lines.append(f"{lead}{counted(others, 'row')} for other reasons")
+        lines += [lead + line for line in reason_lines(step, found | gaps.other, most)]
+    return lines
+
+
+def reason_lines(result: Screening, reasons: dict[Reason, Unassessed], most: int) -> list[str]:
+    """A line for each of the commonest of those reasons."""
+    commonest = sorted(reasons.items(), key=lambda item: -item[1].count)
+    lines = []
+    for reason, rows in commonest[:most]:
+        has_group = result.groups.by and rows.group >= 0
+        where = f" in {result.groups.labels[rows.group]}" if has_group else ""
+        lines.append(f"{counted(rows.count, 'row')}{where} ({rows.listing}): {reason}")
+    if others := sum(rows.count for _, rows in commonest[most:]):
+        lines.append(f"{counted(others, 'row')} for other reasons")
     return lines

@@ -32,9 +32,7 @@ def summary(result: Screening, most: int, spelt: Callable[[str], str] = str) -> 
     for step in result.steps:
         first, *others = _step(step, most, width, with_groups=not facts.has_flow(result))
         parts += [[facts.step_name(step)] * is_sequence + first, *others]
-    # A stream keeps too few of its rows to count their gaps by column.
-    by_column = len(result.unassessed) > _MOST_REASONS and result.row_count == len(result.data)
-    if unassessed := (gaps if by_column else facts).unassessed_lines(result, _MOST_REASONS):
+    if unassessed := gaps.in_brief(result, _MOST_REASONS):
         parts.append(["Not assessed", *(_wrapped("  ", spelt(line), width) for line in unassessed)])
     parts += [[_wrapped("Note: ", spelt(note), width)] for note in result.notes]
     return "\n\n".join("\n".join(part) for part in parts if any(part))

@@ -148,8 +148,9 @@ def _on_column(rule: Rule, x: Floats, skew: float, is_transformed: bool) -> str:
     if counts.max() <= _MOST_TIED * len(x):
         remedies.append("method 'adjbox'" + (" on each column" if rule.is_joint else ""))
     return (
-        "are skewed, so ordinary ones in the long tail may get flagged and odd ones in the short "
-        "tail may not." + (f" Try {' or '.join(remedies)}." if remedies else "")
+        f"are skewed{' even after the transform' * is_transformed}, so ordinary ones in the long "
+        "tail may get flagged and odd ones in the short tail may not."
+        + (f" Try {' or '.join(remedies)}." if remedies else "")
     )
 
 

@@ -22,6 +22,7 @@ from oddpoint.tables.evaluation import FUNCTIONS
 from oddpoint.tables.expressions import parse
 from oddpoint.tables.frames import as_list
 from oddpoint.tables.transforms import TRANSFORMS
+from oddpoint.tables.values import as_codes
 from oddpoint.wording import counted, for_output, quoted
 
 VERSION = 1
@@ -161,6 +162,7 @@ def _checked(
         raise OddpointError(f"it has version {version}, which needs a newer oddpoint. Upgrade it.")
     _check_names(document, ["version", "step", *_SHARED], "before the first [[step]]")
     _check_types(document, _SHARED)
+    as_codes(_codes(document.get("na", [])))
     if not (steps and isinstance(steps, list) and all(isinstance(one, dict) for one in steps)):
         raise OddpointError("it has no step. Begin each with the line: [[step]]")
     for number, step in enumerate(steps, start=1):
@@ -213,7 +215,8 @@ def _check_types(table: Mapping[str, Any], typed: Mapping[str, tuple[set[type], 
     for key in table.keys() & typed.keys():
         value, (kinds, wanted) = table[key], typed[key]
         items = value if typed[key] is _NAMES and isinstance(value, list) else []
-        if type(value) not in kinds or not {*map(type, items)} <= {str, int}:
+        is_empty = key == "columns" and not items and isinstance(value, list)
+        if type(value) not in kinds or is_empty or not {*map(type, items)} <= {str, int}:
             raise OddpointError(f"`{key}` is {value!r}; give {wanted}.")
 
 
