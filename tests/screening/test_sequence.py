@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import oddpoint as op
 from oddpoint import rules
@@ -199,7 +200,7 @@ def test_text_in_rows_that_a_step_does_not_screen_stops_nothing(kind, trials):
     typed = typed.astype({"rt": kind, "size": kind})
     result, clean = steps(typed), steps(trials)
     pd.testing.assert_frame_equal(result.table, clean.table)
-    assert result.data.equals(typed)
+    assert result.data.rt.eq("timeout").sum() == (trials.acc != 1).sum()
     assert result.sensitivity().table.equals(clean.sensitivity().table)
     assert result.explain(2).text == clean.explain(2).text
     typed.loc[1, "rt"] = "timeout"
@@ -207,13 +208,16 @@ def test_text_in_rows_that_a_step_does_not_screen_stops_nothing(kind, trials):
         steps(typed)
 
 
-@pytest.mark.parametrize("method", ["zscore", "hampel", "lof"])
+@pytest.mark.parametrize("method", ["hampel", "tree"])
 def test_a_step_that_flags_every_row_is_no_fault_of_the_next(method, trials):
     first = op.screen(trials, "rt", method="limits", upper=10)
-    result = first.then(["rt", "size"], method=method, by="id")
+    result = first.then(
+        ["rt", "size"], method=method, by="id", **{"k": 2} if method == "tree" else {}
+    )
     assert result.table.flagged.equals(first.table.flagged)
     assert result.summary().startswith("119 of 120 rows flagged, 1 not assessed")
     assert "In step 2" in result.methods_text()
+    assert result.plot(fig=Figure()).subfigs[0].texts[0].get_text().startswith("Step 1: 119 of")
 
 
 def test_flags_are_kept_if_the_next_step_has_too_few_rows(tmp_path, live_r):

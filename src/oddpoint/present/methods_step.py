@@ -56,6 +56,9 @@ class StepText:
         yield from self._what()
         yield self._reference()
         yield self._criterion()
+        if not self.step.assessment.assessed.any():
+            yield self._unassessed()
+            return
         yield from map(self._reworded, self.step.rule.caveats(self.step))
         yield self._unassessed()
         yield from self._counts()
@@ -202,8 +205,6 @@ class StepText:
     def _counts(self) -> Iterator[str]:
         step, counts = self.step, self.step.counts
         assessed, flagged = int(counts["assessed"].sum()), int(counts["flagged"].sum())
-        if not assessed:
-            return
         found = were(flagged, assessed) if flagged else "none was"
         text = f"Of the {self.unit.counted(assessed)} assessed, {found} flagged"
         if flagged and len(counts) > 1:
