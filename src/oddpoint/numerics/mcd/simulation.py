@@ -58,7 +58,7 @@ def simulated_distances(x: Floats, judged: Floats, alpha: float, by_share_kept: 
 
 
 def _starts(n: int, p: int) -> Bools:
-    """Subsets of p + 1 rows. Up to 6 columns, fewer than 500 give the rate of flags within 3%."""
+    """Subsets of p + 1 rows. Up to 6 columns, fewer than 500 give the rate of flags within 4%."""
     ranks = np.random.RandomState(n).random_sample((min(6 * 2**p, 500), n)).argsort(axis=1)
     return np.unique(ranks <= p, axis=0)
 
