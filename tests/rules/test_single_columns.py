@@ -177,3 +177,8 @@ def test_a_run_does_not_skip_an_item_with_few_answers():
     answers[1] = [1, 3, 3, 3, 3, 4, 3, 3, 3, 3, 1, 2]
     result = op.screen(pd.DataFrame(answers).add_prefix("q"), method="longstring", threshold=7)
     assert result.table.score[:2].tolist() == [12, 4]
+
+
+def test_a_nested_bound_is_named():
+    with pytest.raises(op.OddpointError, match="`upper` is"):
+        op.screen({"x": [1.0, 2.0]}, method="limits", upper={"x": {"y": 1}})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from math import inf
 from numbers import Integral, Real
@@ -100,7 +100,8 @@ class Option:
         if value is REQUIRED:
             raise OddpointError(f"This method needs `{name}`. {self.help}")
         if self.by_column and isinstance(value, Mapping):
-            return ByColumn({key: self.checked(name, item) for key, item in value.items()})
+            single = replace(self, by_column=False)
+            return ByColumn({key: single.checked(name, item) for key, item in value.items()})
         if value is None and self.default is None:
             return None
         for choice in self.choices:
