@@ -235,8 +235,9 @@ def _compared(
     own = result.options | {"seed": settings.get("seed")}
     others = []
     for method in methods.split(","):
-        options = {n: own.get(n) for n in _SHARED_OPTIONS & rule_class(method).options().keys()}
-        others.append(screen(result.data, result.columns, method=method, **shared, **options))
+        taken = _SHARED_OPTIONS & rule_class(method).options().keys()
+        options = shared | {name: own.get(name) for name in taken}
+        others.append(screen(result.data, result.columns, method=method, **options))
     comparison = compare(result, *others)
     flags = [flag.rename(f"flagged_{name}") for name, flag in comparison.flags.items()]
     return repr(comparison), flags[1:]
