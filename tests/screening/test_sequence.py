@@ -182,6 +182,8 @@ def test_a_bad_step_is_named(trials):
     first = op.screen(trials, "rt", method="limits", lower=0, where="id == 'a'")
     with pytest.raises(op.OddpointError, match="Step 2: No row is left"):
         first.then(where="id == 'b'")
+    with pytest.raises(op.OddpointError, match="looks for 'A'"):
+        first.then(where="id == 'A'")
     with pytest.raises(op.OddpointError, match="Step 2: `na` holds for all steps"):
         first.then(na=[0])
     with pytest.raises(op.OddpointError, match="one step of a sequence"):
@@ -223,7 +225,7 @@ def test_a_step_that_flags_every_row_is_no_fault_of_the_next(method, trials):
 def test_flags_are_kept_if_the_next_step_has_too_few_rows(tmp_path, live_r):
     for readings in ([20, 85, 21], [85, 85, 85]):
         first = op.screen({"temp": readings}, method="limits", upper=50)
-        result = first.then(method="hampel").then(method="mahalanobis")
+        result = first.then(method="hampel").then(method="mahalanobis", where="temp < 50")
         assert result.table.flagged.tolist() == [t == 85 or pd.NA for t in readings]
         assert result.verify(r=live_r).verdict == "identical"
         run_script(result, tmp_path, live_r)

@@ -236,7 +236,7 @@ def _compared(
     others = []
     for method in methods.split(","):
         taken = _SHARED_OPTIONS & rule_class(method).options().keys()
-        options = shared | {name: own.get(name) for name in taken}
+        options: dict[str, Any] = shared | {name: own.get(name) for name in taken}
         others.append(screen(result.data, result.columns, method=method, **options))
     comparison = compare(result, *others)
     flags = [flag.rename(f"flagged_{name}") for name, flag in comparison.flags.items()]

@@ -80,7 +80,8 @@ def condition(
         raise OddpointError(f"`where` is {write(tree)}, which names no column; put names unquoted.")
     table = pd.DataFrame(columns)
     found = Condition(text, tree, table, *rows_where(tree, table), arrived)
-    if not found.holds.any():
+    # In a later step, that may be the very readings which an earlier one flagged.
+    if arrived is None and not found.holds.any():
         raise OddpointError(" ".join([f"No row meets `where`, {found}. Check it.", *found.notes]))
     return found
 

@@ -33,6 +33,10 @@ def run_plan(
         skipped = {**skipped, problem: rows}
     reached = not_among(skipped, len(frame)) if skipped else None
     if reached is not None:
+        if is_needed and not reached.any():
+            hints = plan.where.notes if plan.where else []
+            fault = "No row is left to screen; check `where` and the earlier steps."
+            raise OddpointError(" ".join([fault, *hints]))
         plan, groups = replace(plan, reached=reached), _with_rows(groups, reached, is_needed)
     sample = plan.sample(frame, groups)
     suspects = guards.suspects(plan, frame, sample)
@@ -76,8 +80,6 @@ def assess(
 
 def _with_rows(groups: Groups, reached: Bools, is_needed: bool) -> Groups:
     """The groups that have some of those rows, or all if none has."""
-    if is_needed and not reached.any():
-        raise OddpointError("No row is left to screen; check `where` and the earlier steps.")
     if groups.codes is None:
         return groups
     used = np.setdiff1d(groups.codes[reached], [-1])
