@@ -239,8 +239,8 @@ def test_one_reading_goes_through_a_protocol(trials):
 
 
 def test_the_headline_tells_rows_outside_from_those_not_assessed(trials):
-    outside = (trials.acc != 1).sum()
-    assert f"flagged, {outside} outside the condition, 1 not assessed\n" in usual(trials).summary()
+    outside, lacking = (trials.acc == 0).sum(), trials.acc.isna().sum() + 1
+    assert f"flagged, {outside} outside the condition, {lacking} not" in usual(trials).summary()
 
 
 def test_a_condition_reads_cells_as_they_are_meant(trials):

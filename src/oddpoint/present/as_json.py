@@ -26,8 +26,7 @@ def totals(result: Screening) -> dict[str, int]:
     sign of trouble.
     """
     rows, (assessed, flagged) = result.row_count, result.counts[["assessed", "flagged"]].sum()
-    conditions = [step.plan.where.outside for step in result.steps if step.plan.where]
-    outside = np.count_nonzero(np.any(conditions, axis=0) & ~result.assessment.flagged)
+    outside = facts.outside_count(result)
     counts = {"rows": rows, "flagged": flagged, "fine": assessed - flagged, "outside": outside}
     counts["at_ends"] = _at_ends(result)
     counts["unassessed"] = rows - assessed - outside - counts["at_ends"]

@@ -25,9 +25,15 @@ def headline(result: Screening) -> str:
         rows = int(result.reached.sum())
         unassessed = rows - result.counts["assessed"].sum()
         text = f"Step {result.number}: {flagged:,} of {counted(rows, 'row')} flagged"
-    outside = int(result.flow["outside"].sum()) if has_flow(result) else 0
+    outside = outside_count(result) if has_flow(result) else 0
     others = {"outside the condition": outside, "not assessed": unassessed - outside}
     return text + "".join(f", {count:,} {which}" for which, count in others.items() if count)
+
+
+def outside_count(result: Screening) -> int:
+    """How many rows were left out on purpose. One that lacks a value for a condition was not."""
+    conditions = [step.plan.where.outside for step in result.steps if step.plan.where]
+    return int(np.count_nonzero(np.any(conditions, axis=0) & ~result.assessment.flagged))
 
 
 def has_flow(result: Screening) -> bool:

@@ -107,7 +107,7 @@ def _page(result: Screening, review: Review | None, found: Sensitivity | None, u
         facts=facts,
         flags=flags,
         has_flow=facts.has_flow(result),
-        outside=int(result.flow["outside"].sum()) if facts.has_flow(result) else 0,
+        outside=facts.outside_count(result),
         most_groups=_MOST_GROUPS,
         estimates=[_estimates(step) for step in result.steps],
         sensitivity=found and _sensitivity(found),
