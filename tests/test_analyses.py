@@ -115,13 +115,19 @@ def test_sensor(r_side, night):
     assert "1990-12-12 21:50" in Path("night.html").read_text(encoding="utf-8")
 
 
-def test_a_quiet_night_passes_and_an_empty_one_does_not(night):
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        pytest.param(lambda quiet: quiet, 0, id="quiet"),
+        pytest.param(lambda quiet: quiet.drop(range(20, 50)), 3, id="dropout"),
+        pytest.param(lambda quiet: quiet.assign(temp=85), 3, id="failed probe"),
+        pytest.param(lambda quiet: quiet[:0], 1, id="empty"),
+    ],
+)
+def test_the_nightly_job_tells_nights_apart(night, change, status):
+    change(op.sample_data("beavers")[:69]).to_csv(night, index=False)
     job = blocks("sensor", "sh")[0].replace("--report night.html", "")
-    lines = night.read_text().splitlines(keepends=True)
-    night.write_text("".join(lines[:70]))
-    assert command(job).exit_code == 0
-    night.write_text(lines[0])
-    assert command(job).exit_code == 1
+    assert command(job).exit_code == status
 
 
 def test_the_samples_are_the_published_data(live_r):
