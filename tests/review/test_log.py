@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oddpoint as op
+from oddpoint.review import log as log_file
 
 FIX = {"column": "pressure_kpa", "new": 214.4}
 
@@ -216,3 +217,30 @@ def test_a_version_1_log_opens_and_grows(sensors, review_of, log):
 
 def test_a_review_prints_in_any_code_page(sensors, review_of, log):
     assert repr(review_of(sensors).result.review(log.with_name("Łódź.jsonl"))).isascii()
+
+
+def test_a_loop_of_verdicts_reads_the_log_only_after_another_writer(
+    sensors, review_of, monkeypatch
+):
+    review, other, reads = review_of(sensors), review_of(sensors), []
+    read = log_file.read
+    monkeypatch.setattr(log_file, "read", lambda path: reads.append(path) or read(path))
+    for row in [*range(1, 10), 3]:
+        review.record(row, "valid", "Checked")
+    assert len(reads) == 1
+    other.record(20, "unresolved", "Asked")
+    review.record(20, "valid", "Answered")
+    assert len(reads) == 3
+    assert review.verdicts.verdict.to_dict() == dict.fromkeys([*range(1, 10), 20], "valid")
+
+
+def test_a_loop_gives_like_rows_the_keys_that_separate_reviews_would(tmp_path):
+    table = pd.DataFrame({"x": [1.0, 2, 3, 4] * 3}, index=[0, 1, 2] * 4)
+    result = op.screen(table, method="tukey")
+    looped = result.review(tmp_path / "looped.jsonl")
+    for step, position in enumerate(np.random.default_rng(1).integers(12, size=30).tolist()):
+        fix = {"column": "x", "old": table.x.iloc[position - 1], "new": table.x.iloc[position]}
+        verdict, given = ("valid", {}) if step % 7 else ("corrected", fix)
+        for review in (looped, single := result.review(tmp_path / "single.jsonl")):
+            review.record(position=position, verdict=verdict, reason="Checked", **given)
+    assert looped.history.key.tolist() == single.history.key.tolist()

@@ -86,6 +86,14 @@ def read(path: Path) -> list[Entry]:
     return entries
 
 
+def stamp(path: Path) -> tuple[int, int, int] | None:
+    """What changes when a log does. It is opened, so that a network drive answers afresh."""
+    with suppress(OSError), path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
+
+
 def _parse(line: bytes, path: Path, number: int) -> list[Entry]:
     try:
         record = json.loads(line)

@@ -146,6 +146,11 @@ def match(
     return cases
 
 
+def keeps_its_row(entry: Entry, rows: RowFinder) -> bool:
+    """Whether a verdict just made is matched to its own row. It then moves no other case."""
+    return entry.position in _exact(entry, rows)[0]
+
+
 def _exact(entry: Entry, rows: RowFinder) -> tuple[list[int], str]:
     """The rows that hold the entry's values, or its corrected values."""
     # With most of the columns gone or renamed, the rest could match a stranger.

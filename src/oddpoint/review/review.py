@@ -59,6 +59,9 @@ class Review:
             self.id = str(find_columns([id], list(result.data.columns), "`id`")[0])
         self._entries = log_file.read(self.log)
         self._cases: list[RowHistory] = []
+        # Each reviewed row's key, and all keys, while the log has the stamp of our last writing.
+        self._keys: tuple[dict[int | None, str], set[str]] = {}, set()
+        self._stamp: object = None
 
     def record(
         self,
@@ -111,6 +114,7 @@ class Review:
         """Record all of a sheet's verdicts, or none if one is faulty. Returns how many were new."""
         from oddpoint.review.sheet_input import SheetReader
 
+        self._stamp = None  # The sheet is compared with the whole log, so that is read again.
         return self._append(lambda: SheetReader(self.result, self._rows, self._entries).read(path))
 
     @property
@@ -162,9 +166,13 @@ class Review:
             )
         check_target(self.log, self.result.input_files)
         with log_file.locked(self.log):
-            cases = self.cases()
-            keys = {case.position: case.latest.key for case in cases}
-            used, entries = {case.latest.key for case in cases}, []
+            if self._stamp is None or self._stamp != log_file.stamp(self.log):
+                cases = self.cases()
+                self._keys = (
+                    {c.position: c.latest.key for c in cases},
+                    {c.latest.key for c in cases},
+                )
+            (keys, used), self._stamp, entries = self._keys, None, []
             for decision in decide():
                 key = keys.get(decision.position)
                 if key is None:
@@ -176,6 +184,9 @@ class Review:
             if entries:
                 screening = decisions.described(self.result, [e.position for e in entries])
                 log_file.append(self.log, entries, screening)
+                if len(entries) == 1 and matching.keeps_its_row(entries[0], self._rows):
+                    keys[entries[0].position] = entries[0].key
+                    self._stamp = log_file.stamp(self.log)
         return len(entries)
 
     def _position(self, label: Hashable, id: Any, position: int | None) -> int:
