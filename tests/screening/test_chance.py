@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import oddpoint as op
+from oddpoint.numerics.mcd.simulation import simulated_distances
 
 
 def many_clean_samples(samples, n, p, seed=5):
@@ -75,6 +76,17 @@ def test_mcd_flags_far_more_than_its_nominal_rate_unless_calibrated():
     calibrated = op.screen(frame, by="g", method="mcd", cutoff="calibrated").table
     assert calibrated.flagged.mean() == pytest.approx(0.025, abs=0.006)
     assert (calibrated.p_value < 0.1).mean() == pytest.approx(0.1, abs=0.015)
+
+
+@pytest.mark.parametrize("n", [39, 40])
+def test_a_cutoff_between_simulated_sizes_is_calibrated_and_ignores_other_groups(n):
+    clean = np.random.default_rng(n).normal(size=(1500, n, 3))
+    options = {"method": "mcd", "cutoff": "calibrated"}
+    alone = op.screen(clean[0], **options).table.cutoff.iloc[0]
+    grouped = op.screen(clean.reshape(-1, 3)[: n + 35], by=np.arange(n + 35) // n, **options)
+    assert grouped.table.cutoff.iloc[0] == alone
+    scores = simulated_distances(clean, clean, 0.5, False)
+    assert (scores > alone).mean() == pytest.approx(0.025, abs=0.004)
 
 
 class TestAdvice:

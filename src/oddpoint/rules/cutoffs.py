@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from dataclasses import dataclass
 from typing import Protocol
@@ -15,6 +16,8 @@ from oddpoint.rules.chance import Simulable, clean_scores, simulated_size
 #: A calibration draws enough clean rows to see about this many beyond its cutoff.
 _TAIL_ROWS = 1000
 _FEWEST_SAMPLES = 4
+#: Sizes that are simulated for those between them, from this many rows for each column.
+_KNOTS, _ROWS_PER_COLUMN = (32, 48, 72, 120, 200), 8
 
 
 class Law(Protocol):
@@ -80,12 +83,17 @@ class F:
 
 @dataclass(frozen=True)
 class Calibrated:
-    """The scores that ``rule`` gives to seeded clean samples of the same size."""
+    """The scores that ``rule`` gives to seeded clean samples of the same size.
+
+    If the law ``is_smooth`` among even sizes and among odd ones, moderate sizes share simulations:
+    the reciprocal of each quantile is interpolated in 1/n.
+    """
 
     rule: Simulable
     p: int
     level: float
     is_own: bool
+    is_smooth: bool
 
     def quantile(self, chance: float, n: Ints, *, lower_tail: bool) -> Floats:
         sizes, size_of = np.unique(simulated_size(n), return_inverse=True)
@@ -107,6 +115,17 @@ class Calibrated:
         return chances
 
     def _scores(self, n: int) -> Floats:
+        knots = [knot + n % 2 for knot in _KNOTS if knot >= _ROWS_PER_COLUMN * self.p]
+        above = bisect.bisect(knots, n)
+        if not self.is_smooth or n in knots or not 0 < above < len(knots):
+            return self._simulated(n)
+        low, high = knots[above - 1 : above + 1]
+        first, second = (np.sort(self._simulated(size), axis=None) for size in (low, high))
+        second = second[np.arange(len(first)) * (len(second) - 1) // (len(first) - 1)]
+        share = (1 / n - 1 / low) / (1 / high - 1 / low)
+        return np.asarray(1 / ((1 - share) / first + share / second))
+
+    def _simulated(self, n: int) -> Floats:
         if not n:
             return np.empty(0)
         samples = max(math.ceil(_TAIL_ROWS / max(1 - self.level, 0.005) / n), _FEWEST_SAMPLES)

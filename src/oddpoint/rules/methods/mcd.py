@@ -97,7 +97,9 @@ class Mcd(EllipseRule):
     def law(self, p: int, origin: Origin) -> cutoffs.Law:
         if self.cutoff == "chisq":
             return cutoffs.ChiSquare(p)
-        return cutoffs.Calibrated(self._typical, p, self.level, is_own=origin is Origin.OWN)
+        # With other shares, the size of the core jumps at other steps than every second row.
+        is_own, is_smooth = origin is Origin.OWN, self.alpha == Mcd.alpha
+        return cutoffs.Calibrated(self._typical, p, self.level, is_own, is_smooth)
 
     def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance:
         cutoff, n = self.first_cutoff(run)[groups], run.fit.n[groups]
