@@ -21,7 +21,7 @@ def lower_bounds():
     requirements = [name for name in requirements if ";" not in name]
     if unbounded := [name for name in requirements if ">=" not in name]:
         sys.exit(f"No lower bound in pyproject.toml: {', '.join(unbounded)}")
-    return [requirement.partition(",")[0].replace(">=", "==") for requirement in requirements]
+    return [requirement.partition(",<")[0].replace(">=", "==") for requirement in requirements]
 
 
 def main(age, *pytest_arguments):
