@@ -83,6 +83,8 @@ def refuse_unclear_dates(formula: Formula, frame: pd.DataFrame) -> None:
 
 
 def _are_dates(cells: pd.Series[Any]) -> bool:
+    if cells.dtype.kind != "O":
+        return False
     distinct = pd.Series(cells.dropna().unique())
     return pd.api.types.infer_dtype(distinct) == "string" and 2 * distinct.str.match(
         _DATE
