@@ -105,6 +105,22 @@ def test_a_variable_is_evaluated_before_incomplete_rows_are_left_out():
         assert_array_equal(*(op.screen(frame, model=f).table.score for f in (inside, before)))
 
 
+def test_a_survival_time_below_0_gets_a_note():
+    frame = table().assign(w=lambda d: d.w.mask(d.index == 3, -1))
+    assert "below 0 in 1 row" in op.screen(frame, model="Surv(w, k > 3) ~ x").notes[0]
+    assert op.screen(table(), model="Surv(w, k > 3) ~ x").notes == []
+
+
+def test_a_status_in_words_is_refused_with_the_way_to_write_it():
+    with pytest.raises(op.OddpointError, match=r"which value is the event, as in Surv\(w, a == "):
+        op.screen(table(), model="Surv(w, a) ~ x")
+
+
+def test_verify_allows_refits_no_more_than_their_tier():
+    result = op.screen(table(), model=MIXED, method="dfbetas", delete="id")
+    assert result.rule.rounding(result) <= 2e-3 < result.table.score.max() / 50
+
+
 def test_the_methods_count_the_units_that_were_deleted():
     result = op.screen(table(), model=MIXED, method="cooks", delete="id", cutoff="mean")
     assert f"for {len(result.flagged) // 6} of the 10 levels of id" in result.methods_text()
@@ -118,7 +134,7 @@ def test_the_explanation_names_the_coefficient_that_a_refit_changes_most():
     predicted = np.exp(full.fitted_values[7])
     assert why.text == (
         f"y is 0.5 where the model predicts {predicted:.4g}; it moves the coefficient of x most, "
-        f"from {without.coefficients.x:.3g} to {full.coefficients.x:.3g}"
+        f"from {without.coefficients.x:.3g} without it to {full.coefficients.x:.3g}"
     )
     assert why.columns.expected["y"] == pytest.approx(predicted)
 
@@ -127,7 +143,8 @@ def test_a_mixed_models_explanation_is_close_to_a_refit():
     frame = table(n=200)
     frame.loc[7, ["x", "y"]] = 3, 2
     text = op.screen(frame, model=MIXED).explain(7).text
-    before, now = map(float, text.partition("coefficient of x most, from about ")[2].split(" to "))
+    change = text.partition("coefficient of x most, from about ")[2]
+    before, now = map(float, change.split(" without it to "))
     assert now == pytest.approx(r.lmer(MIXED, frame).coefficients.x, abs=0.005)
     assert before == pytest.approx(r.lmer(MIXED, frame.drop(7)).coefficients.x, abs=0.006)
     assert before - now > 0.04

@@ -142,6 +142,9 @@ class Scope:
                 return logical(settled == settling, np.isnan(a + b) & ~settled)
             case Call("%in%", (x, among)):
                 return self._is_among(node, self._value(x), self._constants(among))
+            case Call("Surv", (time, status), ()) if isinstance(self._vector(status), Factor):
+                example = f'Surv({write(time)}, {write(status)} == "dead")'
+                _refuse(status, f"is text; say which value is the event, as in {example}")
             case Call("cbind" | "Surv", (_, _, *_) as parts, ()):
                 columns = np.broadcast_arrays(*map(self._numbers, parts))
                 return Numbers(np.column_stack(columns), names=tuple(map(write, parts)))

@@ -16,6 +16,8 @@ from oddpoint.r._coxph import Coxph, coxph_of_rows
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
 from oddpoint.rules.problems import Problem
 from oddpoint.tables.design import learn_design
+from oddpoint.tables.vectors import Numbers
+from oddpoint.wording import counted
 
 _UNSETTLED = Problem("the fit did not converge", "use fewer terms")
 
@@ -34,7 +36,9 @@ class Cox(Model):
     def __init__(self, model: Coxph) -> None:
         self.fit = fit = model.fit
         self.rows, self.coefficients = model.index.to_numpy()[model.rows.used], model.coefficients
-        self._unbounded = model.unbounded
+        self._unbounded, response = model.unbounded, model.rows.response
+        assert isinstance(response, Numbers)
+        self._times = response.values[:, 0]
         self.k, self.df, self.standard_errors = len(fit.kept), math.inf, fit.standard_errors
         self.observed, self.predicted = fit.died.astype(np.float64), fit.expected
         self.linear_predictor = fit.linear_predictors
@@ -56,6 +60,12 @@ class Cox(Model):
 
     def doubts(self) -> Iterator[Problem]:
         yield from super().doubts()
+        if negative := int((self._times < 0).sum()):
+            yield Problem(
+                f"the time is below 0 in {counted(negative, 'row')}, which the model cannot "
+                "notice, as it uses only their order",
+                "check the dates",
+            )
         if growing := self._unbounded:
             yield Problem(
                 f"the coefficient of {growing[0]} may be infinite, as for a level without events",
@@ -64,4 +74,8 @@ class Cox(Model):
 
     def rounding(self, scores: Floats) -> float:
         # The likelihood is flat along a coefficient that grows without bound.
-        return 1e-4 if self.fit.unbounded.any() else 1e-9
+        if self.fit.unbounded.any():
+            return 1e-4
+        # Beyond the tier's bound, errors grow with the condition of the estimates' correlations.
+        correlations = self.fit.variance / np.outer(self.standard_errors, self.standard_errors)
+        return 1e-12 + 1e-14 * float(np.linalg.cond(correlations) if self.k else 0)

@@ -76,4 +76,4 @@ def _moved(model: Model, place: int, subject: str) -> list[str]:
     # Enough digits to show the change.
     digits = 3 + sum(abs(changes[j]) < share * abs(now) for share in (3e-2, 3e-3, 3e-4, 3e-5))
     before = f"{'about ' * model.is_one_step}{number(now - changes[j], digits)}"
-    return [f"{subject} moves {what} most, from {before} to {number(now, digits)}"]
+    return [f"{subject} moves {what} most, from {before} without it to {number(now, digits)}"]

@@ -54,7 +54,7 @@ class Models:
                     fit(g, self.frame.iloc[rows] if len(rows) < len(self.frame) else self.frame), g
                 )
             except OddpointError as error:
-                if self.sample.groups == 1:
+                if self.sample.groups == 1 and len(rows):
                     raise
                 self.problems[g] = as_problem(error)
 

@@ -19,8 +19,8 @@ from oddpoint.tables.design import learn_design
 from oddpoint.tables.responses import numeric_response
 from oddpoint.wording import number
 
-#: How far R's search may leave a steady fit's residuals, and its deletion measures relatively.
-_RESIDUALS_WITHIN, _DELETIONS_WITHIN = 2e-3, 2e-2
+#: How far R's search may leave a steady fit's scores, and as a share small deletion measures.
+_TIER, _DELETIONS_WITHIN = 2e-3, 2e-2
 #: Beyond this many standard deviations from 0, searches that agree can all miss R's answer.
 _FAR_FROM_0 = 4
 _BY_REFIT = ("cooks", "dfbetas")
@@ -105,8 +105,8 @@ class Mixed(Model):
 
     def rounding(self, scores: Floats) -> float:
         if self.is_one_step:
-            return _RESIDUALS_WITHIN
-        return _DELETIONS_WITHIN * min(scores[np.isfinite(scores)].max(initial=0), 1)
+            return _TIER
+        return min(_TIER, _DELETIONS_WITHIN * float(scores[np.isfinite(scores)].max(initial=0)))
 
 
 def _has_uncentred_slope(model: Lmer) -> bool:

@@ -305,7 +305,7 @@ class ModelRule(Rule):
                 f"the last bit of {listed(unpromised)} may differ from R's, or by platform"
             )
         if self.kind is Cox and self.name == "dfbetas":
-            facts.append("near 0, DFBETAS match R's only to 1e-13 of the largest")
+            facts.append("a DFBETAS near 0 is validated only to 1e-13 of the largest")
         return list(map(_sentence, facts))
 
     def _doubts(self, run: Run) -> dict[int, list[Problem]]:
