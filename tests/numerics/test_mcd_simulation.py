@@ -19,6 +19,16 @@ def test_small_samples_get_the_same_distances(n, p, alpha, version):
     assert np.isclose(found, expected, rtol=1e-6).all(axis=1).mean() >= 0.9
 
 
+@pytest.mark.parametrize(
+    ("n", "p", "alpha"), [(9, 2, 0.5), (12, 5, 0.5), (45, 3, 0.5), (60, 6, 0.75), (200, 2, 0.5)]
+)
+def test_deterministic_starts_give_the_same_distances(n, p, alpha):
+    x = np.random.default_rng(n).normal(size=(20, n, p))
+    expected = [r.cov_mcd(one, alpha=alpha, nsamp="deterministic", warn=False).mah for one in x]
+    found = simulated_distances(x, x, alpha, False, deterministic=True)
+    assert np.isclose(found, expected, rtol=1e-6).all(axis=1).mean() >= 0.9
+
+
 @pytest.mark.parametrize(("samples", "n", "p"), [(100, 50, 4), (8, 700, 3)])
 def test_larger_samples_get_as_many_flags(samples, n, p):
     x = np.random.default_rng(n).normal(size=(samples, n, p))

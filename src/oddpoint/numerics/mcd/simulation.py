@@ -21,22 +21,29 @@ from oddpoint.numerics.mcd.factors import (
     small_sample_factor,
     subset_size,
 )
+from oddpoint.numerics.mcd.simulated_starts import deterministic_starts
 from oddpoint.numerics.moments.groups import symmetric
 from oddpoint.numerics.moments.sums import column_pairs
 
 _KEPT, _MOST_STEPS, _GROUP_ROWS = 10, 100, 300
 #: Samples are searched together up to about this many distances. One may have this many products.
 _CELLS, _MOST_PRODUCTS = 1 << 17, 10_000_000
+#: Deterministic starts list all pairs of rows, which pays up to this many.
+_MOST_PAIRED_ROWS = 201
 
 
-def can_simulate(n: int, p: int, alpha: float) -> bool:
+def can_simulate(n: int, p: int, alpha: float, deterministic: bool = False) -> bool:
     """Whether the MCD of such samples takes a search, can be corrected, and fits in memory."""
+    if deterministic and (p == 1 or n > _MOST_PAIRED_ROWS):
+        return False
     if not (p + 1 < n and subset_size(n, p, alpha) < n and n * p * p <= _MOST_PRODUCTS):
         return False
     return min(small_sample_factor(p, n, alpha, reweighted=r) for r in (False, True)) > 0
 
 
-def simulated_distances(x: Floats, judged: Floats, alpha: float, by_share_kept: bool) -> Floats:
+def simulated_distances(
+    x: Floats, judged: Floats, alpha: float, by_share_kept: bool, deterministic: bool = False
+) -> Floats:
     """Squared robust distances of ``judged`` from the MCD of ``x``: both samples by rows by p.
 
     They are rounded to single precision, so that they do not show which BLAS found them.
@@ -46,9 +53,14 @@ def simulated_distances(x: Floats, judged: Floats, alpha: float, by_share_kept: 
     raw_factor, factor = (small_sample_factor(p, n, alpha, reweighted=r) for r in (False, True))
     raw_factor *= consistency_factor(p, h / n) * ((h - 1) / h if p == 1 else 1)
     starts, distances = _starts(min(n, _GROUP_ROWS), p), np.empty(judged.shape[:2])
-    for first in range(0, samples, step := _CELLS // max(starts.size, _KEPT * n) + 1):
+    cells = n * n * p // 8 if deterministic else starts.size
+    for first in range(0, samples, step := _CELLS // max(cells, _KEPT * n) + 1):
         own, others = _products(x[first : first + step]), _products(judged[first : first + step])
-        kept = _distances(own, _search(own, starts, h), own) < cutoff(p) * raw_factor
+        if deterministic:
+            weights = _fit(own, deterministic_starts(x[first : first + step], h))[0]
+        else:
+            weights = _best_starts(own, starts, h)
+        kept = _distances(own, _converge(own, weights, h), own) < cutoff(p) * raw_factor
         factors = [
             factor * consistency_factor(p, share if by_share_kept else LEVEL) if share < 1 else 1
             for share in kept.mean(axis=(1, 2)).tolist()
@@ -63,8 +75,8 @@ def _starts(n: int, p: int) -> Bools:
     return np.unique(ranks <= p, axis=0)
 
 
-def _search(products: Floats, starts: Bools, h: int) -> Bools:
-    """Each sample's best h rows: two steps from every start, and then more from the best few."""
+def _best_starts(products: Floats, starts: Bools, h: int) -> Floats:
+    """The weights of each sample's best few starts, after two steps from every one."""
     n, rows = products.shape[1], starts.shape[1]
     some = products[:, :rows]
     weights, _ = _fit(some, starts)
@@ -73,7 +85,12 @@ def _search(products: Floats, starts: Bools, h: int) -> Bools:
     order, ordered = determinants.argsort(axis=1, kind="stable"), np.sort(determinants)
     is_repeat = np.diff(ordered, prepend=0) <= 1e-9 * ordered
     best = np.take_along_axis(order, is_repeat.argsort(axis=1, kind="stable")[:, :_KEPT], axis=1)
-    weights, subsets = np.take_along_axis(weights, best[..., None], axis=1), np.empty(0, bool)
+    return np.take_along_axis(weights, best[..., None], axis=1)
+
+
+def _converge(products: Floats, weights: Floats, h: int) -> Bools:
+    """Each sample's best h rows, once no step changes any subset."""
+    subsets = np.empty(0, bool)
     for _ in range(_MOST_STEPS):
         before, subsets = subsets, _nearest(products, weights, h)
         if np.array_equal(before, subsets):

@@ -112,11 +112,13 @@ class Mcd(EllipseRule):
         return Mcd(alpha=self.alpha, nsamp=nsamp, robustbase=self.robustbase)
 
     def batch_scores(self, fitted: Floats, judged: Floats) -> Floats | None:
-        _, n, p = fitted.shape
-        if self.nsamp == "deterministic" or not can_simulate(n, p, self.alpha):
+        (_, n, p), deterministic = fitted.shape, self.nsamp == "deterministic"
+        if not can_simulate(n, p, self.alpha, deterministic):
             return None
         with np.errstate(all="ignore"):
-            return simulated_distances(fitted, judged, self.alpha, self.robustbase == "0.95")
+            return simulated_distances(
+                fitted, judged, self.alpha, self.robustbase == "0.95", deterministic
+            )
 
     def shapes(self, p: int) -> Shapes:
         return super().shapes(p) | {"reweighted": (), "normal": (p,), "slack": (p,)}
