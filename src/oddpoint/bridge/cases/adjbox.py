@@ -49,7 +49,8 @@ _TINY = Departure(
 _CLIPPED = Departure(
     "`mc` when the answer involves infinite or astronomically distant values",
     "Pulls them in to a bound set by its `Qn`, which may be rounded or miscounted.",
-    "Sets the bound with the exact Qn, which moves the answer by about 1e-11.",
+    "Sets the bound with the exact Qn, which moves the answer by about 1e-11, or by far more "
+    "if about half of the values are that distant.",
 )
 
 
