@@ -24,8 +24,8 @@ _TIERS = {
     Tier.SAME_DECISIONS: (
         "same decisions",
         "Subsets, weights and flags are identical, and each estimate is within "
-        f"{SAME_DECISIONS_BOUND:g} of R's, relative. There are three exceptions. A residual of "
-        "a Cox model is allowed 1e-12 of its size plus 1e-13 of the largest in its column. The "
+        f"{SAME_DECISIONS_BOUND:g} of R's, relative. There are three exceptions. A Cox model's "
+        "dfbeta or dfbetas is allowed 1e-12 of its size plus 1e-13 of its column's largest. The "
         "coefficients of an exact MCD fit's plane are compared to six decimals. Components are "
         "compared up to their sign, and one score of prcomp, which is 1.7e-12 from R's, is "
         "counted as a departure.",
