@@ -69,7 +69,7 @@ def call(name, function):
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
     ]
     text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
-    return name + re.sub(r"<object object at \w+>", "...", text)
+    return name + re.sub(r"<[^<>]+ at 0x\w+>", "...", text)
 
 
 def members(cls):
