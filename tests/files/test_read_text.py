@@ -179,7 +179,7 @@ def test_header_settles_a_first_row_of_numbers(read):
         ("x\ty\n1.234\t1\n987\t2\n", "`decimal`"),
         ("<!DOCTYPE html><p>Sign in</p>", "HTML"),
         (b"PK\x03\x04rest", "xlsx"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged"),
         pytest.param(",".join(["a"] * 120_000), "120,000 columns", id="wide"),
     ],
 )

@@ -31,19 +31,10 @@ class RCallError(Exception):
 #: No profile runs, be it the site's, the user's or the working folder's.
 _CLEAN = {"R_PROFILE": os.devnull, "R_PROFILE_USER": os.devnull, "R_DEFAULT_PACKAGES": ""}
 _VERSIONS = """
-installed <- .packages(all.available = TRUE)
-c(
-  list(
-    R = as.character(getRversion()),
-    platform = R.version$platform,
-    BLAS = basename(extSoftVersion()[["BLAS"]]),
-    LAPACK = La_version()
-  ),
-  sapply(
-    sort(installed[tolower(installed) %in% pinned], method = "radix"),
-    utils::packageDescription, fields = "Version", simplify = FALSE
-  )
-)
+found <- .versions()
+installed <- sort(.packages(all.available = TRUE), method = "radix")
+further <- setdiff(installed[tolower(installed) %in% pinned], names(found))
+c(found, sapply(further, utils::packageDescription, fields = "Version", simplify = FALSE))
 """
 
 
