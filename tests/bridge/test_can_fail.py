@@ -30,13 +30,13 @@ def validate(*arguments):
 
 
 def spoil_covariances(monkeypatch, spoil):
-    right = _covariance._by_rows
+    right = _covariance.by_rows
 
     def wrong(*arguments):
         n, values, is_flat = right(*arguments)
         return n, spoil(values.copy(), n), is_flat
 
-    monkeypatch.setattr(_covariance, "_by_rows", wrong)
+    monkeypatch.setattr(_covariance, "by_rows", wrong)
 
 
 def test_one_ulp_in_one_entry_is_caught(monkeypatch):

@@ -111,7 +111,8 @@ def setup(result: Screening) -> dict[str, str]:
         within = " in each group" if result.reference.groups.by else ""
         reference += f", {result.origin.value}{within}"
     left_out: dict[str, list[object]] = {}
-    further, used = list(result.sample.further), result.other_columns
+    further = [name for name in result.sample.further if name not in result.sample.names]
+    used = result.other_columns
     for name, reason in result.left_out.items() if result.number == 1 else ():
         if name not in used:
             left_out.setdefault(reason, []).append(name)
