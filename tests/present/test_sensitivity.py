@@ -172,7 +172,9 @@ def test_the_command(trials, tmp_path, monkeypatch):
 
 
 def test_a_function_may_return_a_fit_of_statsmodels(trials):
-    ols, result = pytest.importorskip("statsmodels.formula.api").ols, screened(trials.dropna())
+    from statsmodels.formula.api import ols
+
+    result = screened(trials.dropna())
     theirs = result.sensitivity(lambda table: ols("y ~ x", table).fit()).table
     np.testing.assert_allclose(
         theirs.astype(float), result.sensitivity("y ~ x").table.astype(float)

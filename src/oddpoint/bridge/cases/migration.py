@@ -243,7 +243,7 @@ TWINS = {
             "screen (rstudent)",
             "unname(car::outlierTest(lm(Ozone ~ Temp + Wind, df))$bonf.p)",
             'result = op.screen(df, model="Ozone ~ Temp + Wind"); '
-            'result.table.p_adjusted[result.is_flagged].sort_values()',
+            "result.table.p_adjusted[result.is_flagged].sort_values()",
             "R stops at ten rows, and shows the most extreme one even if none is significant.",
             Tier.SAME_DECISIONS,
         ),
