@@ -97,7 +97,10 @@ class Body:
         names = [str(position) for position in range(len(self._dialect.names))]
         return csv.read_csv(
             pa.BufferReader(block or b"\n"),
-            csv.ReadOptions(column_names=names, block_size=max(at_once, 256 * len(names))),
+            # With threads, Arrow 17 can wait for ever once a block has failed to parse.
+            csv.ReadOptions(
+                column_names=names, block_size=max(at_once, 256 * len(names)), use_threads=False
+            ),
             csv.ParseOptions(delimiter=self._dialect.sep, newlines_in_values=b'"' in block),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
