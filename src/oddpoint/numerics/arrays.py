@@ -10,9 +10,12 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 
 # The arguments of a typed kernel.
-#: A matrix and a vector that it only reads, in any layout.
+#: A matrix, a vector and a stack of matrices that it only reads, in any layout.
 Rows: TypeAlias = Floats
 Codes: TypeAlias = Ints
+Stack: TypeAlias = Floats
+#: A writable stack in any layout.
+Totals: TypeAlias = Floats
 #: Writable arrays in C order, of one dimension and of two.
 Buffer: TypeAlias = Floats
 IntBuffer: TypeAlias = Ints

@@ -17,7 +17,7 @@ from oddpoint.numerics.arrays import Floats
 def is_pandas(x: object) -> bool:
     """Whether ``x`` is a Series or a DataFrame, without importing pandas to find out."""
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(x, pandas.Series | pandas.DataFrame)
+    return pandas is not None and isinstance(x, (pandas.Series, pandas.DataFrame))
 
 
 def as_pandas(x: Any) -> Any:
@@ -58,6 +58,8 @@ def as_floats(x: Any, name: str = "x") -> Floats:
 
     The result may share memory with ``x``, so it must never be written to.
     """
+    if type(x) is np.ndarray and x.dtype == np.float64:
+        return x
     if is_pandas(x := as_pandas(x)):
         return _from_pandas(x, name)
     if isinstance(x, np.ma.MaskedArray):

@@ -11,7 +11,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.linalg.condition import one_norm, reciprocal_condition
+from oddpoint.numerics.linalg.condition import is_clearly_regular, one_norm, reciprocal_condition
 from oddpoint.numerics.linalg.distances import squared_distances
 from oddpoint.numerics.linalg.lu import solve_each
 from oddpoint.r._inputs import (
@@ -113,11 +113,12 @@ def mahalanobis(
 
     own_names = row_labels(x) if is_one_row else column_labels(x)
     names = next(filter(are_names, [own_names, column_labels(cov), value_labels(center)]), None)
-    middle = in_order(middle, 0, value_labels(center), names, "center")
-    matrix = in_order(matrix, 1, column_labels(cov), names, "cov")
-    # Rows without names of their own go with the columns, as when a matrix is read from a file.
-    cov_rows = row_labels(cov) if are_names(row_labels(cov)) else column_labels(cov)
-    matrix = in_order(matrix, 0, cov_rows, names, "cov")
+    if names is not None:
+        middle = in_order(middle, 0, value_labels(center), names, "center")
+        matrix = in_order(matrix, 1, column_labels(cov), names, "cov")
+        # Rows without names of their own go with the columns, as in a matrix read from a file.
+        cov_rows = row_labels(cov) if are_names(row_labels(cov)) else column_labels(cov)
+        matrix = in_order(matrix, 0, cov_rows, names, "cov")
 
     inverse = matrix if inverted else _solve(matrix, None, tol, "cov", names)
     _refuse_indefinite(matrix, math.sqrt(_EPSILON) if inverted else 4 * p * _EPSILON)
@@ -155,6 +156,8 @@ def _solve(a: Floats, b: Floats | None, tol: float, name: str, labels: Any = Non
             f"`{name}` is exactly singular: column {column} is constant or depends on "
             "those before it; leave that variable out."
         )
+    if b is None and is_clearly_regular(a, solution, tol):
+        return solution
     if tol > 0 and np.isfinite(factors).all():
         condition = reciprocal_condition(factors, one_norm(a))
         if condition < tol:

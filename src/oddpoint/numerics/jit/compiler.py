@@ -22,6 +22,8 @@ _ANNOTATED = {
     "bool": numba.boolean,
     "Rows": numba.types.Array(numba.float64, 2, "A", readonly=True),
     "Codes": numba.types.Array(numba.int64, 1, "A", readonly=True),
+    "Stack": numba.types.Array(numba.float64, 3, "A", readonly=True),
+    "Totals": numba.float64[:, :, :],
     "Buffer": numba.float64[::1],
     "Table": numba.float64[:, ::1],
     "IntBuffer": numba.int64[::1],

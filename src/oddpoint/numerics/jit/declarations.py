@@ -48,7 +48,7 @@ def typed_kernel(function: F) -> F:
     """Declare an entry kernel that is compiled once, for the types that its annotations name.
 
     Those are ``int``, ``bool`` and the kernel types of :mod:`oddpoint.numerics.arrays`, so one
-    compilation serves every layout. It allocates no arrays and returns nothing.
+    compilation serves every layout. It returns nothing.
     """
     typed.add(function)
     return function

@@ -53,10 +53,11 @@ if hasattr(os, "register_at_fork"):
 def select(function: Callable[P, R], seconds: float) -> Callable[P, R]:
     """The form of a kernel that will finish sooner, given the ``seconds`` to interpret the job."""
     mode = os.environ.get("ODDPOINT_KERNELS")
-    if mode == "interpret" or os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+    if mode == "interpret":
         return _interpreted(function)
     if function not in _compiled:
-        if not (mode == "compile" or _worth_compiling(function, seconds)):
+        is_off = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+        if is_off or not (mode == "compile" or _worth_compiling(function, seconds)):
             return _interpreted(function)
         _compiled[function] = _Compiled(function)
     return _interpreted(function) if function in _failed else _compiled[function]

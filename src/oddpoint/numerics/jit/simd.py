@@ -3,7 +3,8 @@
 The functions here say what happens to one double, and kernels that load registers run compiled
 only. ``simd_compiled`` gives each a compiled form for ``WIDTH`` doubles. Arithmetic, ``abs``,
 comparisons, ``&`` and ``|`` act element by element, and a float beside a register fills it.
-``where`` and ``binade`` also take NumPy arrays here, and single floats in compiled code.
+``where``, ``binade`` and ``every`` also take NumPy arrays here; the first two also take single
+floats in compiled code.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.jit.declarations import kernel
 
 #: A float, a register of them, or an array.
 Doubles: TypeAlias = Any
@@ -26,20 +28,12 @@ WIDTH = 4
 SIGN_AND_EXPONENT = -1 << 52
 #: Veltkamp's constant, which splits a double into two halves of 26 bits.
 _SPLITTER = 2.0**27 + 1
-_CACHE_LINE = 8
 
 
+@kernel
 def padded(count: int) -> int:
     """The least multiple of ``WIDTH`` that holds ``count`` values."""
     return -(-count // WIDTH) * WIDTH
-
-
-def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, and share none with another thread's array."""
-    size = math.prod(shape)
-    buffer = np.zeros(size + 2 * _CACHE_LINE)
-    start = -(buffer.ctypes.data // buffer.itemsize) % _CACHE_LINE
-    return buffer[start : start + size].reshape(shape)
 
 
 def broadcast(x: Floats, row: int, column: int) -> Doubles:
@@ -64,7 +58,7 @@ def store(x: Floats, row: int, column: int, values: Doubles) -> None:
 
 def every(mask: Mask) -> bool:
     """Whether ``mask`` holds for the whole register."""
-    return mask  # type: ignore[no-any-return]
+    return bool(np.all(mask))
 
 
 def where(mask: Mask, chosen: Doubles, otherwise: Doubles) -> Doubles:

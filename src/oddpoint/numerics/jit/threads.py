@@ -27,8 +27,7 @@ def thread_count() -> int:
 
 def split_range(task: Callable[[int, int], R], count: int, smallest: int) -> list[R]:
     """Call ``task(start, stop)`` on slices of ``range(count)``, each at least ``smallest`` long."""
-    pieces = min(thread_count(), count // max(smallest, 1))
-    if pieces <= 1:
+    if (pieces := count // max(smallest, 1)) <= 1 or (pieces := min(pieces, thread_count())) == 1:
         return [task(0, count)]
     first, *others = pairwise(count * piece // pieces for piece in range(pieces + 1))
     with ThreadPoolExecutor(len(others)) as pool:

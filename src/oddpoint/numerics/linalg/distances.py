@@ -10,9 +10,9 @@ import math
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Codes, Floats, Ints, Rows, Table
+from oddpoint.numerics.arrays import Buffer, Codes, Floats, Ints, Rows, Stack
 from oddpoint.numerics.jit.kernels import is_compiled, select, typed_kernel
-from oddpoint.numerics.jit.simd import WIDTH, aligned_zeros, broadcast, gather, load, padded, store
+from oddpoint.numerics.jit.simd import WIDTH, broadcast, gather, load, padded, store
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import add_rounded
@@ -46,19 +46,17 @@ def squared_distances(
     if (len(codes), center.shape[1], inverse.shape) != (rows, p, (groups, p, p)):
         raise ValueError("The shapes of the rows, codes and references do not agree.")
     distances, steps = np.empty(rows) if out is None else out, p * (p + _ADDITION_STEPS)
-    distances[:] = np.nan
     run = select(_quick_distances, rows * steps * _STEP_SECONDS)
     if is_compiled(run) and inverse.size:
-        references = aligned_zeros(groups, p + 1, padded(p))
-        references[:, 0, :p], references[:, 1:, :p] = center, inverse
-        table = references.reshape(groups * (p + 1), padded(p))
 
         def score(start: int, stop: int) -> None:
-            scratch = *aligned_zeros(2, _BATCH, padded(p)), aligned_zeros(1, _BATCH)
-            run(x[start:stop], codes[start:stop], table, distances[None, start:stop], *scratch)
+            run(x[start:stop], codes[start:stop], center, inverse, distances[start:stop])
 
         split_range(score, rows, _STEPS_PER_THREAD // (steps + 1))
-    left = np.flatnonzero(np.isnan(distances))
+    else:
+        distances[:] = np.nan
+    if not len(left := np.isnan(distances).nonzero()[0]):
+        return distances
     is_usable = np.asarray(~np.isnan(inverse).any(axis=(1, 2)))
     for start in range(0, len(left), size := _PLAIN_CELLS // (p + 1) + 1):
         part = left[start : start + size]
@@ -89,23 +87,24 @@ def _plain_distances(x: Floats, codes: Ints, center: Floats, inverse: Floats) ->
 
 @typed_kernel
 def _quick_distances(
-    x: Rows,
-    codes: Codes,
-    references: Table,
-    distances: Table,
-    deviations: Table,
-    terms: Table,
-    sums: Table,
+    x: Rows, codes: Codes, center: Rows, inverse: Stack, distances: Buffer
 ) -> None:
     """The same operations in the same order, a register at a time.
 
     It scores 1e6 × 10 values 15 times as fast.
 
-    ``references`` has each group's centre and then its inverse. A row is left NaN, for the plain
-    form, if it has no group or ``quick.add`` is in doubt, as it is of anything not finite.
+    A row gets NaN, for the plain form, if it has no group or ``quick.add`` is in doubt, as it is of
+    anything not finite.
     """
-    p = x.shape[1]
-    groups = len(references) // (p + 1)
+    groups, p = center.shape
+    references = np.zeros((groups * (p + 1), padded(p)))  # Each group's centre, then its inverse.
+    for group in range(groups):
+        for j in range(p):
+            references[group * (p + 1), j] = center[group, j]
+            for i in range(p):
+                references[group * (p + 1) + 1 + i, j] = inverse[group, i, j]
+    deviations, terms = np.zeros((_BATCH, padded(p))), np.zeros((_BATCH, padded(p)))
+    sums = np.zeros((1, _BATCH))
     for start in range(0, len(x), _BATCH):
         rows = min(_BATCH, len(x) - start)
         for row in range(rows):
@@ -127,5 +126,4 @@ def _quick_distances(
                 is_sure &= is_right
             store(sums, 0, row, high + (low if is_sure else low * math.nan))
         for row in range(rows):
-            if 0 <= codes[start + row] < groups:
-                distances[0, start + row] = sums[0, row]
+            distances[start + row] = sums[0, row] if 0 <= codes[start + row] < groups else math.nan

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -41,7 +41,7 @@ class Moments:
 
     def add(self, x: Floats, codes: Ints | None = None) -> Moments:
         """With the next rows, but for those with a negative code or a value that is not finite."""
-        return replace(self, sums=self.sums.add(x, codes))
+        return Moments(self.sums.add(x, codes), self.pairs, self.found)
 
     def end_pass(self) -> Moments:
         """Ready for the next pass, or after the last, finished."""
@@ -60,7 +60,7 @@ class Moments:
         """With the remaining passes made."""
         moments = self
         while len(moments.found) < self.PASSES:
-            moments = replace(moments, sums=moments.sums.over(blocks)).end_pass()
+            moments = Moments(moments.sums.over(blocks), self.pairs, moments.found).end_pass()
         return moments
 
     @property

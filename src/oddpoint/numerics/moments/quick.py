@@ -35,7 +35,7 @@ _CLEAR_OF_TIE = HALF_UNIT - 2.0**-82
 
 
 @inline_kernel
-def _round_low(high: Doubles, low: Doubles) -> tuple[Doubles, Mask, Mask]:
+def round_low(high: Doubles, low: Doubles) -> tuple[Doubles, Mask, Mask]:
     """``low`` rounded, whether condition 1 holds, and whether ``low`` is clear of a tie."""
     power = binade(high)
     rounded = (low + power * GRID) - power * GRID
@@ -54,7 +54,7 @@ def add(a: Doubles, a_low: Doubles, b: Doubles, b_low: Doubles) -> tuple[Doubles
     # Either the carry is 0, or a and b did not cancel and `b_low` is small beside `high` too.
     rest, rest_error = two_sum(b_low, carry)
     low, low_error = two_sum(a_low, rest)
-    rounded, is_small, is_clear = _round_low(high, low)
+    rounded, is_small, is_clear = round_low(high, low)
     if every(is_small & is_clear):
         return high, rounded, True
     return high, rounded, every(is_small & (is_clear | ((rest_error == 0.0) & (low_error == 0.0))))
@@ -73,7 +73,7 @@ def multiply(a: Doubles, a_low: Doubles, b: Doubles, b_low: Doubles) -> DoubleDo
     """The product of two deviations, or NaN. ``a_low * b_low`` is below 2^-105 P, and left out."""
     high = a * b
     low = product_error(a, b, high) + (a * b_low + a_low * b)
-    rounded, is_small, is_clear = _round_low(high, low)
+    rounded, is_small, is_clear = round_low(high, low)
     if every(is_small & is_clear):
         return high, rounded
     is_exact = (a_low == 0.0) & (b_low == 0.0)

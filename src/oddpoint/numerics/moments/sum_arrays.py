@@ -1,8 +1,8 @@
 """The sums of ``sum_kernels`` in whole-array steps, so that a lab's table needs no compiler.
 
 Each partial sum depends on the one before, which NumPy cannot follow in 80 bits. So all of them are
-guessed at once, and every step is then checked against the rounded addition that defines it. If all
-the steps hold, so does the total. A sum that fails is taken again one term at a time.
+guessed at once. Each step that ``quick`` doubts is then checked against the rounded addition that
+defines it. If all the steps hold, so does the total. A sum that fails is taken again term by term.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.simd import binade
+from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import (
     GRID,
     SMALLEST_FACTOR,
@@ -65,21 +66,30 @@ def _terms(term: int, x: Floats, means: Floats, i: Ints, j: Ints) -> DoubleDoubl
     if term == RESIDUALS:
         return high, low
     high[(abs(high) < SMALLEST_FACTOR) & (high != 0)] = np.nan
-    return multiply_rounded(high.take(i, -1), low.take(i, -1), high.take(j, -1), low.take(j, -1))
+    factors = high.take(i, -1), low.take(i, -1), high.take(j, -1), low.take(j, -1)
+    high, low = quick.multiply(*factors)
+    if (in_doubt := np.isnan(high)).any():
+        high[in_doubt], low[in_doubt] = multiply_rounded(*(part[in_doubt] for part in factors))
+    return high, low
 
 
 def _running_sum(start: Floats, high: Floats, low: Floats) -> DoubleDouble:
     """``start`` plus the terms along the first axis, or NaN where the guess is wrong.
 
-    The guess at the high parts is a plain sum of doubles. The low parts gather what that loses, and
-    are rounded at each step to the spacing of 64-bit numbers by adding and subtracting ``grid``.
+    The guess takes the steps of ``quick.add``. Its high parts are a plain sum of doubles. The low
+    parts gather what that loses, and are rounded at each step by adding and subtracting ``grid``.
     """
     highs = np.concatenate([start[:1], high]).cumsum(axis=0)
     grid = binade(highs[1:]) * GRID
     moves = np.empty((3 * len(high) + 1, *high.shape[1:]))
     moves[0], moves[1::3] = start[1], low + two_sum(highs[:-1], high)[1]
     moves[2::3], moves[3::3] = grid, -grid
-    highs, lows = two_sum(highs, moves.cumsum(axis=0)[::3].copy())
-    next_highs, next_lows = add_rounded(highs[:-1], lows[:-1], high, low)
-    holds = ((next_highs == highs[1:]) & (next_lows == lows[1:])).all(axis=0) & (start[2] == 0)
-    return np.where(holds, highs[-1], np.nan), lows[-1]
+    moves = moves.cumsum(axis=0)
+    lows = moves[::3].copy()
+    _, is_small, is_clear = quick.round_low(highs[1:], moves[1::3].copy())
+    total, rest = two_sum(np.where(start[2] == 0, highs[-1], np.nan), lows[-1])
+    if len(k := np.flatnonzero(~(is_small & is_clear))):
+        before, after = (two_sum(highs.take(at), lows.take(at)) for at in (k, k + total.size))
+        right = add_rounded(*before, high.take(k), low.take(k))
+        total.put(k[(right[0] != after[0]) | (right[1] != after[1])] % total.size, np.nan)
+    return total, rest

@@ -15,9 +15,11 @@ from __future__ import annotations
 import math
 import sys
 
-from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Rows, Table
+import numpy as np
+
+from oddpoint.numerics.arrays import Buffer, Codes, IntBuffer, Rows, Stack, Table, Totals
 from oddpoint.numerics.jit.kernels import inline_kernel, kernel, typed_kernel
-from oddpoint.numerics.jit.simd import WIDTH, broadcast, every, gather, load, store, where
+from oddpoint.numerics.jit.simd import WIDTH, broadcast, every, gather, load, padded, store, where
 from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import two_sum
 from oddpoint.numerics.moments.extended import (
@@ -53,26 +55,42 @@ def add_rows(
     x: Rows,
     codes: Codes,
     term: int,
-    means: Table,
-    registers: Codes,
+    means: Stack,
+    left: Codes,
+    right: Codes,
+    totals: Totals,
     counts: IntBuffer,
-    sums: Table,
-    work: Table,
 ) -> None:
-    """Add the terms of the finite rows that have a group to ``sums``, and count those rows.
+    """Add the terms of the finite rows that have a group to ``totals``, and count those rows.
 
-    ``registers`` lists two numbers for each of a group's registers of sums: it pairs column i with
-    the columns from j on. ``work`` takes a row's values and the two parts of its deviations, and
-    each group has as many ``means`` as ``work`` has columns. This runs compiled only.
+    Total k is of the columns ``left[k]`` and ``right[k]``. This runs compiled only.
     """
-    size, width = len(registers) // 2, work.shape[1]
+    groups, p, width = len(counts), x.shape[1], padded(x.shape[1])
+    # A register pairs one column with up to WIDTH neighbours, and each total has a place in one.
+    registers, places, size = np.empty((len(left), 2), np.int64), np.empty(len(left), np.int64), 0
+    for k in range(len(left)):
+        i, j = left[k], right[k] // WIDTH * WIDTH
+        if size == 0 or registers[size - 1, 0] != i or registers[size - 1, 1] != j:
+            registers[size, 0], registers[size, 1] = i, j
+            size += 1
+        places[k] = (size - 1) * WIDTH + right[k] - j
+    centers, sums = np.empty((3, groups * width)), np.zeros((3, groups * size * WIDTH))
+    for part in range(3):
+        for group in range(groups):
+            for j in range(width):
+                centers[part, group * width + j] = means[part, group, min(j, p - 1)]
+            for k in range(len(places)):
+                sums[part, group * size * WIDTH + places[k]] = totals[part, group, k]
+
+    work, seen = np.empty((3, width)), np.zeros(groups, np.int64)
     for row in range(len(x)):
         group = codes[row]
-        if not (0 <= group < len(counts) and _take_row(x, row, term, means, group * width, work)):
+        own = group * width
+        if not (0 <= group < groups and _take_row(x, row, term, centers, own, work)):
             continue
-        counts[group] += 1
+        seen[group] += 1
         for r in range(size):
-            i, j, k = registers[2 * r], registers[2 * r + 1], (group * size + r) * WIDTH
+            i, j, k = registers[r, 0], registers[r, 1], (group * size + r) * WIDTH
             high, low = load(work, 1, j), load(work, 2, j)
             if term == PRODUCTS:
                 high, low = quick.multiply(broadcast(work, 1, i), broadcast(work, 2, i), high, low)
@@ -82,14 +100,23 @@ def add_rows(
                 store(sums, 1, k, low)
                 continue
             for s in range(WIDTH):
-                x_mean, y_mean = read(means, group * width + i), read(means, group * width + j + s)
+                x_mean, y_mean = read(centers, own + i), read(centers, own + j + s)
                 value = plain_term(term, work[0, i], x_mean, work[0, j + s], y_mean)
                 _write(sums, k + s, add(read(sums, k + s), value))
+
+    for group in range(groups):
+        counts[group] = seen[group]
+        for part in range(3):
+            for k in range(len(places)):
+                totals[part, group, k] = sums[part, group * size * WIDTH + places[k]]
 
 
 @inline_kernel
 def _take_row(x: Rows, row: int, term: int, means: Table, own: int, work: Table) -> bool:
-    """Whether the row is finite. It gets x, x − m or (x − m)², with NaN where that is in doubt."""
+    """Whether the row is finite. ``work`` gets its values, and both parts of x, x − m or (x − m)².
+
+    Those are NaN where they are in doubt.
+    """
     is_finite = True
     for j in range(0, x.shape[1], WIDTH):
         high = values = gather(x, row, j)

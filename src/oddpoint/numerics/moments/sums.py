@@ -5,15 +5,16 @@ An array of 80-bit numbers has the shape ``(3, groups, terms)``: the parts of an
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, select
-from oddpoint.numerics.jit.simd import WIDTH, aligned_zeros, padded
+from oddpoint.numerics.jit.simd import padded
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.moments.sum_arrays import add_groups
 from oddpoint.numerics.moments.sum_kernels import VALUES, add_rows, divide_totals
@@ -24,9 +25,10 @@ Blocks: TypeAlias = Callable[[], Iterable[tuple[Floats, Ints | None]]]
 #: The first and the second column of each product.
 ColumnPairs: TypeAlias = tuple[Ints, Ints]
 
-#: Seconds to interpret a term and a division, and the additions that are worth starting a thread.
+#: Seconds to interpret a term and a division, and the terms that are worth starting a thread.
 _TERM_SECONDS, _DIVISION_SECONDS = 1.2e-7, 6e-6
-_ADDITIONS_PER_THREAD = 100_000
+_TERMS_PER_THREAD = 400_000
+_ZERO = bytes(8)
 
 
 @dataclass(frozen=True)
@@ -67,30 +69,22 @@ class Sums:
         (_, groups, p), codes = self.means.shape, row_codes(codes, len(x))
         if x.shape != (len(codes), p):
             raise ValueError(f"A block of {len(codes)} by {p} has shape {x.shape}.")
-        totals = self.totals.copy()
-        run = select(add_rows, len(x) * (totals.shape[2] + 3) * _TERM_SECONDS)
-        if not is_compiled(run):
-            with np.errstate(all="ignore"):
-                counts = add_groups(x, codes, self.term, self.means, self.pairs, totals)
-            return replace(self, n=self.n + counts, totals=totals)
-        registers, places = _registers(self.pairs, p)
-        means = self.means.take(np.arange(padded(p)), axis=2, mode="clip").reshape(3, -1)
-        sums = np.zeros((3, groups, len(registers) * WIDTH))
-        sums[..., places] = totals
+        totals, (left, right) = self.totals.copy(), self.pairs
+        run = select(add_rows, len(x) * (len(left) + 3) * _TERM_SECONDS)
 
         def add_share(start: int, stop: int) -> Ints:
-            share = sums[..., start * WIDTH : stop * WIDTH]
-            own, counts = aligned_zeros(*share.shape), aligned_zeros(groups).view(np.int64)
-            own[:], state = share, (counts, own.reshape(3, -1), aligned_zeros(3, padded(p)))
-            run(x, codes, self.term, means, registers[start:stop].ravel(), *state)
-            share[:] = own
+            counts, share = np.empty(groups, np.int64), totals[..., start:stop]
+            run(x, codes, self.term, self.means, left[start:stop], right[start:stop], share, counts)
             return counts
 
-        # Every thread finds all the deviations, so its share must outweigh those.
-        size = len(registers)
-        least = max(_ADDITIONS_PER_THREAD // (len(x) + 1), padded(p) // WIDTH)
-        counts = split_range(add_share, size, least)[0]
-        return replace(self, n=self.n + counts, totals=sums.take(places, axis=2))
+        if is_compiled(run):
+            # Every thread finds all the deviations, so its share must outweigh those.
+            least = max(_TERMS_PER_THREAD // (len(x) + 1), padded(p))
+            counts = split_range(add_share, len(left), least)[0]
+        else:
+            with np.errstate(all="ignore"):
+                counts = add_groups(x, codes, self.term, self.means, self.pairs, totals)
+        return Sums(self.term, self.means, self.pairs, self.n + counts, totals)
 
     def divided(self, by: Ints | int, offsets: Floats | None = None) -> tuple[Floats, Floats]:
         """``offsets + totals / by`` as doubles and in 80 bits. A divisor below 1 gives NaN.
@@ -99,32 +93,30 @@ class Sums:
         """
         numbers, doubles = self.totals.copy(), np.empty(self.totals.shape[1:])
         counts = np.empty(doubles.shape, np.int64)
-        counts.T[:] = np.transpose(by)
+        counts.T[:] = np.asarray(by).T
         added = np.empty((3, 0)) if offsets is None else offsets.reshape(3, -1).copy()
         run = select(divide_totals, doubles.size * _DIVISION_SECONDS)
         run(numbers.reshape(3, -1), counts.ravel(), added, doubles.ravel())
         return doubles, numbers
 
 
-def _registers(pairs: ColumnPairs, p: int) -> tuple[Ints, Ints]:
-    """The registers of ``add_rows`` that hold those pairs, and the place of each pair in them."""
-    i, j = pairs
-    starts, register = np.unique(i * padded(p) + j // WIDTH * WIDTH, return_inverse=True)
-    registers = np.column_stack(np.divmod(starts, padded(p))).astype(np.int64)
-    return registers, register * WIDTH + j % WIDTH
-
-
 def row_codes(codes: Ints | None, rows: int) -> Ints:
     """Group codes for a kernel, taking no memory if there is only one group."""
-    return np.broadcast_to(np.int64(0), rows) if codes is None else np.asarray(codes, np.int64)
+    if codes is None:
+        return np.ndarray(rows, np.int64, _ZERO, strides=(0,))
+    return np.asarray(codes, np.int64)
 
 
 def widen(doubles: Floats) -> Floats:
     """Doubles as an array of 80-bit numbers."""
-    return np.stack([doubles, *np.zeros((2, *doubles.shape))])
+    numbers = np.zeros((3, *doubles.shape))
+    numbers[0] = doubles
+    return numbers
 
 
+@functools.lru_cache(4)
 def column_pairs(p: int) -> ColumnPairs:
     """The rows and the columns of a matrix's lower triangle."""
-    i, j = np.nonzero(np.tri(p, dtype=bool))
-    return i.astype(np.int64), j.astype(np.int64)
+    pairs = np.array(np.tril_indices(p), np.int64)
+    pairs.setflags(write=False)
+    return pairs[0], pairs[1]
