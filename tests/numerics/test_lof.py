@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
 
@@ -7,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from oddpoint.errors import OddpointError
 from oddpoint.locations import R_REFERENCE
+from oddpoint.numerics.neighbours import sieve
 from oddpoint.numerics.neighbours.lof import fit_lof, neighbours_of, score_new
 from oddpoint.numerics.neighbours.nearest import arrange, neighbourhoods
 
@@ -79,6 +82,14 @@ def test_progress_rises_to_its_total_on_the_callers_thread(kernel_form):
     assert {call[2] for call in calls} == {threading.get_ident()}
 
 
+def test_the_blas_gets_its_threads_back_after_searches_that_overlap():
+    x = np.random.default_rng(3).normal(size=(1100, 12))
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(3) as pool:
+        before = threadpool_info()
+        list(pool.map(fit_lof, [x] * 6, [5] * 6))
+        assert threadpool_info() == before
+
+
 def test_what_cannot_be_searched_is_refused(kernel_form):
     with pytest.raises(OddpointError, match="5 rows cannot supply 6 neighbours"):
         fit_lof(LINE, 6)
@@ -97,6 +108,7 @@ def awkward_tables():
         "plain": x,
         "tight clusters far apart": apart,
         "wild rows": wild,
+        "many wild rows": x * np.where(np.arange(700) % 9, 1, 1e15)[:, None],
         "ties but for one bit": np.column_stack([grid, (rng.random(729) < 0.2) * 2.0**-26]),
         "specks at the centre": np.vstack([specks, -specks[600:]]),
         "squares that underflow": np.column_stack([np.ones(700), x * 1e-162]),
@@ -104,7 +116,12 @@ def awkward_tables():
 
 
 @pytest.mark.parametrize("name", awkward_tables())
-def test_the_sieve_and_the_tree_find_what_measuring_every_pair_does(kernel_form, name):
+@pytest.mark.parametrize(("buckets", "most_pairs"), [(256, 1 << 23), (1, 1 << 23), (1, 5000)])
+def test_the_sieve_and_the_tree_find_what_measuring_every_pair_does(
+    kernel_form, monkeypatch, name, buckets, most_pairs
+):
+    monkeypatch.setattr(sieve, "_BUCKETS", buckets)
+    monkeypatch.setattr(sieve, "_MOST_PAIRS", most_pairs)
     x = awkward_tables()[name]
     rows, _ = arrange(x, 5)
     assert rows.tree or rows.sieve

@@ -14,6 +14,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.jit.blas import one_blas_thread
 from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.neighbours.kdtree import LEAF
 from oddpoint.numerics.neighbours.nearest import (
@@ -153,7 +154,7 @@ def _in_batches(
     progress: Callable[[int, int], object] | None = None,
 ) -> None:
     """Call ``task(start, stop)`` on the same batches each time, whatever the number of threads."""
-    size = min(max(total // (8 * LEAF) * LEAF, _SMALLEST_BATCH), _LARGEST_BATCH)
+    size = min(max(total // (16 * _SMALLEST_BATCH), 1) * _SMALLEST_BATCH, _LARGEST_BATCH)
     starts = range(0, total, size)
     waiting = iter(starts)
 
@@ -167,7 +168,11 @@ def _in_batches(
         finally:
             deque(waiting, maxlen=0)  # after an error or Ctrl-C, leave the other threads no work
 
-    split_range(work, len(starts), 1)
+    if len(starts) == 1:
+        work(0, 1)
+    else:
+        with one_blas_thread():
+            split_range(work, len(starts), 1)
     if progress:
         progress(total, total)
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
@@ -20,12 +20,13 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, select
 from oddpoint.numerics.neighbours.kdsearch import Members, search, tie_limit
 from oddpoint.numerics.neighbours.kdtree import LEAF, Tree, build
-from oddpoint.numerics.neighbours.sieve import Sieve
+from oddpoint.numerics.neighbours.sieve import MOST_COLUMNS, Sieve
+from oddpoint.numerics.ordered_sums import ordered_sum
 
-#: Distances held at once by one step of a full scan, of a sieve and of a tree search.
-_SCAN_CELLS, _SIEVE_CELLS, _SEARCH_CELLS = 1 << 15, 1 << 22, 1 << 18
-#: A sieve needs this many rows for each neighbour. It takes up to this many queries at a time.
-_ROWS_PER_NEIGHBOUR, _SIEVE_QUERIES = 16, 256
+#: Terms that are measured at once, and distances held by one step of a tree search.
+_SCAN_CELLS, _SEARCH_CELLS = 1 << 15, 1 << 18
+#: A sieve pays with this many rows for each neighbour. It takes this many queries at a time.
+_ROWS_PER_NEIGHBOUR, _SIEVE_QUERIES = 12, 256
 #: Seconds that it takes for a pair of rows, scaled down as a tree is slow to compile.
 _PAIR_SECONDS = 2e-10
 #: An odd multiplier with well-mixed bits: 2**64 over the golden ratio.
@@ -44,6 +45,11 @@ class DistinctRows:
 
     def __len__(self) -> int:
         return len(self.copies)
+
+    @cached_property
+    def by_column(self) -> Floats:
+        """The values, laid out so that NumPy's inner loops run down the columns."""
+        return np.asfortranarray(self.values)
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,8 @@ def arrange(
     suits_tree = p <= 8 or n >> p >= 32
     if suits_tree and is_compiled(select(search, n * len(tables[-1]) * _PAIR_SECONDS)):
         tables = [_in_tree(rows) for rows in tables]
-    elif depth := min(n // (_ROWS_PER_NEIGHBOUR * count), 8):
-        tables[0] = replace(tables[0], sieve=Sieve(tables[0].values, 4 * depth))
+    elif n >= _ROWS_PER_NEIGHBOUR * count and p <= MOST_COLUMNS:
+        tables[0] = replace(tables[0], sieve=Sieve(tables[0].values, count))
     return tables[0], tables[-1]
 
 
@@ -87,16 +93,15 @@ def neighbourhoods(
     unsieved = start  # Up to here the sieve has failed.
     while start < stop:
         if rows.sieve and start >= unsieved:
-            end = min(stop, start + min(_SIEVE_CELLS // len(rows) + 1, _SIEVE_QUERIES))
-            points = queries.values[start:end]
-            among = rows.sieve.candidates(points, count, partial(_limits, rows.values, points))
-            if among is None:
+            end = min(stop, start + _SIEVE_QUERIES)
+            if (pairs := rows.sieve.candidates(queries.values[start:end], count)) is None:
                 unsieved = end
                 continue
-            found = _scan(rows, points, count, among)
+            found = _nearest_of(rows, count, *_measure(rows, queries.values[start:end], *pairs))
         elif rows.tree is None or queries.tree is None:
-            end = min(stop, start + max(1, _SCAN_CELLS // len(rows)))
-            found = _scan(rows, queries.values[start:end], count, np.arange(len(rows))[None])
+            end = min(stop, start + max(1, 4 * _SCAN_CELLS // rows.values.size))
+            squared = _squared_distances(queries.values[start:end, None], rows.by_column)
+            found = _nearest_of(rows, count, squared, np.arange(len(rows)))
         else:
             end = min(stop, start + LEAF * max(1, _SEARCH_CELLS // (LEAF * room)))
             walk = select(search, math.inf)
@@ -111,7 +116,7 @@ def neighbourhoods(
 
 def nearest(x: Floats, point: Floats, count: int) -> Ints:
     """Positions of the ``count`` rows nearest to one point, with ties, nearest first."""
-    squared = _squared_distances(x, point[None], np.arange(len(x))[None])[0]
+    squared = _squared_distances(point, x)
     inside = np.flatnonzero(squared <= tie_limit(np.partition(squared, count - 1)[count - 1]))
     return inside[np.argsort(squared[inside], kind="stable")]
 
@@ -144,30 +149,37 @@ def _in_tree(rows: DistinctRows) -> DistinctRows:
     return DistinctRows(values, rows.copies[tree.order], moved_to[rows.place], tree)
 
 
-def _squared_distances(x: Floats, queries: Floats, among: Ints) -> Floats:
-    """From each query to its row of positions in ``x``, or to the one row of them; NaN at -1."""
-    squared = np.zeros((len(queries), among.shape[1]))
-    difference = np.empty_like(squared)
-    for column, query_column in zip(x.T, queries.T, strict=True):
-        np.subtract(query_column[:, None], column[among], out=difference)
-        squared += np.multiply(difference, difference, out=difference)
-    return np.where(among < 0, np.nan, squared) if among.min() < 0 else squared
+def _squared_distances(a: Floats, b: Floats) -> Floats:
+    gaps = a - b
+    return ordered_sum(np.multiply(gaps, gaps, out=gaps))
 
 
-def _limits(x: Floats, queries: Floats, among: Ints) -> Floats:
-    return tie_limit(_squared_distances(x, queries, among).max(axis=1))  # type: ignore[no-any-return]
+def _measure(
+    rows: DistinctRows, queries: Floats, owners: Ints, members: Ints
+) -> tuple[Floats, Ints]:
+    """For each query a row of squared distances, filled up with NaN, and a row of members."""
+    step = _SCAN_CELLS // queries.shape[1] + 1
+    parts = [slice(first, first + step) for first in range(0, len(owners), step)]
+    distances = [
+        _squared_distances(queries.take(owners[part], 0), rows.values.take(members[part], 0))
+        for part in parts
+    ]
+    sizes = np.bincount(owners)
+    is_pair = np.arange(sizes.max()) < sizes[:, None]
+    squared, among = np.full(is_pair.shape, np.nan), np.zeros(is_pair.shape, np.int64)
+    squared[is_pair], among[is_pair] = np.concatenate(distances), members
+    return squared, among
 
 
-def _scan(
-    rows: DistinctRows, queries: Floats, count: int, among: Ints
+def _nearest_of(
+    rows: DistinctRows, count: int, squared: Floats, among: Ints
 ) -> tuple[Floats, Ints, Members, Floats]:
-    """What ``kdsearch.search`` returns, from the distances to all the rows ``among``."""
-    squared = _squared_distances(rows.values, queries, among)
+    """What ``kdsearch.search`` returns, from each query's distances to the rows ``among``."""
     among = np.broadcast_to(among, squared.shape)
     if len(rows) == len(rows.place):
         kth = np.partition(squared, count - 1, axis=1)[:, count - 1]
     else:
-        query = np.arange(len(queries))[:, np.newaxis]
+        query = np.arange(len(squared))[:, np.newaxis]
         closest = np.argpartition(squared, min(count, len(rows)) - 1, axis=1)[:, :count]
         closest = closest[query, np.argsort(squared[query, closest], axis=1)]
         copies = rows.copies[among[query, closest]]

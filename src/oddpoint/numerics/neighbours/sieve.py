@@ -1,69 +1,87 @@
-"""Rule out, by one matrix product in single precision, the rows that cannot be neighbours.
+"""Rule out, by matrix products in single precision, the rows that cannot be neighbours.
 
-|a − b|² = |a|² + |b|² − 2a·b. With p columns and u = 2⁻²⁴, rounding the values and adding these
-terms in any order loses less than (2p + 9)·u·(|a|² + |b|²) (Higham 2002, chapter 3). Twice that is
-taken off, so the product is below the squared distance. Only rows whose bound is past a query's
-limit are left out. The others are measured by the definition, so the product decides no bit.
-
-It makes the LOF of 5,000 × 20 values 2.4 times as fast as the tree does.
+d² = |a|² + |b|² − 2a·b. With p columns and e = (2p + 9)·2⁻²⁴, rounding the values and adding these
+terms in any order gives an estimate within e·(|a|² + |b|²) of d² (Higham 2002, chapter 3). And
+|b|² ≤ 2|a|² + 2d². So if k rows have estimates up to L, each of the k nearest has one well below
+L + 8e·(L + |a|²). Only rows past that limit are left out. The others are measured by the
+definition, so the product decides no bit.
 """
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oddpoint.numerics.arrays import Floats, Ints
 
+#: Up to this many columns, e is small enough for that argument.
+MOST_COLUMNS = 50_000
 #: Values are clipped to this many units, which moves no two rows apart, so that nothing overflows.
 _FAR = 2.0**40
 #: What underflows, here or in the definition, is less than this many squared units.
 _UNDERFLOW, _SMALLEST_UNIT = 1e-30, 2.0**-400
+#: Beyond the estimate of any row.
+_NO_LIMIT = 2.0**120
+#: The most rows in a bucket, and the fewest buckets in a tile: in all, and for each neighbour.
+_DEPTH, _BUCKETS, _BUCKETS_PER_NEIGHBOUR = 16, 256, 4
+#: The centre and the unit only decide how much is ruled out, so this many rows will do for them.
+_SAMPLED = 255
+_MOST_PAIRS = 1 << 23
 
 
 class Sieve:
-    """Rows are dealt into buckets, so that a bucket's least bound rules out all of its rows."""
+    """The rows in tiles that fit the processor's cache, and within those in buckets.
 
-    def __init__(self, x: Floats, depth: int) -> None:
-        self._center = np.median(x, axis=0)
-        self._unit = max(float(np.median(np.abs(x - self._center).max(axis=1))), _SMALLEST_UNIT)
-        self._rows, self._depth = len(x), depth
-        self._table = np.zeros((x.shape[1] + 2, len(x) + -len(x) % depth), np.float32)
-        self._table[-1] = np.finfo(np.float32).max / 2
+    A bucket's least estimate rules out all of its rows. There must be 4 rows for each neighbour.
+    """
+
+    def __init__(self, x: Floats, count: int) -> None:
+        (n, p), sample, fewest = x.shape, x[:_SAMPLED], _BUCKETS_PER_NEIGHBOUR * count
+        self._center = np.median(sample, axis=0)
+        spread = float(np.median(np.abs(sample - self._center).max(axis=1)))
+        self._unit, self._margin = max(spread, _SMALLEST_UNIT), 8 * (2 * p + 9) * 2.0**-24
+        self._rows, depth = n, min(n // fewest, _DEPTH)
+        tiles = max(n // (depth * max(_BUCKETS, fewest)), 1)
+        table = np.zeros((n + -n % (tiles * depth), p + 2), np.float32)
         scaled, squares = self._scaled(x)
-        self._table[:, : len(x)] = np.vstack([-2 * scaled.T, np.ones(len(x)), squares])
+        table[:n, :p], table[:n, p], table[:n, -1] = -2 * scaled, 1, squares
+        table[n:, -1] = 2 * _NO_LIMIT
+        self._tiles = table.reshape(tiles, depth, -1, p + 2).swapaxes(2, 3).copy()
 
-    def candidates(
-        self, queries: Floats, count: int, limits_of: Callable[[Ints], Floats]
-    ) -> Ints | None:
-        """A row of positions for each query, filled up with -1; None if too few are ruled out.
-
-        ``limits_of`` gives each query's largest squared distance, from ``count`` rows for each.
-        """
+    def candidates(self, queries: Floats, count: int) -> tuple[Ints, Ints] | None:
+        """Pairs of a query and a row, in order of the queries; None if too few are ruled out."""
         scaled, squares = self._scaled(queries)
         factors = np.column_stack([scaled, squares, np.ones_like(squares)])
-        bounds = (factors @ self._table).reshape(len(queries), self._depth, -1)
-        least, query, buckets = (
-            bounds.min(axis=1),
-            np.arange(len(queries))[:, None],
-            bounds.shape[2],
-        )
-        best = least.argpartition(count - 1, axis=1)[:, :count]
-        limits = limits_of(best + buckets * bounds[query, :, best].argmin(axis=2))
-        limits = limits / self._unit / self._unit + _UNDERFLOW
-        owners, bucket = np.divmod(np.flatnonzero(least <= limits[:, None]), buckets)
-        pair, layer = np.nonzero(bounds[owners, :, bucket] <= limits[owners, None])
-        sizes = np.bincount(owners := owners[pair])
-        if sizes.max() > self._rows // 4:
+        tiles, depth, _, buckets = self._tiles.shape
+        estimates = np.empty((depth, len(queries), buckets), np.float32)
+        best, found, room = np.full(estimates.shape[1:], np.inf, np.float32), [], _MOST_PAIRS
+        for seen, tile in enumerate(self._tiles, start=1):
+            least = np.matmul(factors, tile, out=estimates).min(axis=0)
+            np.minimum(best, least, out=best)
+            if seen.bit_count() == 1 or seen == tiles:
+                limits = self._limits(np.partition(best, count - 1)[:, count - 1], squares)
+            cells = np.flatnonzero(least <= limits[:, None])
+            owners, inside = cells // buckets, estimates.reshape(depth, -1).take(cells, axis=1)
+            layer, cell = np.divmod(np.flatnonzero(inside <= limits[owners]), len(cells))
+            rows = ((seen - 1) * depth + layer) * buckets + cells[cell] % buckets
+            found.append((owners[cell], rows, inside[layer, cell]))
+            if (room := room - len(rows)) < 0:
+                return None
+        owners, rows, values = map(np.concatenate, zip(*found, strict=True))
+        kept = values <= limits[owners]
+        if len(queries) * np.bincount(owners[kept]).max() > _MOST_PAIRS:
             return None
-        found = np.full((len(queries), sizes.max()), -1)
-        found[np.arange(sizes.max()) < sizes[:, None]] = bucket[pair] + buckets * layer
-        return found
+        return np.divmod(np.sort((owners * self._rows + rows)[kept]), self._rows)
+
+    def _limits(
+        self, kth: NDArray[np.float32], squares: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """A small limit shows that neither the query nor those k rows were clipped."""
+        limits = kth + self._margin * (kth + squares) + _UNDERFLOW
+        return np.where(limits < self._margin * _FAR * _FAR / 4, limits, np.float32(_NO_LIMIT))
 
     def _scaled(self, x: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The rows about the centre, and their squared lengths less the margin."""
+        """The rows about the centre, and their squared lengths."""
         scaled = np.clip((x - self._center) / self._unit, -_FAR, _FAR)
-        squares = (scaled * scaled).sum(axis=1) * (1 - (4 * x.shape[1] + 18) * 2.0**-24)
+        squares = np.einsum("ij,ij->i", scaled, scaled)
         return scaled.astype(np.float32), squares.astype(np.float32)
