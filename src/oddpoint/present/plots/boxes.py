@@ -91,7 +91,7 @@ def draw_box(ax: Axes, box: Box, at: float, *, notch: bool = False, upright: boo
         return (np.array(points) + np.array([0, at]))[:, :: -1 if upright else 1]
 
     outline = placed(side + [(value, -offset) for value, offset in side[::-1]])
-    ax.add_patch(Polygon(outline, fc=PALE_BLUE, ec=INK, lw=0.8, label="_box"))
+    ax.add_artist(Polygon(outline, fc=PALE_BLUE, ec=INK, lw=0.8, label="_box"))
     ax.plot(*placed([(median, -waist), (median, waist)]).T, c=INK, lw=1.6, solid_capstyle="butt")
     for hinge, end in ((q1, low), (q3, high)):
         whisker = [(hinge, 0), (end, 0), (end, -_HALF_BOX / 2), (end, _HALF_BOX / 2)]

@@ -9,13 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-from matplotlib.figure import Figure
-
-from oddpoint.atomic import atomic_path
 from oddpoint.errors import OddpointError
 from oddpoint.present.plots.boxes import boxplot
 from oddpoint.present.plots.canvas import Drawn, check_result
 from oddpoint.present.plots.diagnostics import distances, qq, scores
+from oddpoint.present.plots.saving import saved_figure
 from oddpoint.present.plots.scatter import joint, pairs
 from oddpoint.present.plots.shares import contributions
 from oddpoint.present.plots.single import dotplot, histogram
@@ -27,12 +25,6 @@ from oddpoint.wording import listed, quoted
 _KINDS: dict[str, Callable[..., Drawn]] = {
     draw.__name__: draw
     for draw in (boxplot, joint, pairs, dotplot, histogram, scores, qq, distances, contributions)
-}
-#: Each format's metadata that would make two files of one plot differ.
-_FORMATS: dict[str, dict[str, None]] = {
-    "png": {},
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
 }
 
 
@@ -82,13 +74,8 @@ def save_plot(
     'joint.pdf'
     """
     check_result(result)
-    extension = Path(path).suffix.lower().removeprefix(".")
-    if extension not in _FORMATS:
-        raise OddpointError(f"Cannot write a plot to {path}; end the name in .png, .pdf or .svg.")
-    with atomic_path(path, inputs=result.input_files) as draft:
-        figure = Figure()
+    with saved_figure(path, result.input_files) as figure:
         plot(result, kind, fig=figure, **options)
-        figure.savefig(draft, format=extension, dpi=300, metadata=_FORMATS[extension])
     return Path(path)
 
 

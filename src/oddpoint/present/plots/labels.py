@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox
 
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.present.plots.style import INK, SMALL
 
 _DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
@@ -54,7 +52,10 @@ class Labels(Artist):
     def draw(self, renderer: RendererBase) -> None:
         ax, point = self._ax, float(np.asarray(renderer.points_to_pixels(1.0)))
         marks, strokes = _obstacles(ax)
-        taken: list[Bbox] = []
+        gaps = np.repeat(_GAPS, len(_DIRECTIONS))
+        directions = np.tile(_DIRECTIONS, (len(_GAPS), 1))
+        clearances = (gaps * point / np.hypot(*directions.T))[:, None]
+        taken = np.empty((0, 2, 2))
         for rank, label in enumerate(self._labels):
             label.set_visible(True)
             half = np.array(Text.get_window_extent(label, renderer).size) / 2
@@ -64,23 +65,28 @@ class Labels(Artist):
                 for places in (marks, strokes)
             )
             is_crowded = (np.hypot(*(near - anchor).T) < 2 * _MARK_RADIUS * point).sum() > _CROWD
-            choices: list[tuple[float, float, Any, Bbox]] = []
-            for gap in _GAPS:
-                for direction in _DIRECTIONS:
-                    offset = direction * (half + gap * point / np.hypot(*direction))
-                    box = Bbox([anchor + offset - half, anchor + offset + half]).padded(point / 2)
-                    if ax.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
-                        hidden = box.padded(_MARK_RADIUS * point).count_contains(near)
-                        cost = hidden + 0.4 * bool(box.count_contains(crossed)) + gap / 15
-                        if rank < _ALWAYS_NAMED or not (hidden or is_crowded):
-                            choices.append((cost, gap, offset / point, box))
-            label.set_visible(bool(choices))
-            if choices:
-                _, gap, offset, box = min(choices, key=lambda choice: choice[0])
-                label.set_position(tuple(offset))
+            # The lower and upper corners of the label, in each place that it could have.
+            offsets = directions * (half + clearances)
+            low, high = anchor + offsets - half - point / 2, anchor + offsets + half + point / 2
+            hidden = _overlaps(low - _MARK_RADIUS * point, high + _MARK_RADIUS * point, near, near)
+            cost = hidden + 0.4 * (_overlaps(low, high, crossed, crossed) > 0) + gaps / 15
+            is_free = ((low > ax.bbox.min) & (high < ax.bbox.max)).all(axis=1)
+            is_free &= _overlaps(low, high, taken[:, 0], taken[:, 1]) == 0
+            if rank >= _ALWAYS_NAMED:
+                is_free &= (hidden == 0) & ~is_crowded
+            label.set_visible(bool(is_free.any()))
+            if is_free.any():
+                best = np.where(is_free, cost, np.inf).argmin()
+                label.set_position(tuple(offsets[best] / point))
                 assert label.arrow_patch is not None
-                label.arrow_patch.set_visible(gap > _GAPS[0])
-                taken.append(box)
+                label.arrow_patch.set_visible(bool(gaps[best] > _GAPS[0]))
+                taken = np.concatenate([taken, [[low[best], high[best]]]])
+
+
+def _overlaps(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> Ints:
+    """For each box with those corners, how many of the other boxes or points lie partly in it."""
+    x, y = ((low[:, [k]] < other_high[:, k]) & (other_low[:, k] < high[:, [k]]) for k in (0, 1))
+    return np.asarray((x & y).sum(axis=1))
 
 
 def _obstacles(ax: Axes) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats
@@ -171,7 +172,7 @@ def _ellipse(canvas: Canvas, ax: Axes, group: int, columns: list[int]) -> None:
             f"An ellipse is the shadow of the cutoff in all {p:,} columns: a row outside it is "
             "flagged, and a row inside it may be flagged too."
         )
-    ax.fill(*outline.T, fc=BLUE, alpha=0.07, lw=0)
+    ax.add_artist(Polygon(outline, fc=BLUE, alpha=0.07, lw=0))  # `fill` would measure every edge.
     ax.plot(*outline.T, label="cutoff" if p == 2 else "shadow of the cutoff", **LIMIT)
 
 

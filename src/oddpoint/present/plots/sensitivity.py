@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from oddpoint.atomic import FilePath, atomic_path
+from oddpoint.atomic import FilePath
 from oddpoint.errors import OddpointError
 from oddpoint.present.plots import style
 from oddpoint.present.plots.canvas import _PyplotFigure
-from oddpoint.present.plots.kinds import _FORMATS
+from oddpoint.present.plots.saving import saved_figure
 from oddpoint.sensitivity.models import INTERCEPT
 from oddpoint.sensitivity.result import Sensitivity
 from oddpoint.tables.frames import as_list
@@ -90,10 +90,6 @@ def _panel(ax: Axes, found: Sensitivity, term: str) -> None:
 
 def save_sensitivity_plot(found: Sensitivity, path: FilePath, **options: Any) -> Path:
     """Write the plot whole or not at all, and never over the input file."""
-    extension = Path(path).suffix.lower().removeprefix(".")
-    if extension not in _FORMATS:
-        raise OddpointError(f"Cannot write a plot to {path}; end the name in .png, .pdf or .svg.")
-    with atomic_path(path, inputs=found.result.input_files) as draft:
-        figure = plot_sensitivity(found, fig=Figure(), **options)
-        figure.savefig(draft, format=extension, dpi=300, metadata=_FORMATS[extension])
+    with saved_figure(path, found.result.input_files) as figure:
+        plot_sensitivity(found, fig=figure, **options)
     return Path(path)
