@@ -225,10 +225,12 @@ def _grouping(step: dict[str, Any]) -> list[str]:
     return [*by, ",".join(by), ", ".join(by)] if len(by) > 1 else by
 
 
-def run(settings: dict[str, Any]) -> Screening:
-    """Read the file and screen it."""
-    from oddpoint.files import read_table
+def run(settings: dict[str, Any], *, will_write: bool = False) -> Screening:
+    """Read the file and screen it. A command that `will_write` its cells keeps them as typed."""
+    from oddpoint.files.read import keeping_texts, read_table
     from oddpoint.screening.screen import run_steps
 
+    if will_write:
+        click.get_current_context().with_resource(keeping_texts())
     to_read, steps = split(settings)
     return run_steps(read_table(settings["file"], **to_read), steps)

@@ -30,7 +30,7 @@ def command(
         raise click.UsageError("Give either --write-sheet or --load-sheet, not both.")
     if not (write_sheet or load_sheet or log.exists()):
         raise click.UsageError(f"There is no log {log} yet; begin with --write-sheet.")
-    result, lines = run(settings), []
+    result, lines = run(settings, will_write=bool(write_sheet)), []
     with warnings.catch_warnings(record=True) as caught:
         review = result.review(log)
         if write_sheet:

@@ -113,7 +113,7 @@ def command(
         size = None if stream else _table_bytes(settings["file"])
         if result := run_in_passes(settings, outputs, show, size_in_memory=size):
             unwritten.pop("out", None)
-    result = result or run(settings)
+    result = result or run(settings, will_write="out" in paths)
     if len(result.steps) > 1 and (compare or seeds):
         raise click.UsageError("--compare and --seeds take one step; leave them out of a sequence.")
     texts = [] if as_json else [summary(result, show, respelt)]

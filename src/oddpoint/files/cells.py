@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -178,10 +179,9 @@ class Cells:
         return _without(cells, pc.is_in(cells, pa.array(["", *self._na])))
 
     def _has(self, *marks: str) -> bool:
-        """Whether a mark may occur in a cell. Searching the bytes is far quicker than a kernel."""
+        """Whether a mark may occur in a cell."""
         if unknown := set(marks) - self._found.keys():
-            buffers = (chunk.buffers()[2] for chunk in self._raw.chunks)
-            contents = [buffer.to_pybytes() for buffer in buffers if buffer]
+            contents = [bytes_of(chunk).to_pybytes() for chunk in self._raw.chunks]
             self._found |= {m: any(m.encode() in content for content in contents) for m in unknown}
         return any(self._found[mark] for mark in marks)
 
@@ -240,6 +240,22 @@ class Cells:
         sure = "^[-<>]?[0-9]+[.](?:[0-9]{1,2}|[0-9]{4,}) ?%?$"
         point, comma = (_sum(pc.match_substring_regex(cells, sure.replace(".", m))) for m in ".,")
         return None if point == comma else "." if point > comma else ","
+
+
+def bytes_of(cells: pa.Array) -> pa.Buffer:
+    """The bytes of strings, end to end. Searching them is far quicker than a kernel."""
+    _, offsets, content = cells.buffers()
+    if not (len(cells) and content):
+        return pa.py_buffer(b"")
+    width = np.int64 if pa.types.is_large_string(cells.type) else np.int32
+    ends = np.frombuffer(offsets, width, cells.offset + len(cells) + 1)
+    return content[int(ends[cells.offset]) : int(ends[-1])]
+
+
+def may_hold(cells: pa.Array, marks: str) -> bool:
+    """Whether any of these characters may occur in a cell."""
+    content = bytes_of(cells).to_pybytes()
+    return any(mark.encode() in content for mark in marks)
 
 
 def _sum(values: pa.ChunkedArray | None) -> float:

@@ -5,7 +5,7 @@ import gzip
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import IO, Any
 
 import charset_normalizer
@@ -24,8 +24,8 @@ BLOCK_BYTES = 2**23
 _HEAD_BYTES = 2**20
 #: The layout is judged from more than that if it takes more to get this many lines.
 _HEAD_LINES = 6
-#: Columns to be read, and the numbers of their rows.
-Block = tuple[list[Column], range]
+#: Cells, the same as columns to be read, and the numbers of their rows.
+Block = tuple[pa.Table, list[Column], range]
 
 
 def read(request: Request) -> Parts:
@@ -44,14 +44,16 @@ def read(request: Request) -> Parts:
         if request.streamed:
             blocks = file.blocks(body, lambda done: request.progress(size + done, total))
     schema = file.schema.select(request.columns)
-    typed = file.tables(Body(file.dialect, request, as_typed=True), lambda _: None)
+    as_typed = file.tables(Body(file.dialect, request, as_typed=True), lambda _: None)
 
-    def texts() -> dict[str, pa.ChunkedArray]:
-        table = next(typed)
-        return {name: table.column(j) for j, (name, _) in schema.columns.items()}
+    def texts(cells: pa.Table | None) -> dict[str, pa.ChunkedArray]:
+        # Only a cell that was read as missing has lost its text.
+        if cells is None or any(column.null_count for column in cells.columns):
+            cells = next(as_typed)
+        return {name: cells.column(j) for j, (name, _) in schema.columns.items()}
 
-    for block in blocks:
-        yield schema.frame(*block), texts
+    for table, columns, rows in blocks:
+        yield schema.frame(columns, rows), partial(texts, None if request.streamed else table)
 
 
 def as_text(file: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
@@ -117,6 +119,7 @@ class _TextFile:
             plain = {} if request.streamed else plain_columns(table, self.dialect.names, request)
             rows = range(rows.stop, rows.stop + table.num_rows)
             yield (
+                table,
                 [
                     plain.get(j) or Cells(c, request.na, guarded=True)
                     for j, c in enumerate(table.columns)
@@ -128,8 +131,8 @@ class _TextFile:
         """The column types that suit every block."""
         request, names, header = self._request, self.dialect.names, self.dialect.top.header
         evidence: list[Evidence] = []
-        for block in blocks:
-            found = evidence_of(*block, names, request)
+        for _, columns, rows in blocks:
+            found = evidence_of(columns, rows, names, request)
             evidence = list(map(Evidence.__and__, evidence, found)) or found
         source = {
             "sep": self.dialect.sep,

@@ -1,7 +1,7 @@
 """A table's cells as they were typed in its file, so that output does not respell them.
 
-The file is read again for this, which costs a plain run nothing. A cell's text is used only if the
-table still holds the value that the text gives.
+Unless the cells were kept, the file is read again for this, which costs a plain run nothing. A
+cell's text is used only if the table still holds the value that the text gives.
 """
 
 import warnings
@@ -54,7 +54,11 @@ def _still_true(frame: pd.DataFrame, fresh: pd.DataFrame, texts: Texts) -> Texts
     if 2 * len(intact) < len(shared) - 1 and not any(fresh[name].is_unique for name in intact):
         return {}
     same[""] = np.ones(len(frame), dtype=bool)
-    return {name: pc.if_else(same[name], texts[name], None) for name in texts if name in same}
+    return {
+        name: text if same[name].all() else pc.if_else(same[name], text, None)
+        for name, text in texts.items()
+        if name in same
+    }
 
 
 def _same(now: "pd.Series[Any]", read: "pd.Series[Any]") -> Any:
@@ -68,8 +72,7 @@ def _same(now: "pd.Series[Any]", read: "pd.Series[Any]") -> Any:
 
 def paired(values: pa.Array, text: pa.Array) -> pa.Array:
     """One column that holds both, for a writer to choose from."""
-    whole = [a.combine_chunks() if isinstance(a, pa.ChunkedArray) else a for a in (values, text)]
-    return pa.StructArray.from_arrays(whole, ["value", "text"])
+    return pc.make_struct(values, text, field_names=["value", "text"])
 
 
 def restored(values: pa.Array, text: pa.Array) -> pa.Array:

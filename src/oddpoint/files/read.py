@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -40,6 +41,7 @@ _SIGNATURES = {
     b"$FL2": ".sav",
     b"<stata_dta>": ".dta",
 }
+_kept: ContextVar[dict[str, Any] | None] = ContextVar("kept", default=None)
 
 
 def read_table(
@@ -154,11 +156,25 @@ def read_batches(
 def read_again(call: dict[str, Any], *, streamed: bool) -> Iterator[tuple[pd.DataFrame, Texts]]:
     """Repeat the `call` in a table's source, and give the text of its cells too."""
     request = replace(_request(**call), streamed=streamed, is_repeat=True)
+    kept = None if streamed else (_kept.get() or {}).pop(repr(call), None)
     with _worded(request):
-        for frame, texts in _module(request).read(request):
+        for frame, texts in [kept] if kept else _module(request).read(request):
             typed = texts()
             if len(frame):
                 yield frame, typed
+
+
+@contextmanager
+def keeping_texts() -> Iterator[None]:
+    """Hold the cells of tables that are read whole, so that `read_again` need not open the file.
+
+    It is for a caller that will write such a table, and that changes none of its values.
+    """
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
 
 
 def _frames(request: Request) -> Iterator[pd.DataFrame]:
@@ -166,7 +182,9 @@ def _frames(request: Request) -> Iterator[pd.DataFrame]:
     given = _given(request)
     call = {"path": str(request.path.absolute()), **given}
     with _worded(request):
-        for frame, _ in _module(request).read(request):
+        for frame, texts in _module(request).read(request):
+            if not request.streamed and (kept := _kept.get()) is not None:
+                kept[repr(call)] = frame, texts
             found = frame.attrs.get("source", {})
             frame.attrs["source"] = {"path": str(request.path), **given, **found, "call": call}
             yield frame

@@ -6,10 +6,10 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from oddpoint.files.cells import bytes_of, may_hold
 from oddpoint.files.columns import map_columns
 from oddpoint.tables import numbers as spelling
 
@@ -68,9 +68,7 @@ def spelled_lines(
     batches = [batch for batch in table.to_batches(rows) if batch.num_rows]
     step = 4 * pa.cpu_count()
     for start in range(0, len(batches), step):
-        for lines in map_columns(spell, batches[start : start + step], table.num_rows):
-            _, offsets, content = lines.buffers()
-            yield content[: np.frombuffer(offsets, np.int32)[len(lines)]]
+        yield from map(bytes_of, map_columns(spell, batches[start : start + step], table.num_rows))
 
 
 def clock(span: timedelta) -> str:
@@ -117,6 +115,8 @@ def _as_text(values: pa.Array) -> pa.Array:
 def _typed_cells(values: pa.Array, text: pa.Array) -> pa.Array:
     """Cells as they were typed, where that is known. Numbers and missing values go unquoted."""
     if _is_number(values.type) or pa.types.is_boolean(values.type):
+        if not (text.null_count or values.null_count or may_hold(text, '",\t\n')):
+            return text
         bare = pc.invert(pc.match_substring_regex(text, '[",\t\n]'))
     else:  # The value has lost the apostrophe that shields a formula, and will get it again.
         text = pc.if_else(pc.starts_with(text, "'"), None, text)
