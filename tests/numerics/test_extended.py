@@ -72,8 +72,12 @@ def test_running_sums_give_the_recorded_answers():
 @pytest.mark.usefixtures("kernel_form")
 @pytest.mark.parametrize(
     ("blocks", "total"),
-    [([[1, -(2.0**-64), -1]], -(2.0**-64)), ([[1e308, 1e308], [-1e308]], 1e308)],
-    ids=["the finer spacing below 1", "back from beyond a double"],
+    [
+        ([[1, -(2.0**-64), -1]], -(2.0**-64)),
+        ([[1, -0.75 * 2.0**-64, -1]], -(2.0**-64)),
+        ([[1e308, 1e308], [-1e308]], 1e308),
+    ],
+    ids=["the finer spacing below 1", "the same, clear of a tie", "back from beyond a double"],
 )
 def test_sums_that_doubles_would_get_wrong(blocks, total):
     sums = Sums.of_values(1, 1).over(lambda: [(np.c_[block], None) for block in blocks])

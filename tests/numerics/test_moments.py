@@ -138,3 +138,27 @@ def test_a_missing_value_in_every_column(live_r, row):
     x[[row, row + 1, row + 2], [0, 1, 2]] = np.nan, np.inf, np.nan
     ours = r.cov(x), r.cor(x), r.cor(x, x[:, :2])
     assert_same(ours, live_r("list(cov(x), cor(x), cor(x, x[, 1:2]))", x=x))
+
+
+@pytest.mark.usefixtures("kernel_form")
+def test_groups_in_extreme_units_are_divided_as_in_r(live_r):
+    units = [1, 1e-300, 1e-307, 1e-160, 1e-100, 1e150, 1e300, 1e307]
+    codes = np.arange(len(units)).repeat(30)
+    x = np.random.default_rng(0).normal(3, size=(len(codes), 4)) * np.c_[units][codes]
+    x[codes == 6, 0] = 2.0**1000
+    fit = fit_groups(lambda: [(x, codes)], len(units) + 1, 4)
+    assert np.isnan(fit.cov[-1]).all()
+    for group in range(len(units)):
+        expected = live_r("list(colMeans(x), apply(x, 2, mean), cov(x))", x=x[codes == group])
+        assert_same((fit.center[group], fit.cov[group]), expected[::2])
+        if units[group] < 1e307:  # Beyond a double, `mean` takes another route than `cov`.
+            assert_array_equal(fit.mean[group], expected[1])
+
+
+def test_each_matrix_is_inverted_with_its_own_pivots(live_r):
+    g = np.random.default_rng(0)
+    matrices = g.normal(size=(40, 4, 4)) * g.integers(2, size=(40, 4, 4)) + np.eye(4)[::-1]
+    matrices[::7] *= 1e-308
+    matrices[3, :, 1] = 0
+    code = "tryCatch(solve(a, tol = 0), error = function(e) a * NaN)"
+    assert_same(invert_each(matrices), [live_r(code, a=a) for a in matrices])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import ClassVar
 
 import numpy as np
@@ -124,7 +124,7 @@ class EllipseRule(JointRule):
         expected = center + sd * (z - residuals)
         expected[np.abs(expected) + sd < 1e-12 * np.abs(row.x)] = np.nan
         expected = row.untransformed(expected)
-        alone = z**2 > r.qchisq(self.level, 1)
+        alone = z**2 > _one_column_cutoff(self.level)
 
         def stated(j: int) -> str:
             side = "above" if z[j] > 0 else "below"
@@ -211,6 +211,11 @@ class EllipseRule(JointRule):
 def _deviations(fit: Fit) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.asarray(np.sqrt(np.diagonal(fit["cov"], axis1=1, axis2=2)))
+
+
+@cache
+def _one_column_cutoff(level: float) -> float:
+    return float(r.qchisq(level, 1))
 
 
 def _p_values(law: Law, score: Floats, sample: Sample, n: Ints) -> dict[str, Floats]:

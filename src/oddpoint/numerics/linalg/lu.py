@@ -6,33 +6,32 @@ as the textbook loops, so they round alike.
 
 from __future__ import annotations
 
-import math
 import sys
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.jit.kernels import kernel, select
+from oddpoint.numerics.arrays import Floats, Ints
 
 _SMALLEST_NORMAL = sys.float_info.min
-#: Seconds to interpret one multiplication and subtraction.
-_STEP_SECONDS = 2.5e-7
 
 
 def solve_each(a: Floats, b: Floats) -> tuple[Floats, Floats, Ints]:
     """Solve ``a[g] @ x = b[g]`` for each g; ``b`` may be one matrix for all.
 
     Returns the solutions, the factors (L below the diagonal, U on and above it), and for each
-    system the position of the first zero pivot, or -1. One with a zero pivot is left unsolved.
+    system the position of the first zero pivot, or -1. One with a zero pivot has no solution.
     """
     systems, p, k = len(a), *b.shape[-2:]
-    factors = np.array(a, dtype=np.float64, order="C")
-    solutions = np.empty((systems, p, k))
-    solutions[:] = b
-    zero_pivots = np.empty(systems, dtype=np.int64)
-    steps = p * p * (p // 3 + k + 4)
-    select(_solve_each, systems * steps * _STEP_SECONDS)(factors, solutions, zero_pivots)
-    return solutions, factors, zero_pivots
+    # Each step is taken in all the systems at once, and they lie along the last axis.
+    both = np.empty((p, p + k, systems))
+    by_system = both.transpose(2, 0, 1)
+    by_system[..., :p], by_system[..., p:] = a, b
+    with np.errstate(all="ignore"):
+        _eliminate(both)
+        _substitute(both[:, :p], both[:, p:])
+    is_zero = both.diagonal() == 0
+    zero_pivots = np.where(is_zero.any(axis=1), is_zero.argmax(axis=1), -1)
+    return by_system[..., p:].copy(), by_system[..., :p], zero_pivots
 
 
 def invert_each(cov: Floats) -> Floats:
@@ -42,56 +41,33 @@ def invert_each(cov: Floats) -> Floats:
     return inverses
 
 
-@kernel
-def _solve_each(a: Floats, b: Floats, zero_pivots: Ints) -> None:
-    is_used = np.empty(b.shape[2], dtype=np.bool_)
-    for system in range(len(a)):
-        zero_pivots[system] = _factor(a[system], b[system])
-        if zero_pivots[system] < 0:
-            _substitute(a[system], b[system], is_used)
+def _eliminate(both: Floats) -> None:
+    """Overwrite [a b] with the factors and L⁻¹b.
 
-
-@kernel
-def _factor(a: Floats, b: Floats) -> int:
-    """Overwrite ``a`` with its factors, swapping the rows of ``b`` along with its own."""
-    p = len(a)
-    for k in range(p):
-        largest = k
-        for i in range(k + 1, p):
-            if math.fabs(a[i, k]) > math.fabs(a[largest, k]):
-                largest = i
-        pivot = a[largest, k]
-        if pivot == 0:
-            return k
-        if largest != k:
-            for j in range(p):
-                a[k, j], a[largest, j] = a[largest, j], a[k, j]
-            for j in range(b.shape[1]):
-                b[k, j], b[largest, j] = b[largest, j], b[k, j]
+    The BLAS skips the zeros of b, so that they never meet an Inf.
+    """
+    p, each = len(both), np.arange(both.shape[2])
+    for k in range(p - 1):
+        sizes = np.abs(both[k:, k])
+        np.fmax(sizes[1:], 0, out=sizes[1:])  # A NaN is not sought as the pivot.
+        if np.count_nonzero(down := sizes.argmax(axis=0)):
+            both[k, :, each], both[k + down, :, each] = both[k + down, :, each], both[k, :, each]
+        pivot, factors = both[k, k], both[k + 1 :, k]
         # LAPACK multiplies by the reciprocal, unless that might overflow.
-        reciprocal = 1 / pivot
-        for i in range(k + 1, p):
-            factor = a[i, k] * reciprocal if abs(pivot) >= _SMALLEST_NORMAL else a[i, k] / pivot
-            a[i, k] = factor
-            for j in range(k + 1, p):
-                a[i, j] -= factor * a[k, j]
-    return -1
+        if np.count_nonzero(is_tiny := abs(pivot) < _SMALLEST_NORMAL):
+            np.divide(factors, pivot, out=factors, where=is_tiny & (pivot != 0))
+            pivot = np.where(is_tiny, 1.0, pivot)
+        factors *= 1 / pivot
+        row, rest = both[k, k + 1 :], both[k + 1 :, k + 1 :]
+        is_used = row != 0
+        is_used[: p - k - 1] = True
+        np.subtract(rest, factors[:, None] * row, out=rest, where=is_used)
 
 
-@kernel
-def _substitute(lu: Floats, b: Floats, is_used: Bools) -> None:
-    """Forward and back substitution. The BLAS skips zeros, so that they never meet an Inf."""
-    p, columns = b.shape
-    for k in range(p):
-        for i in range(k + 1, p):
-            factor = lu[i, k]
-            for j in range(columns):
-                b[i, j] -= b[k, j] * factor if b[k, j] != 0 else 0.0
-    for k in range(p - 1, -1, -1):
-        for j in range(columns):
-            is_used[j] = b[k, j] != 0
-            b[k, j] = b[k, j] / lu[k, k] if is_used[j] else b[k, j]
-        for i in range(k):
-            factor = lu[i, k]
-            for j in range(columns):
-                b[i, j] -= b[k, j] * factor if is_used[j] else 0.0
+def _substitute(u: Floats, b: Floats) -> None:
+    """Overwrite b with U⁻¹b, again skipping its zeros."""
+    for k in reversed(range(len(b))):
+        row, rest = b[k], b[:k]
+        is_used = row != 0
+        np.divide(row, u[k, k], out=row, where=is_used)
+        np.subtract(rest, u[:k, k, None] * row, out=rest, where=is_used)

@@ -70,3 +70,15 @@ def multiply_rounded(
     # These all lie in the last 26 of the product's 128 bits, so their sum is exact.
     rest = product_error(a_high, b_low, left) + product_error(a_low, b_high, right)
     return round_to_64_bits(high, low, rest + a_low * b_low + cross_error + low_error)
+
+
+@inline_kernel
+def divide_rounded(high: Doubles, low: Doubles, count: Doubles) -> DoubleDouble:
+    """The quotient by a whole number, rounded to 64 bits.
+
+    It is found to 104 bits. With a count below 2^38 it is never that near to a tie.
+    """
+    quotient = high / count
+    product = quotient * count
+    remainder = ((high - product) - product_error(quotient, count, product)) + low
+    return round_to_64_bits(quotient, remainder / count, 0.0)

@@ -12,12 +12,11 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from oddpoint.numerics.jit.kernels import kernel
-from oddpoint.numerics.jit.simd import product_error
 from oddpoint.numerics.moments.double_double import (
     SMALLEST_FACTOR,
     add_rounded,
+    divide_rounded,
     multiply_rounded,
-    round_to_64_bits,
 )
 
 Extended: TypeAlias = tuple[float, float, int]
@@ -101,17 +100,10 @@ def multiply(a: Extended, b: Extended) -> Extended:
 
 @kernel
 def divide_by_count(a: Extended, count: int) -> Extended:
-    """``a / count``, and NaN for a count below 1.
-
-    The quotient is found to 104 bits. With a count below 2^38 it is never that near to a tie.
-    """
+    """``a / count``, and NaN for a count below 1."""
     if count < 1 or not math.isfinite(a[0]):
         return (math.nan if count < 1 else a[0]), 0.0, 0
-    divisor = float(count)
-    quotient = a[0] / divisor
-    product = quotient * divisor
-    remainder = ((a[0] - product) - product_error(quotient, divisor, product)) + a[1]
-    high, low = round_to_64_bits(quotient, remainder / divisor, 0.0)
+    high, low = divide_rounded(a[0], a[1], float(count))
     return from_parts(high, low, a[2])
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.simd import binade
 from oddpoint.numerics.moments import quick
 from oddpoint.numerics.moments.double_double import (
@@ -17,14 +17,24 @@ from oddpoint.numerics.moments.double_double import (
     SMALLEST_FACTOR,
     DoubleDouble,
     add_rounded,
+    divide_rounded,
     multiply_rounded,
     two_sum,
 )
 from oddpoint.numerics.moments.extended import add
-from oddpoint.numerics.moments.sum_kernels import RESIDUALS, SQUARES, VALUES, plain_term, read
+from oddpoint.numerics.moments.sum_kernels import (
+    RESIDUALS,
+    SQUARES,
+    VALUES,
+    divide_totals,
+    plain_term,
+    read,
+)
 
 #: Terms that are worked on together, in the processor's cache, and the most from one sum.
 _CELLS, _MOST_ROWS = 8192, 2048
+#: Between this and its reciprocal, neither a quotient nor its sum with an offset leaves the range.
+_SMALLEST_TOTAL = 2.0**-250
 
 
 def add_groups(
@@ -44,8 +54,9 @@ def add_groups(
             rows = x[order.take(firsts[some] + steps, mode="clip")]
             high, low = _terms(term, rows, means[:, some], i, j)
             high[steps >= counts[some]] = low[steps >= counts[some]] = 0.0
-            totals[:2, some] = _running_sum(before, high, low)
-            for g, k in np.argwhere(np.isnan(totals[0, some])).tolist():
+            highs, lows, holds = partial_sums(before, high, low)
+            totals[:2, some] = two_sum(highs[-1], lows[-1])
+            for g, k in np.argwhere(~holds).tolist():
                 total, own = read(before[:, g], k), means[:, some[g]]
                 x_mean, y_mean = read(own, i[k]), read(own, j[k])
                 for left, right in rows[: counts[some[g]] - done, g, [i[k], j[k]]].tolist():
@@ -73,8 +84,8 @@ def _terms(term: int, x: Floats, means: Floats, i: Ints, j: Ints) -> DoubleDoubl
     return high, low
 
 
-def _running_sum(start: Floats, high: Floats, low: Floats) -> DoubleDouble:
-    """``start`` plus the terms along the first axis, or NaN where the guess is wrong.
+def partial_sums(start: Floats, high: Floats, low: Floats) -> tuple[Floats, Floats, Bools]:
+    """``start``, and its sum after each term along the first axis; and which guesses hold.
 
     The guess takes the steps of ``quick.add``. Its high parts are a plain sum of doubles. The low
     parts gather what that loses, and are rounded at each step by adding and subtracting ``grid``.
@@ -87,9 +98,28 @@ def _running_sum(start: Floats, high: Floats, low: Floats) -> DoubleDouble:
     moves = moves.cumsum(axis=0)
     lows = moves[::3].copy()
     _, is_small, is_clear = quick.round_low(highs[1:], moves[1::3].copy())
-    total, rest = two_sum(np.where(start[2] == 0, highs[-1], np.nan), lows[-1])
+    holds = start[2] == 0
     if len(k := np.flatnonzero(~(is_small & is_clear))):
-        before, after = (two_sum(highs.take(at), lows.take(at)) for at in (k, k + total.size))
+        before, after = (two_sum(highs.take(at), lows.take(at)) for at in (k, k + holds.size))
         right = add_rounded(*before, high.take(k), low.take(k))
-        total.put(k[(right[0] != after[0]) | (right[1] != after[1])] % total.size, np.nan)
-    return total, rest
+        holds.put(k[(right[0] != after[0]) | (right[1] != after[1])] % holds.size, False)
+    return highs, lows, holds
+
+
+def divide_all(totals: Floats, counts: Ints, offsets: Floats, doubles: Floats) -> None:
+    """``divide_totals``, which is left only the totals that are extreme or have no count."""
+    is_plain = (counts > 0) & _is_moderate(totals)
+    high, low = divide_rounded(*two_sum(*totals[:2]), counts.astype(np.float64))
+    if offsets.size:
+        is_plain &= _is_moderate(offsets)
+        high, low = add_rounded(offsets[0], offsets[1], high, low)
+    totals[:2], doubles[:] = np.where(is_plain, (high, low), totals[:2]), high
+    for k in np.flatnonzero(~is_plain).tolist():
+        one = slice(k, k + 1)
+        divide_totals(totals[:, one], counts[one], offsets[:, one], doubles[one])
+
+
+def _is_moderate(numbers: Floats) -> Bools:
+    size = abs(numbers[0] + numbers[1])
+    in_range = (size == 0) | ((size > _SMALLEST_TOTAL) & (size < 1 / _SMALLEST_TOTAL))
+    return np.asarray(in_range & (numbers[2] == 0))

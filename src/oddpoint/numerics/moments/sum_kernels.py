@@ -54,6 +54,7 @@ def plain_term(term: int, x: float, x_mean: Extended, y: float, y_mean: Extended
 def add_rows(
     x: Rows,
     codes: Codes,
+    first: int,
     term: int,
     means: Stack,
     left: Codes,
@@ -63,9 +64,10 @@ def add_rows(
 ) -> None:
     """Add the terms of the finite rows that have a group to ``totals``, and count those rows.
 
-    Total k is of the columns ``left[k]`` and ``right[k]``. This runs compiled only.
+    The groups are those from ``first`` on, and total k is of the columns ``left[k]`` and
+    ``right[k]``. This runs compiled only.
     """
-    groups, p, width = len(counts), x.shape[1], padded(x.shape[1])
+    groups, p = len(counts), x.shape[1]
     # A register pairs one column with up to WIDTH neighbours, and each total has a place in one.
     registers, places, size = np.empty((len(left), 2), np.int64), np.empty(len(left), np.int64), 0
     for k in range(len(left)):
@@ -73,42 +75,42 @@ def add_rows(
         if size == 0 or registers[size - 1, 0] != i or registers[size - 1, 1] != j:
             registers[size, 0], registers[size, 1] = i, j
             size += 1
-        places[k] = (size - 1) * WIDTH + right[k] - j
-    centers, sums = np.empty((3, groups * width)), np.zeros((3, groups * size * WIDTH))
-    for part in range(3):
-        for group in range(groups):
-            for j in range(width):
-                centers[part, group * width + j] = means[part, group, min(j, p - 1)]
-            for k in range(len(places)):
-                sums[part, group * size * WIDTH + places[k]] = totals[part, group, k]
+        places[k] = size - 1
+    # The three parts of each group's means, and of each register, lie together in memory.
+    centers, sums = np.empty((3 * groups, padded(p))), np.zeros((3 * groups * size, WIDTH))
+    for group in range(groups):
+        for part in range(3):
+            for j in range(padded(p)):
+                centers[3 * group + part, j] = means[part, group, min(j, p - 1)]
+            for k, r in enumerate(places):
+                sums[3 * (group * size + r) + part, right[k] % WIDTH] = totals[part, group, k]
 
-    work, seen = np.empty((3, width)), np.zeros(groups, np.int64)
+    work, seen = np.empty((3, padded(p))), np.zeros(groups, np.int64)
     for row in range(len(x)):
-        group = codes[row]
-        own = group * width
-        if not (0 <= group < groups and _take_row(x, row, term, centers, own, work)):
+        group = codes[row] - first
+        if not (0 <= group < groups and _take_row(x, row, term, centers, 3 * group, work)):
             continue
         seen[group] += 1
         for r in range(size):
-            i, j, k = registers[r, 0], registers[r, 1], (group * size + r) * WIDTH
+            i, j, k = registers[r, 0], registers[r, 1], 3 * (group * size + r)
             high, low = load(work, 1, j), load(work, 2, j)
             if term == PRODUCTS:
                 high, low = quick.multiply(broadcast(work, 1, i), broadcast(work, 2, i), high, low)
-            high, low, is_sure = quick.add(load(sums, 0, k), load(sums, 1, k), high, low)
-            if is_sure and every(load(sums, 2, k) == 0.0):
-                store(sums, 0, k, high)
-                store(sums, 1, k, low)
+            high, low, is_sure = quick.add(load(sums, k, 0), load(sums, k + 1, 0), high, low)
+            if is_sure and every(load(sums, k + 2, 0) == 0.0):
+                store(sums, k, 0, high)
+                store(sums, k + 1, 0, low)
                 continue
+            own, register = centers[3 * group :], sums[k:]
             for s in range(WIDTH):
-                x_mean, y_mean = read(centers, own + i), read(centers, own + j + s)
-                value = plain_term(term, work[0, i], x_mean, work[0, j + s], y_mean)
-                _write(sums, k + s, add(read(sums, k + s), value))
+                value = plain_term(term, work[0, i], read(own, i), work[0, j + s], read(own, j + s))
+                _write(register, s, add(read(register, s), value))
 
     for group in range(groups):
         counts[group] = seen[group]
         for part in range(3):
-            for k in range(len(places)):
-                totals[part, group, k] = sums[part, group * size * WIDTH + places[k]]
+            for k, r in enumerate(places):
+                totals[part, group, k] = sums[3 * (group * size + r) + part, right[k] % WIDTH]
 
 
 @inline_kernel
@@ -123,11 +125,11 @@ def _take_row(x: Rows, row: int, term: int, means: Table, own: int, work: Table)
         is_finite &= every(abs(values) <= _LARGEST)
         low = values - values
         if term != VALUES:
-            mean = where(load(means, 2, own + j) == 0.0, load(means, 0, own + j), math.nan)
+            mean = where(load(means, own + 2, j) == 0.0, load(means, own, j), math.nan)
             if term == SQUARES:
                 high = (values - mean) * (values - mean)
             else:
-                high, low = quick.deviation(values, mean, load(means, 1, own + j))
+                high, low = quick.deviation(values, mean, load(means, own + 1, j))
         store(work, 0, j, values)
         store(work, 1, j, high)
         store(work, 2, j, low)

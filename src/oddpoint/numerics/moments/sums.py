@@ -16,7 +16,7 @@ from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, select
 from oddpoint.numerics.jit.simd import padded
 from oddpoint.numerics.jit.threads import split_range
-from oddpoint.numerics.moments.sum_arrays import add_groups
+from oddpoint.numerics.moments.sum_arrays import add_groups, divide_all
 from oddpoint.numerics.moments.sum_kernels import VALUES, add_rows, divide_totals
 
 #: Each call starts a pass that yields, in row order, a matrix and its rows' group codes (or None
@@ -26,7 +26,9 @@ Blocks: TypeAlias = Callable[[], Iterable[tuple[Floats, Ints | None]]]
 ColumnPairs: TypeAlias = tuple[Ints, Ints]
 
 #: Seconds to interpret a term and a division, and the terms that are worth starting a thread.
-_TERM_SECONDS, _DIVISION_SECONDS = 1.2e-7, 6e-6
+_TERM_SECONDS, _DIVISION_SECONDS = 7e-8, 1e-7
+#: Up to this many totals are interpreted more quickly one by one than as arrays.
+_FEW_TOTALS = 12
 _TERMS_PER_THREAD = 400_000
 _ZERO = bytes(8)
 
@@ -70,20 +72,24 @@ class Sums:
         if x.shape != (len(codes), p):
             raise ValueError(f"A block of {len(codes)} by {p} has shape {x.shape}.")
         totals, (left, right) = self.totals.copy(), self.pairs
-        run = select(add_rows, len(x) * (len(left) + 3) * _TERM_SECONDS)
+        run = select(add_rows, len(x) * (len(left) + 1) * _TERM_SECONDS)
+        counts, work = np.empty(groups, np.int64), len(x) * len(left) // _TERMS_PER_THREAD
 
-        def add_share(start: int, stop: int) -> Ints:
-            counts, share = np.empty(groups, np.int64), totals[..., start:stop]
-            run(x, codes, self.term, self.means, left[start:stop], right[start:stop], share, counts)
-            return counts
+        def add_to_groups(start: int, stop: int) -> None:
+            means, share = self.means[:, start:stop], totals[:, start:stop]
+            run(x, codes, start, self.term, means, left, right, share, counts[start:stop])
 
-        if is_compiled(run):
-            # Every thread finds all the deviations, so its share must outweigh those.
-            least = max(_TERMS_PER_THREAD // (len(x) + 1), padded(p))
-            counts = split_range(add_share, len(left), least)[0]
-        else:
+        def add_to_pairs(start: int, stop: int) -> None:
+            pairs = left[start:stop], right[start:stop]
+            run(x, codes, 0, self.term, self.means, *pairs, totals[..., start:stop], counts)
+
+        if not is_compiled(run):
             with np.errstate(all="ignore"):
                 counts = add_groups(x, codes, self.term, self.means, self.pairs, totals)
+        elif groups > len(left):
+            split_range(add_to_groups, groups, groups // (work + 1))
+        else:  # Every thread finds all the deviations, so its share must outweigh those.
+            split_range(add_to_pairs, len(left), max(len(left) // (work + 1), padded(p)))
         return Sums(self.term, self.means, self.pairs, self.n + counts, totals)
 
     def divided(self, by: Ints | int, offsets: Floats | None = None) -> tuple[Floats, Floats]:
@@ -96,6 +102,8 @@ class Sums:
         counts.T[:] = np.asarray(by).T
         added = np.empty((3, 0)) if offsets is None else offsets.reshape(3, -1).copy()
         run = select(divide_totals, doubles.size * _DIVISION_SECONDS)
+        if doubles.size > _FEW_TOTALS and not is_compiled(run):
+            run = np.errstate(all="ignore")(divide_all)
         run(numbers.reshape(3, -1), counts.ravel(), added, doubles.ravel())
         return doubles, numbers
 
