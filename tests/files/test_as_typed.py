@@ -122,3 +122,20 @@ def test_the_text_cells_of_a_sheet_are_not_respelled(tmp_path):
             sheet.write_row(i, 0, row)
     write_table(read_table(tmp_path / "in.xlsx", na=[-999]), tmp_path / "out.csv", as_typed=True)
     assert cells(tmp_path / "out.csv") == [list(map(str, row)) for row in rows]
+
+
+@pytest.mark.parametrize("rows", [TYPED, "id,mass\n007,1.10\n8,2.50\n9,1e3\n10,4\n11,5\n"])
+def test_the_command_writes_the_cells_that_it_read_though_the_file_has_changed(
+    source, rows, monkeypatch
+):
+    source.write_text(rows)
+    typed, out = cells(source), source.with_name("out.csv")
+
+    def overwriting(*_):
+        source.write_text(rows.replace("5", "6"))
+        return ""
+
+    monkeypatch.setattr("oddpoint.present.summary.summary", overwriting)
+    command = ["screen", str(source), "-c", "mass", "--na", "-999", "-o", str(out)]
+    assert CliRunner().invoke(main, command).exit_code == 0
+    assert [row[: len(typed[0])] for row in cells(out)] == typed

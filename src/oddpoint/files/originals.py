@@ -47,6 +47,8 @@ def _still_true(frame: pd.DataFrame, fresh: pd.DataFrame, texts: Texts) -> Texts
         if (rows < 0).any():
             return {}
         fresh, texts = fresh.iloc[rows], {name: text.take(rows) for name, text in texts.items()}
+    if frame.iloc[:, : fresh.shape[1]].equals(fresh):
+        return texts
     shared = [name for name in fresh if name in frame and isinstance(frame[name], pd.Series)]
     same = {name: _same(frame[name], fresh[name]) for name in shared}
     # Rows that were sorted and numbered afresh agree with the file only by chance.
@@ -54,11 +56,7 @@ def _still_true(frame: pd.DataFrame, fresh: pd.DataFrame, texts: Texts) -> Texts
     if 2 * len(intact) < len(shared) - 1 and not any(fresh[name].is_unique for name in intact):
         return {}
     same[""] = np.ones(len(frame), dtype=bool)
-    return {
-        name: text if same[name].all() else pc.if_else(same[name], text, None)
-        for name, text in texts.items()
-        if name in same
-    }
+    return {name: pc.if_else(same[name], texts[name], None) for name in texts if name in same}
 
 
 def _same(now: "pd.Series[Any]", read: "pd.Series[Any]") -> Any:
@@ -78,11 +76,13 @@ def paired(values: pa.Array, text: pa.Array) -> pa.Array:
 def restored(values: pa.Array, text: pa.Array) -> pa.Array:
     """Values for a format with types: what was read as missing returns if the type can hold it."""
     kind = values.type
-    if not values.null_count:
+    if not values.null_count or text.null_count == len(text):
         return values
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return pc.coalesce(values, pc.if_else(pc.equal(text, ""), None, text).cast(kind))
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        codes = parse_numbers(pc.if_else(pc.is_null(values), text, None).to_pandas()).values
+        is_gap = np.asarray(pc.is_null(values))
+        codes = np.full(len(values), np.nan)
+        codes[is_gap] = parse_numbers(text.filter(is_gap).to_pandas()).values
         return pc.coalesce(values, pa.array(codes, from_pandas=True).cast(kind, safe=False))
     return values

@@ -5,6 +5,7 @@ has to convert every object of a workspace.
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -162,9 +163,14 @@ class _Reader:
         return values_of(node).tolist() if node.info.type in _ATOMIC else list(node.value or [])
 
     def _string(self, node: RObject) -> str | None:
-        marked = {CharFlags.UTF8: "utf-8", CharFlags.LATIN1: "cp1252", CharFlags.ASCII: "ascii"}
-        encoding = next((e for flag, e in marked.items() if node.info.gp & flag), self._encoding)
+        encoding = _marked_encoding(node.info.gp) or self._encoding
         return None if node.value is None else str(node.value, encoding)
+
+
+@cache
+def _marked_encoding(flags: int) -> str | None:
+    marked = {CharFlags.UTF8: "utf-8", CharFlags.LATIN1: "cp1252", CharFlags.ASCII: "ascii"}
+    return next((encoding for flag, encoding in marked.items() if flags & flag), None)
 
 
 def _named(names: list[Any], count: int) -> list[str]:

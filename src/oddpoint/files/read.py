@@ -156,10 +156,10 @@ def read_batches(
 def read_again(call: dict[str, Any], *, streamed: bool) -> Iterator[tuple[pd.DataFrame, Texts]]:
     """Repeat the `call` in a table's source, and give the text of its cells too."""
     request = replace(_request(**call), streamed=streamed, is_repeat=True)
-    kept = None if streamed else (_kept.get() or {}).pop(repr(call), None)
+    kept = None if streamed else (_kept.get() or {}).get(repr(call))
     with _worded(request):
-        for frame, texts in [kept] if kept else _module(request).read(request):
-            typed = texts()
+        parts = [kept] if kept else ((f, texts()) for f, texts in _module(request).read(request))
+        for frame, typed in parts:
             if len(frame):
                 yield frame, typed
 
@@ -184,7 +184,7 @@ def _frames(request: Request) -> Iterator[pd.DataFrame]:
     with _worded(request):
         for frame, texts in _module(request).read(request):
             if not request.streamed and (kept := _kept.get()) is not None:
-                kept[repr(call)] = frame, texts
+                kept[repr(call)] = frame, texts()  # The file may change while it is screened.
             found = frame.attrs.get("source", {})
             frame.attrs["source"] = {"path": str(request.path), **given, **found, "call": call}
             yield frame

@@ -52,7 +52,7 @@ def read(request: Request) -> Parts:
         found = {}
         for j, (name, _) in schema.columns.items():
             if name and (frame[name].hasnans or str in map(type, stored[j])):
-                pairs = zip(stored[j], frame[name].isna(), strict=True)
+                pairs = zip(stored[j], frame[name].isna().tolist(), strict=True)
                 typed = [_spelled(v) if gap or type(v) is str else None for v, gap in pairs]
                 found[name] = pa.array(typed, pa.string())
         return found

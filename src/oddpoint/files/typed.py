@@ -27,9 +27,11 @@ def text_of_gaps(frame: pd.DataFrame, stored: pd.DataFrame) -> Texts:
     texts = {}
     for name, values in frame.items():
         if values.hasnans:
-            codes = stored[name].astype("string").where(values.isna().to_numpy())
+            is_code = values.isna().to_numpy() & stored[name].notna().to_numpy()
+            codes = stored[name][is_code].astype("string")
             codes = codes.str.replace(r"^(-?[0-9]+)\.0$", r"\1", regex=True)
-            texts[str(name)] = pa.array(codes, pa.string(), from_pandas=True)
+            places = pa.array(is_code.cumsum() - 1, mask=~is_code)
+            texts[str(name)] = pa.array(codes, pa.string(), from_pandas=True).take(places)
     return texts
 
 

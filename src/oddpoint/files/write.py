@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -119,7 +120,8 @@ def _tables(
         if names not in (None, found):
             raise OddpointError(f"A batch has the columns {quoted(found)}, unlike the first.")
         names = found
-        columns: list[Any] = [*labels, *(column for _, column in frame.items())]
+        bare = pd.DataFrame(frame, copy=False)  # Each column would get a deep copy of the attrs.
+        columns: list[Any] = [*labels, *(column for _, column in bare.items())]
         arrays = zip(names, map(_arrow, columns), strict=True)
         yield pa.table({n: combine(a, texts[n]) if n in texts else a for n, a in arrays})
     if not names:
@@ -147,7 +149,8 @@ def _names(labels: "list[pd.Index[Any]]", frame: pd.DataFrame) -> list[str]:
 def _arrow(column: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
     """A column in Arrow form, as text if its values have no one type there."""
     try:
-        values = pa.array(column, from_pandas=True)
+        is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
+        values = pa.array(column.to_numpy() if is_plain else column, from_pandas=True)
         kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
         if not isinstance(kind, pa.BaseExtensionType) and not pa.types.is_nested(kind):
             return values

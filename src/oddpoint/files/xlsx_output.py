@@ -35,8 +35,8 @@ _FIRST_DAY = (1900, 3, 1)
 _DAY_ZERO = datetime(1899, 12, 30)
 _DAY, _DAY_AND_TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 FORMATS = (_DAY, _DAY_AND_TIME, *(f"0.{'0' * decimals}" for decimals in range(1, 16)))
-#: A number that Excel shows as it was typed without being given a format.
-_PLAIN = r"^-?(?:0|[1-9][0-9]*)(?:[.,][0-9]*[1-9])?$"
+#: A number as it is mostly typed. With a last zero, it needs a format to show its decimals.
+_USUAL = r"^-?(?:0|[1-9][0-9]*)(?:[.,](?:[0-9]*[1-9]|[0-9]{0,14}0))?$"
 #: What XML cannot hold is written as _x001B_, so text of that shape has its own _ written so.
 _UNSAFE = re.compile("[\0-\b\v-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SHEET = "xl/worksheets/sheet1.xml"
@@ -92,17 +92,39 @@ def _empty_workbook(schema: pa.Schema) -> dict[str, bytes]:
 
 
 def _cells(column: pa.Array, styles: dict[str, str]) -> pa.Array:
-    """`_cell` for a column. Arrow spells the plain numbers, which are most cells."""
+    """`_cell` for a column. Arrow spells the usual numbers, which are most cells."""
     values, text = column.flatten() if pa.types.is_struct(column.type) else (column, None)
-    if not (pa.types.is_integer(values.type) or pa.types.is_float64(values.type)):
-        return pa.array([_cell(value, styles) for value in column.to_pylist()], pa.string())
-    plain = pc.less_equal(pc.abs(values.cast(pa.float64(), safe=False)), float(_LARGEST_WHOLE))
+    if not (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+        return _distinct_cells(column, styles)
+    numbers = values.cast(pa.float64(), safe=False)
+    digits = (values if pa.types.is_integer(values.type) else numbers).cast(pa.string())
+    is_other = ~(np.abs(numbers.to_numpy(zero_copy_only=False)) <= _LARGEST_WHOLE)
+    decimals = np.zeros(len(values), dtype=np.int8)
     if text is not None:
-        plain = pc.and_(plain, pc.match_substring_regex(text, _PLAIN))
-    is_other = pc.invert(pc.fill_null(plain, False))
-    others = [_cell(value, styles) for value in column.filter(is_other).to_pylist()]
-    cells = pc.binary_join_element_wise('"><v>', values.cast(pa.string()), "</v></c>", "")
-    return pc.replace_with_mask(cells, is_other, pa.array(others, pa.string()))
+        rows = np.flatnonzero(pc.fill_null(pc.not_equal(text, digits), False))
+        typed = text.take(rows)
+        is_other[rows] |= ~np.asarray(pc.match_substring_regex(typed, _USUAL))
+        mark = np.maximum(pc.find_substring(typed, "."), pc.find_substring(typed, ","))
+        is_padded = np.asarray(pc.ends_with(typed, "0")) & (mark >= 0) & ~is_other[rows]
+        decimals[rows] = is_padded * (np.asarray(pc.binary_length(typed)) - mark - 1)
+    starts = pa.array([f'"{styles.get("0." + "0" * count, "")}><v>' for count in range(16)])
+    start = starts.take(decimals) if decimals.any() else starts[0]
+    cells = pc.binary_join_element_wise(start, digits, "</v></c>", "")
+    if not is_other.any():
+        return cells
+    return pc.replace_with_mask(cells, is_other, _distinct_cells(column.filter(is_other), styles))
+
+
+def _distinct_cells(column: pa.Array, styles: dict[str, str]) -> pa.Array:
+    """`_cell` for a column, once for each distinct value: labels, days and gaps repeat."""
+    keys = np.zeros(len(column), dtype=np.int64)
+    for part in column.flatten() if pa.types.is_struct(column.type) else [column]:
+        part = part.cast(pa.float64()) if pa.types.is_floating(part.type) else part
+        codes = (part if pa.types.is_dictionary(part.type) else part.dictionary_encode()).indices
+        keys = (keys << 31) + pc.fill_null(codes.cast(pa.int64()), -1).to_numpy() + 1
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    cells = [_cell(value, styles) for value in column.take(first).to_pylist()]
+    return pa.array(cells, pa.string()).take(inverse)
 
 
 def _cell(value: Any, styles: dict[str, str]) -> str | None:

@@ -43,7 +43,9 @@ def gaps_of(step: Screening) -> Gaps:
     other = {why: rows for why, rows in own.items() if not _is_missing(why)}
     if len(other) == len(own):
         return Gaps(np.empty(0, np.int64), {}, other)
-    rows = np.flatnonzero(step.table["reason"].str.startswith(_MISSING).fillna(False))
+    rows = np.flatnonzero(~step.assessment.assessed)
+    reason_of, reasons = step._reasons(rows)
+    rows = rows[np.array(list(map(_is_missing, reasons)))[reason_of]]
     counts = dict(zip(step.columns, np.isnan(step.values(rows)).sum(axis=0).tolist(), strict=True))
     counts |= {
         name: int(cells.iloc[rows].isna().sum()) for name, cells in step.sample.further.items()
