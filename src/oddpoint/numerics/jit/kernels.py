@@ -32,7 +32,7 @@ R = TypeVar("R")
 #: running, into one that has not, and from source.
 _LOAD_SECONDS = 0.01
 _START_SECONDS = 0.45
-_COMPILE_SECONDS = 2.0
+_COMPILE_SECONDS = 3.0
 #: The command sets this. Other programs may have their own use for numba, which is left as it is.
 owns_process = False
 

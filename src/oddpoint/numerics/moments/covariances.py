@@ -20,7 +20,9 @@ from oddpoint.numerics.moments.extended import (
 from oddpoint.numerics.moments.groups import Moments, one_block, symmetric
 from oddpoint.numerics.moments.ranks import average_ranks, kendall_score
 from oddpoint.numerics.moments.sum_kernels import PRODUCTS
-from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs, widen
+from oddpoint.numerics.moments.sums import ColumnPairs, Sums, column_pairs, row_codes, widen
+
+_STACKED_ROWS = 1 << 19
 
 
 def by_rows(
@@ -98,21 +100,9 @@ def correlation(cov: Floats, left: Floats, right: Floats) -> tuple[Floats, bool]
 
 
 def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Floats, bool]:
-    """The covariance or correlation of each pair of columns, on the rows where both are present.
-
-    Here R leaves the plain means, and every later step, in 80 bits.
-    """
-    x = np.asfortranarray(x)
+    """The covariance or correlation of each pair of columns, on the rows where both are present."""
     wanted = column_pairs(2) if correlate else cross_pairs(1, 1)
-    doubles = np.full((len(left), len(wanted[0])), np.nan)
-    unrounded = widen(doubles)
-    for pair, (i, j) in enumerate(zip(left, right, strict=True)):
-        both = x[:, [i, j]]
-        if np.isinf(both).any() and np.isinf(both[~np.isnan(both).any(axis=1)]).any():
-            continue
-        values = Sums.of_values(1, 2).add(both)
-        products = Sums.about(values.divided(values.n)[1], PRODUCTS, wanted).add(both)
-        doubles[pair], unrounded[:, pair, None] = products.divided(values.n - 1)
+    _, doubles, unrounded = _pair_moments(x, row_codes(None, len(x)), 1, (left, right), wanted)
     if not correlate:
         return doubles[:, 0], False
     ratios = np.full(len(left), np.nan)
@@ -120,6 +110,38 @@ def pairwise(x: Floats, left: Ints, right: Ints, *, correlate: bool) -> tuple[Fl
         xx, xy, yy = _each(unrounded[:, pair])
         ratios[pair] = to_double(divide(xy, multiply(square_root(xx), square_root(yy))))
     return np.clip(ratios, -1, 1), bool((unrounded[0, :, ::2] == 0).any())
+
+
+def pairwise_groups(x: Floats, codes: Ints, groups: int) -> tuple[Floats, Floats]:
+    """Each group's ``colMeans(na.rm = TRUE)`` and pairwise ``cov``, of values that are not Inf."""
+    i, j = pairs = column_pairs(p := x.shape[1])
+    means, cov, _ = _pair_moments(x, codes, groups, pairs, cross_pairs(1, 1))
+    return means[:, 0].reshape(-1, groups)[i == j].T, symmetric(cov.reshape(-1, groups).T, p)
+
+
+def _pair_moments(
+    x: Floats, codes: Ints, groups: int, pairs: ColumnPairs, wanted: ColumnPairs
+) -> tuple[Floats, Floats, Floats]:
+    """For each pair and then group: the two means, and the covariances as doubles and in 80 bits.
+
+    Here R leaves the plain means, and every later step, in 80 bits. The pairs are stacked into a
+    table of two columns, in which each is a group.
+    """
+    columns, sides, size = np.ascontiguousarray(x.T), np.array(pairs), len(pairs[0]) * groups
+    means, doubles = np.empty((size, 2)), np.empty((size, len(wanted[0])))
+    unrounded, has_infinity = np.empty((3, *doubles.shape)), np.isinf(x).any()
+    for first in range(0, len(pairs[0]), step := _STACKED_ROWS // (len(x) + 1) + 1):
+        some = sides[:, first : first + step]
+        both, count = columns[some].reshape(2, -1).T, some.shape[1] * groups
+        own = (np.arange(0, count, groups)[:, None] + codes).ravel()
+        values = Sums.of_values(count, 2).add(both, own)
+        found = slice(first * groups, first * groups + count)
+        means[found], centers = values.divided(n := values.n)
+        if has_infinity:  # One that meets a value leaves the pair without a covariance.
+            n = n * (np.bincount(own[~np.isnan(both).any(axis=1)], minlength=count) == n)
+        products = Sums.about(centers, PRODUCTS, wanted).add(both, own)
+        doubles[found], unrounded[:, found] = products.divided(n - 1)
+    return means, doubles, unrounded
 
 
 def _moments(x: Floats, pairs: ColumnPairs, drop_missing: bool) -> tuple[int, Moments, Floats]:

@@ -82,8 +82,8 @@ def add_rows(
         for part in range(3):
             for j in range(padded(p)):
                 centers[3 * group + part, j] = means[part, group, min(j, p - 1)]
-            for k, r in enumerate(places):
-                sums[3 * (group * size + r) + part, right[k] % WIDTH] = totals[part, group, k]
+            for k, place in enumerate(places):
+                sums[3 * (group * size + place) + part, right[k] % WIDTH] = totals[part, group, k]
 
     work, seen = np.empty((3, padded(p))), np.zeros(groups, np.int64)
     for row in range(len(x)):
@@ -109,8 +109,8 @@ def add_rows(
     for group in range(groups):
         counts[group] = seen[group]
         for part in range(3):
-            for k, r in enumerate(places):
-                totals[part, group, k] = sums[3 * (group * size + r) + part, right[k] % WIDTH]
+            for k, place in enumerate(places):
+                totals[part, group, k] = sums[3 * (group * size + place) + part, right[k] % WIDTH]
 
 
 @inline_kernel

@@ -8,10 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddpoint import r, wording
+from oddpoint import wording
 from oddpoint.errors import NeedsAllRowsError, OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.linalg.lu import invert_each
+from oddpoint.numerics.moments.covariances import pairwise_groups
 from oddpoint.numerics.moments.groups import Moments, fit_groups
 from oddpoint.progress import Report
 from oddpoint.rules import cutoffs, register
@@ -221,24 +222,21 @@ def _wild_rows(sample: Sample, fit: Fit) -> list[int]:
 
 
 def _fit_pairwise(sample: Sample) -> Fit:
-    groups, p = sample.groups, sample.p
-    n = np.zeros(groups, dtype=np.int64)
-    center, cov = np.full((groups, p), np.nan), np.full((groups, p, p), np.nan)
+    x, codes = sample.x, sample.group_of(np.arange(len(sample)))
+    is_used = ~np.isinf(x).any(axis=1) & ~np.isnan(x).all(axis=1) & (codes >= 0)
+    center, cov = pairwise_groups(x[is_used], codes[is_used], sample.groups)
+    n = sample.count(is_used)
+    center[n <= sample.p] = cov[n <= sample.p] = np.nan
     impossible = {}
-    for g in range(groups):
-        x = sample.take(sample.members(g))
-        x = x[~np.isinf(x).any(axis=1) & ~np.isnan(x).all(axis=1)]
-        n[g] = len(x)
-        if n[g] > p:
-            center[g], cov[g] = r.col_means(x, na_rm=True), r.cov(x, use="pairwise.complete.obs")
-            if np.isnan(cov[g]).any() or (
-                np.diag(cov[g]).all() and np.linalg.eigvalsh(correlation(cov[g])[1])[0] < -1e-12
-            ):
-                impossible[g] = Problem(
-                    "too many values are missing for the pairwise covariances to fit together",
-                    f"use {wording.option('missing', 'complete')} or fewer columns",
-                    Kind.SINGULAR,
-                )
-                cov[g] = np.nan
+    for g in np.flatnonzero(n > sample.p).tolist():
+        if np.isnan(cov[g]).any() or (
+            np.diag(cov[g]).all() and np.linalg.eigvalsh(correlation(cov[g])[1])[0] < -1e-12
+        ):
+            impossible[g] = Problem(
+                "too many values are missing for the pairwise covariances to fit together",
+                f"use {wording.option('missing', 'complete')} or fewer columns",
+                Kind.SINGULAR,
+            )
+            cov[g] = np.nan
     fit = _checked_fit(sample, n, center, cov)
     return replace(fit, problems=fit.problems | impossible)
