@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
 from oddpoint.present.plots.canvas import AnyFigure, Canvas, Drawn
@@ -92,10 +93,11 @@ def draw_box(ax: Axes, box: Box, at: float, *, notch: bool = False, upright: boo
 
     outline = placed(side + [(value, -offset) for value, offset in side[::-1]])
     ax.add_artist(Polygon(outline, fc=PALE_BLUE, ec=INK, lw=0.8, label="_box"))
-    ax.plot(*placed([(median, -waist), (median, waist)]).T, c=INK, lw=1.6, solid_capstyle="butt")
+    middle = placed([(median, -waist), (median, waist)])
+    ax.add_artist(Line2D(*middle.T, color=INK, lw=1.6, solid_capstyle="butt"))
     for hinge, end in ((q1, low), (q3, high)):
         whisker = [(hinge, 0), (end, 0), (end, -_HALF_BOX / 2), (end, _HALF_BOX / 2)]
-        ax.plot(*placed(whisker).T, c=INK, lw=0.8, label="_whisker")
+        ax.add_artist(Line2D(*placed(whisker).T, color=INK, lw=0.8, label="_whisker"))
 
 
 def _notch(box: Box) -> float:

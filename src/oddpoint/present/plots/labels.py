@@ -40,7 +40,7 @@ class Labels(Artist):
                 color=INK,
                 zorder=6,
                 in_layout=False,
-                annotation_clip=True,
+                annotation_clip=False,
                 arrowprops={"arrowstyle": "-", "color": INK, "lw": 0.5, "shrinkA": 0},
                 bbox={"boxstyle": "square,pad=0.05", "fc": "w", "lw": 0, "alpha": 0.7},
             )
@@ -71,6 +71,7 @@ class Labels(Artist):
             hidden = _overlaps(low - _MARK_RADIUS * point, high + _MARK_RADIUS * point, near, near)
             cost = hidden + 0.4 * (_overlaps(low, high, crossed, crossed) > 0) + gaps / 15
             is_free = ((low > ax.bbox.min) & (high < ax.bbox.max)).all(axis=1)
+            is_free &= ax.bbox.padded(1).contains(*anchor)  # Zooming may have left it out.
             is_free &= _overlaps(low, high, taken[:, 0], taken[:, 1]) == 0
             if rank >= _ALWAYS_NAMED:
                 is_free &= (hidden == 0) & ~is_crowded
