@@ -18,6 +18,8 @@ from oddpoint.wording import option
 #: Held back from each block, so that the last one has all the notes below the table.
 _TAIL_BYTES = 2**16
 _MAX_RECORD_BYTES = 2**26
+#: Each block costs some work for each column, so a wide table is parsed in larger ones.
+BYTES_PER_COLUMN = 4096
 
 
 class Body:
@@ -99,7 +101,9 @@ class Body:
             pa.BufferReader(block or b"\n"),
             # With threads, Arrow 17 can wait for ever once a block has failed to parse.
             csv.ReadOptions(
-                column_names=names, block_size=max(at_once, 256 * len(names)), use_threads=False
+                column_names=names,
+                block_size=max(at_once, BYTES_PER_COLUMN * len(names)),
+                use_threads=False,
             ),
             csv.ParseOptions(delimiter=self._dialect.sep, newlines_in_values=b'"' in block),
             csv.ConvertOptions(

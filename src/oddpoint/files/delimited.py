@@ -11,7 +11,7 @@ from typing import IO, Any
 import charset_normalizer
 import pyarrow as pa
 
-from oddpoint.files.blocks import Body, without_lines
+from oddpoint.files.blocks import BYTES_PER_COLUMN, Body, without_lines
 from oddpoint.files.cells import Cells, Evidence
 from oddpoint.files.columns import Column, Schema, evidence_of, infer_schema
 from oddpoint.files.dialect import Dialect, sniff
@@ -107,7 +107,8 @@ class _TextFile:
     def tables(self, body: Body, report: Callable[[int], object]) -> Iterator[pa.Table]:
         """One pass over the cells. It reports the bytes that are done."""
         with self._request.path.open("rb") as file, as_text(file, self._encoding) as text:
-            tables = body.tables(text, BLOCK_BYTES)
+            least = 0 if self._request.streamed else BYTES_PER_COLUMN * len(self.dialect.names)
+            tables = body.tables(text, max(BLOCK_BYTES, least))
             for table in tables if self._request.streamed else [pa.concat_tables(tables)]:
                 yield table
                 report(file.tell())
