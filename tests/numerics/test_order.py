@@ -160,4 +160,6 @@ def test_the_medcouples_border_is_where_the_walk_finds_it(strictly):
         above, below = z[z >= 0], z[z <= 0]
         test = 0.0, random.choice([-1, -1 / 3, -0.2, 0, 1 / 7, 0.2, 0.6, 1]), 0.0, strictly
         with np.errstate(all="ignore"):
-            assert_array_equal(_solve(above, below, *test), _walk(above, below, *test))
+            walked = np.full(len(below), -1)
+            _walk(above, below, test, walked, len(below) - 1 if strictly else 0)
+            assert_array_equal(_solve(above, below, test), walked)

@@ -50,12 +50,8 @@ def is_beyond_clipping(x: Floats, c: float) -> bool:
         return True
     # Failing that, Qn exceeds a distance if too few pairs are that close.
     needed = (x[n - 1] - x[0]) / (0.8 * c)
-    close_pairs = first = 0
-    for i in range(n):
-        while x[i] - x[first] > needed:
-            first += 1
-        close_pairs += i - first
-    return close_pairs < (n // 2 + 1) * (n // 2) // 2
+    close_pairs = n * (n - 1) // 2 - np.searchsorted(x, x - needed).sum()
+    return bool(needed < math.inf and close_pairs < (n // 2 + 1) * (n // 2) // 2)
 
 
 def huberize(x: Floats, c: float) -> None:

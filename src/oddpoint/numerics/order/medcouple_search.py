@@ -16,7 +16,7 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from oddpoint.numerics.order.hoare import weighted_order_statistic
 
 #: Stands in for infinity and bounds the rest, so that sums and differences stay finite.
 _HUGE = sys.float_info.max / 4
+#: The gap within which values tie, the trial, its slack, and whether to exceed it strictly.
+_Test: TypeAlias = tuple[float, float, float, bool]
 
 
 def listed_medcouples(samples: Floats, reflect: bool, eps1: float) -> Floats:
@@ -111,11 +113,11 @@ def _search(above: Floats, below: Floats, n: int, eps1: float, closest: float, m
         values = _stretches(above, below, closest, left + widths // 2, np.minimum(widths, 1))
         trial = weighted_order_statistic(values, widths[widths > 0], candidates // 2)
         slack = eps1 * (eps1 + abs(trial))
-        ends = _ends(above, below, closest, trial, slack, True)
+        ends = _ends(above, below, (closest, trial, slack, True))
         if ends.sum() > rank:
             right = ends
             continue
-        left = _ends(above, below, closest, trial, slack, False)
+        left = _ends(above, below, (closest, trial, slack, False))
         passed = left.sum()
         if passed > rank:
             return trial
@@ -148,43 +150,51 @@ def _is_before(value: Any, trial: float, slack: float, strictly: bool) -> Any:
 
 
 @kernel
-def _walk(
-    above: Floats, below: Floats, closest: float, trial: float, slack: float, strictly: bool
-) -> Ints:
-    """How many of each row's values are before the trial, by R's walk along the border.
+def _walk(above: Floats, below: Floats, test: _Test, ends: Ints, row: int) -> None:
+    """R's walk along the border, from ``row`` until it meets the ``ends`` that are already there.
 
     Rounding can leave the values out of order, and then the direction of the walk matters.
     """
-    ends, column = np.empty(len(below), np.int64), 0 if strictly else len(above)
-    for step in range(len(below)):
-        row = len(below) - 1 - step if strictly else step
-        while column < len(above) if strictly else column > 0:
+    closest, trial, slack, strictly = test
+    step, edge = (-1, 0) if strictly else (1, len(above))
+    column = ends[row - step] if 0 <= row - step < len(below) else edge
+    while 0 <= row < len(below):
+        while column != len(above) - edge:
             value = _ratio(above, below, row, column if strictly else column - 1, closest)
             if _is_before(value, trial, slack, strictly) != strictly:
                 break
-            column += 1 if strictly else -1
+            column -= step
+        if ends[row] == column:
+            return
         ends[row] = column
-    return ends
+        row += step
 
 
-def _solve(
-    above: Floats, below: Floats, closest: float, trial: float, slack: float, strictly: bool
-) -> Ints:
-    """The same, by solving (a + b) / (a − b) = t for a, and checking the steps of the walk."""
-    test, t, size = (trial, slack, strictly), trial + (slack if strictly else -slack), len(above)
+def _solve(above: Floats, below: Floats, test: _Test) -> Ints:
+    """Guess the ends by solving (a + b) / (a − b) = t for a, and walk only where that is wrong."""
+    closest, trial, slack, strictly = test
+    t, size = trial + (slack if strictly else -slack), len(above)
     ends = (-above).searchsorted(
         below * (1 + t) / max(1 - t, 1e-300), "left" if strictly else "right"
     )
     tied = np.flatnonzero(below == 0)  # In these rows, 1 gives way to 0 and -1 at the diagonal.
-    ends[tied] = size - 1 - tied + _is_before(0.0, *test) if -1 < t < 1 else ends[tied]
+    ends[tied] = size - 1 - tied + _is_before(0.0, *test[1:]) if -1 < t < 1 else ends[tied]
     # The walk passes the columns between two rows' ends, and stops at each row's own.
     starts = np.append(ends[1:], 0) if strictly else np.append(size, ends[:-1])
-    passed = _stretches(above, below, closest, np.minimum(starts, ends), abs(ends - starts))
-    stops = ends if strictly else ends - 1
-    rows = np.flatnonzero((stops >= 0) & (stops < size))
-    met = _is_before(_ratio(above, below, rows, stops[rows], closest), *test)
-    holds = (_is_before(passed, *test) == strictly).all() and (met != strictly).all()
-    return ends if holds else _walk(above, below, closest, *test)
+    rows, counts, stops = np.arange(len(below)), abs(ends - starts), ends - (not strictly)
+    passed = _stretches(above, below, closest, np.minimum(starts, ends), counts)
+    met = _ratio(above, below, rows, stops.clip(0, size - 1), closest)
+    is_wrong = (_is_before(met, *test[1:]) == strictly) & (stops >= 0) & (stops < size)
+    if len(missteps := np.flatnonzero(_is_before(passed, *test[1:]) != strictly)):
+        is_wrong[rows.repeat(counts)[missteps]] = True
+    for row in np.flatnonzero(is_wrong)[:: -1 if strictly else 1].tolist():
+        _walk(above, below, test, ends, row)
+    return ends
 
 
-_ends = kernel_or(_solve)(_walk)
+@kernel_or(_solve)
+def _ends(above: Floats, below: Floats, test: _Test) -> Ints:
+    """How many of each row's values are before the trial."""
+    ends = np.full(len(below), -1, np.int64)
+    _walk(above, below, test, ends, len(below) - 1 if test[3] else 0)
+    return ends
