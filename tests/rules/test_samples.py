@@ -247,3 +247,10 @@ class TestMoreThanAThousandColumns:
         done = CliRunner().invoke(main, ["screen", str(tmp_path / "t.csv"), "-m", "connectivity"])
         assert done.output.startswith("1 of 12 rows flagged")
         assert len(done.output) < 1800
+
+
+def test_connectivity_is_rs_where_its_sums_outgrow_64_bits(live_r):
+    x = np.random.default_rng(1).normal(size=(2600, 2))
+    expected = live_r("d <- as.matrix(dist(x)); unname(colSums(1 - (d / max(d))^2)) - 1", x=x)
+    found = op.screen(x, method="connectivity").to_frame()["connectivity"]
+    assert found.tolist() == list(expected)

@@ -21,7 +21,7 @@ MOST_ROWS = 20_000
 
 #: Values that are worked on at once: few enough to stay in the processor's cache.
 _BLOCK_SIZE = 32_768
-_TERM_SECONDS = 3e-9
+_TERM_SECONDS = 1.7e-9
 _TERMS_PER_THREAD = 5_000_000
 
 
@@ -46,18 +46,21 @@ def row_distances(x: Floats, metric: str = "euclidean", power: float = 2.0) -> F
     distances = np.zeros(n * (n - 1) // 2)
     if metric == "euclidean" and distances.size * p and not np.isinf(x).any():
         add_squares = select(_add_squared_differences, distances.size * p * _TERM_SECONDS)
-        if is_compiled(add_squares):
-            split_range(
-                lambda start, stop: add_squares(
-                    x, _paired_rows(start, stop, n), offsets, distances
-                ),
-                n,
-                2 * _TERMS_PER_THREAD // (n * p),
-            )
-            if (is_missing := np.isnan(x)).any():
-                with np.errstate(invalid="ignore"):
-                    distances /= _shared_columns(is_missing) / p
-            return np.sqrt(distances, out=distances)
+        is_missing = np.isnan(x)
+        with np.errstate(all="ignore"):
+            if is_compiled(add_squares):
+                split_range(
+                    lambda start, stop: add_squares(
+                        x, _paired_rows(start, stop, n), offsets, distances
+                    ),
+                    n,
+                    2 * _TERMS_PER_THREAD // (n * p),
+                )
+            else:
+                _add_squares_in_blocks(x, is_missing.any(axis=0), offsets, distances)
+            if is_missing.any():
+                distances /= _shared_columns(is_missing) / p
+        return np.sqrt(distances, out=distances)
     rows = max(_BLOCK_SIZE // max(p, 1), 1)
     with np.errstate(all="ignore"):
         for i, offset in enumerate(offsets):
@@ -118,6 +121,26 @@ def _paired_rows(start: int, stop: int, n: int) -> Ints:
     """Part of the rows 0, n − 1, 1, n − 2, ..., so that equal parts have equally many pairs."""
     place = np.arange(start, stop, dtype=np.int64)
     return np.where(place % 2 == 0, place // 2, n - 1 - place // 2)
+
+
+def _add_squares_in_blocks(x: Floats, has_gap: Bools, offsets: Ints, sums: Floats) -> None:
+    """``_add_squared_differences`` in NumPy: for some rows in all columns, or one row in some."""
+    n, p = x.shape
+    width = 2 * _BLOCK_SIZE // n + 1
+    height = max(width // (2 * p), 1)
+    is_later = np.arange(height)[:, None] <= np.arange(n)
+    for first in range(0, p, width):
+        block, skips = x[:, first : first + width].T.copy(), has_gap[first : first + width].any()
+        for i in range(0, n - 1, height):
+            terms = block[:, i : i + height, None] - block[:, None, i + 1 :]
+            terms *= terms
+            if skips:
+                np.fmax(terms, 0.0, out=terms)
+            totals = sums[offsets[i] + i + 1 :]
+            if first:
+                terms[0] += totals[: n - i - 1]
+            found = ordered_sum(terms.transpose(1, 2, 0))[is_later[: n - i, : n - i - 1]]
+            totals[: len(found)] = found
 
 
 @inline_kernel

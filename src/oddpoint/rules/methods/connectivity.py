@@ -9,7 +9,7 @@ import numpy as np
 
 from oddpoint import r, wording
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.moments.sums import Sums
+from oddpoint.numerics.moments.double_double import add_rounded, two_sum
 from oddpoint.numerics.neighbours.dissimilarities import square
 from oddpoint.rules import register
 from oddpoint.rules.base import View
@@ -24,6 +24,8 @@ from oddpoint.wording import number
 _SIMULATED_ROWS, _SEED = 200_000, 1977
 #: Connectivities that vary by less than this share of the number of rows differ by rounding only.
 _ROUNDING = 1e-12
+#: So many multiples of 2⁻⁵³, none above 1, have a sum that 64 bits hold.
+_EXACT_ROWS = 2047
 
 
 @register("connectivity")
@@ -45,8 +47,8 @@ class Connectivity(WideRule):
     def fit_rows(self, x: Floats, used: Bools) -> Estimates | Problem:
         if isinstance(distances := distances_between(x), Problem):
             return distances
-        adjacency = 1 - square((distances / distances.max()) ** 2, len(x))
-        k = Sums.of_values(1, len(x)).add(adjacency).divided(1)[0].ravel() - 1
+        adjacency = square((distances / distances.max()) ** 2, len(x))
+        k = _column_sums(np.subtract(1, adjacency, out=adjacency)) - 1
         if np.ptp(k) <= _ROUNDING * len(x):
             return Problem("all rows are equally connected", "check the columns")
         return {"connectivity": k, "z_k": r.scale(k)}
@@ -92,3 +94,13 @@ class Connectivity(WideRule):
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("dist", "colSums", "scale")
+
+
+def _column_sums(adjacency: Floats) -> Floats:
+    """R's ``colSums``, in 80 bits. Any 1 − t is a multiple of 2⁻⁵³, so the first rows lose none."""
+    counts = np.add.reduce((adjacency[:_EXACT_ROWS] * 2.0**53).astype(np.uint64))
+    top, rest = np.divmod(counts, np.uint64(2048))
+    high, low = two_sum(top * 2.0**-42, rest * 2.0**-53)
+    for row in adjacency[_EXACT_ROWS:]:
+        high, low = add_rounded(high, low, row, np.zeros(1))
+    return high
