@@ -50,6 +50,35 @@ def test_long_running_means_are_zoos(live_r, kernel_form, gap):
     assert_array_equal(r.rollmean(x, 5), live_r("zoo::rollmean(x, 5)", x=x))
 
 
+@pytest.mark.parametrize("k", [2, 5, 40])
+@pytest.mark.parametrize("gap", [7.0, np.nan])
+def test_running_means_are_zoos_where_rounding_shows(live_r, kernel_form, gap, k):
+    random = np.random.default_rng(3)
+    noise = random.normal(size=9000)
+    cancelling = np.resize([1, -1], 3000) * noise[:1500].repeat(2) + noise[:3000] * 1e-7
+    samples = [noise, cancelling, noise[:600] * 10.0 ** random.integers(-6, 6, 600)]
+    samples += [noise[:300] * 1e-307, noise[:30].round().repeat(30)]
+    samples += [np.append(noise[:2000], noise[:1000] * 1e-20)]
+    if np.isnan(gap):
+        samples += [np.append(1e22, noise[:300]), np.append([np.inf, 1, -np.inf], noise[:99])]
+    for x in (np.append(x, gap * x[0]) for x in samples):
+        assert_array_equal(r.rollmean(x, k), live_r(f"zoo::rollmean(x, {k})", x=x))
+
+
+@pytest.mark.parametrize("half", [0, 1, 4, 70])
+def test_each_window_has_its_own_median_and_mad(kernel_form, half):
+    x = np.random.default_rng(4).normal(size=900).round(1)
+    x[100:300:2], x[250:450], x[[500, 501]] = -np.inf, np.inf, np.nan
+    x[600:750], x[750:] = -0.0, 0.0
+    each = np.lib.stride_tricks.sliding_window_view(x, 2 * half + 1)
+    medians, mads = window_medians_and_mads(x, half)
+    assert_array_equal(medians, np.median(each, axis=1))
+    assert np.signbit(medians[[600, 750]]).tolist() == [True, False]
+    with np.errstate(invalid="ignore"):
+        assert_array_equal(mads, 1.4826 * np.median(np.abs(each - medians[:, None]), axis=1))
+    assert_array_equal(r.rollmedian(x, 2 * half + 1), medians)
+
+
 @given(series(missing=[0, 0.005, 0.1]), halves, st.booleans())
 def test_rollmedian_is_the_median_of_each_window(live_r, x, half, is_even):
     k = min(2 * half + 1 + is_even, len(x))

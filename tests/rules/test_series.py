@@ -273,3 +273,19 @@ def test_the_plot_marks_each_flag_at_its_time_and_breaks_at_a_gap():
     (flags,) = [line for line in lines if line.get_label() == "flagged"]
     assert flags.get_xydata().tolist() == result.flagged[["time", "x"]].values[::-1].tolist()
     assert np.flatnonzero(np.isnan(lines[0].get_ydata())).tolist() == [30]
+
+
+@pytest.mark.parametrize("options", RULES)
+def test_interleaved_groups_are_judged_as_each_is_alone(options):
+    parts = [logger(seed).head(n).assign(g=seed) for seed, n in enumerate([60, 2, 45, 33, 60])]
+    parts[0].loc[20, "time"] -= pd.Timedelta(minutes=50)
+    parts[2].loc[30:, "time"] -= pd.Timedelta(minutes=170)
+    parts[3].loc[9, "x"] = np.nan
+    parts[4] = parts[4].assign(time=HOURS[::-1], x=parts[4]["x"] + 100)
+    table = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+    options = options | {"columns": ["x", "y"], "order": "time"}
+    together = op.screen(table, by="g", **options).to_frame()
+    for g in (0, 2, 3, 4):
+        alone = op.screen(table[table["g"] == g], **options).to_frame()
+        for name in ("score", "expected", "reason"):
+            assert together.loc[alone.index, name].astype(object).equals(alone[name].astype(object))

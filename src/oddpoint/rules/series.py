@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,13 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.order.windows import any_in_window
 from oddpoint.rules.base import SCORES, View
 from oddpoint.rules.by_column import ColumnRule
 from oddpoint.rules.explanation import Row, RowExplanation, beside
 from oddpoint.rules.options import REQUIRED, Number, Text, for_column, option
 from oddpoint.rules.problems import Kind, Problem
-from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Verdicts
+from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run
 from oddpoint.rules.sample import Sample
 from oddpoint.rules.timeline import EVEN_GAP, UNEVEN_GAP, Timeline
 from oddpoint.tables.frames import as_list, folded
@@ -41,6 +43,30 @@ class Comparison:
 
     expected: Floats
     unit: Floats | float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Windows:
+    """The full windows along a timeline, and the rows that are their ``centres``.
+
+    A row ``is_judged`` unless its series is ``too_short``, and ``breaks`` may spoil its window.
+    """
+
+    line: Timeline
+    centres: Ints
+    is_judged: Bools
+    too_short: dict[int, Problem]
+    breaks: dict[Problem, Bools]
+
+    @cached_property
+    def is_unbroken(self) -> Bools:
+        return np.asarray(~np.any(list(self.breaks.values()), axis=0))
+
+    def placed(self, values: Any, fill: Any = np.nan) -> Any:
+        """From an entry for each window to one for each row."""
+        full = np.full(len(self.is_judged), fill)
+        full[self.centres] = values
+        return full
 
 
 @dataclass(frozen=True)
@@ -82,8 +108,11 @@ class SeriesRule(ColumnRule):
         return "running median"
 
     @abstractmethod
-    def compare(self, x: Floats) -> Comparison:
-        """For each full window of a series, what its reading is compared with."""
+    def compare(self, x: Floats, sizes: Ints) -> Comparison:
+        """For each full window, what its reading is compared with.
+
+        ``x`` holds series of those sizes, end to end. A window that spans two is not used.
+        """
 
     def is_out(self, distance: Floats, unit: Floats | float, threshold: float) -> Bools:
         """Which readings are too far from their expected values."""
@@ -117,67 +146,103 @@ class SeriesRule(ColumnRule):
         """
         if self.order is not None:
             times = seconds(sample.further)
+        elif sample.codes is None:
+            times = np.arange(float(len(sample)))
         else:
-            group = pd.Series(sample.group_of(np.arange(len(sample))))
+            group = pd.Series(sample.codes)
             times = np.asarray(group.groupby(group).cumcount() + (group < 0).cumsum(), float)
         return replace(sample, further=pd.DataFrame({"time": times}))
 
-    def timeline(self, part: Sample) -> Timeline:
-        """The order of one group's rows of a ``timed`` sample."""
-        return Timeline.of(part.further["time"].to_numpy(), self.gap)
+    def timeline(self, timed: Sample) -> Timeline:
+        """The order of the rows of a ``timed`` sample."""
+        return Timeline.of(timed.further["time"].to_numpy(), timed.codes, timed.groups, self.gap)
+
+    def fit_column(self, one: Sample) -> Fit:
+        return Fit(one.count(~np.isnan(one.columns[0])), {})
 
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
-        done, times = super().assess(self.timed(sample), fit, origin), combined(sample.further)
+        """The columns share one timeline."""
+        timed, times = self.timed(sample), combined(sample.further)
+        windows = np.full((1, sample.p), self._windows(timed))
+        done = super().assess(timed, replace(fit, estimates={"windows": windows}), origin)
         return replace(done, dates=times if times.dtype.kind == "M" else None)
 
     def flagged_in(self, run: Run, column: int) -> Bools:
         return run.assessment.by_column[column].flagged
 
-    def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts | Problem:
-        line, name, (before, after) = self.timeline(part), quoted(part.names), self.reach
-        threshold, width = for_column(self.threshold, part.names[0]), before + 1 + after
+    def assess_column(self, one: Sample, fit: Fit, origin: Origin) -> Assessment:
+        """All the groups' series are judged at once."""
+        windows: _Windows = fit["windows"][0]
+        line, name, width = windows.line, quoted(one.names), sum(self.reach) + 1
+        threshold = for_column(self.threshold, one.names[0])
         if threshold is None:
             raise OddpointError(f"`threshold` has no value for {name}; add one, or leave it out.")
-        if len(line.rows) < width:
-            return Problem(f"too few rows: {counted(len(line.rows), 'reading')}, of {width} needed")
+        cutoff = np.where(line.sizes >= width, threshold, np.nan)
+        if not (line.sizes >= width).any():
+            nowhere = np.zeros((2, len(one)), bool)
+            return Assessment(np.full(len(one), np.nan), *nowhere, cutoff, windows.too_short)
 
-        def placed(values: Any, fill: Any = np.nan) -> Any:
-            """From an entry for each full window to one for each row."""
-            full = np.full(len(part), fill)
-            full[line.rows[before : len(line.rows) - after]] = values
-            return full
+        is_infinite = np.isinf(one.columns[0])
+        x = np.where(is_infinite, np.nan, one.columns[0])
+        readings = x.take(line.rows)
+        lacks_one = windows.placed(any_in_window(np.isnan(readings), width), False)
+        is_whole = windows.is_unbroken & ~lacks_one
+        with np.errstate(all="ignore"):
+            found = self.compare(readings, line.sizes)
+            expected = np.where(is_whole, windows.placed(found.expected), np.nan)
+            unit = windows.placed(found.unit) if np.ndim(found.unit) else found.unit
+            distance, reach = np.abs(x - expected), threshold * unit
+            score = np.where((distance == 0) & (unit == 0), 0, distance / unit)
+            lower, upper = expected - reach, expected + reach
+            out = self.is_out(distance, unit, threshold)
 
-        is_infinite = np.isinf(part.columns[0])
-        x = np.where(is_infinite, np.nan, part.columns[0])
+        reasons, assessed = np.full(len(one), None), ~np.isnan(score)
+        rows = np.flatnonzero(windows.is_judged & ~assessed)
+        is_far = _is_far(x[rows], one.group_of(rows), line, lower, upper)
+        far = Problem(f"it has no whole window, yet {name} is far out for its series", "look at it")
+        narrower = "a narrower `window` judges more" * (width > 3)
+        unassessed = {
+            far: ~is_whole[rows] & is_far,
+            Problem(f"infinite value in {name}"): is_infinite[rows],
+            **{problem: chosen[rows] for problem, chosen in windows.breaks.items()},
+            Problem(f"a nearby reading of {name} is missing", narrower): lacks_one[rows],
+            Problem(f"the local average of {name} is 0"): np.isnan(
+                np.broadcast_to(unit, len(x))[rows]
+            ),
+        }
+        for problem, chosen in reversed(unassessed.items()):
+            reasons[rows[chosen]] = problem
+        high = np.where(windows.is_judged, x > expected, np.nan)
+        details = partial(dict, high=high, expected=expected, lower=lower, upper=upper)
+        return Assessment(
+            score, out & assessed, assessed, cutoff, windows.too_short, details, None, reasons
+        )
+
+    def _windows(self, timed: Sample) -> _Windows:
+        line, (before, after) = self.timeline(timed), self.reach
+        width, short = before + 1 + after, {}
+        for g in np.flatnonzero(line.sizes < width).tolist():
+            if len(timed.members(g)):
+                readings = counted(int(line.sizes[g]), "reading")
+                short[g] = Problem(f"too few rows: {readings}, of {width} needed")
+        is_judged = np.broadcast_to(timed.per_row(line.sizes >= width, False), len(timed))
+        centres = line.rows[before : max(len(line.rows) - after, 0)]
+        windows = _Windows(line, centres, is_judged, short, {})
         first = f"the first{f' {before}' * (before > 1)}"
         ends = f"{first} or last{f' {after}' * (after > 1)}" if after else first
         at_end = Problem(
             f"it is {'among ' * (after > 1)}{ends} of its series", kind=Kind.END_OF_SERIES
         )
-        narrower = "a narrower `window` judges more" * (width > 3)
-        unassessed = {
-            Problem(f"infinite value in {name}"): is_infinite,
-            at_end: placed(False, True),
-            _TIED: placed(_any_in_window(line.tied, width), False),
-            _GAP if self.order else _HOLE: placed(
-                _any_in_window(line.after_gap[1:], width - 1), False
-            ),
-            Problem(f"a nearby reading of {name} is missing", narrower): placed(
-                _any_in_window(np.isnan(x[line.rows]), width), False
+        is_first = np.zeros(len(line.rows) + 1, bool)
+        is_first[line.sizes.cumsum()] = True
+        breaks = {
+            at_end: windows.placed(any_in_window(is_first[1:-1], width - 1), True),
+            _TIED: windows.placed(any_in_window(line.tied, width), False),
+            _GAP if self.order else _HOLE: windows.placed(
+                any_in_window(line.after_gap[1:], width - 1), False
             ),
         }
-        with np.errstate(all="ignore"):
-            found = self.compare(x[line.rows])
-            is_whole = ~np.any(list(unassessed.values()), axis=0)
-            expected, unit = np.where(is_whole, placed(found.expected), np.nan), placed(found.unit)
-            distance, reach = np.abs(x - expected), threshold * unit
-            score = np.where((distance == 0) & (unit == 0), 0, distance / unit)
-            limits = {"expected": expected, "lower": expected - reach, "upper": expected + reach}
-            out = self.is_out(distance, unit, threshold)
-        unassessed[Problem(f"the local average of {name} is 0")] = np.isnan(unit)
-        far = Problem(f"it has no whole window, yet {name} is far out for its series", "look at it")
-        unassessed = {far: ~is_whole & _is_far(x, limits["lower"], limits["upper"])} | unassessed
-        return Verdicts(score, threshold, out, unassessed, {"high": x > expected} | limits)
+        return replace(windows, breaks=breaks)
 
     def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
         why, dates = super().explain(row, estimates), row.assessment.dates
@@ -224,9 +289,9 @@ class SeriesRule(ColumnRule):
 
     def _uneven(self, run: Run) -> list[int]:
         """The groups in which the default ``gap`` is the wider one."""
-        timed, groups = self.timed(run.sample), range(run.sample.groups * (self.gap == "auto"))
-        times = timed.further["time"].to_numpy()
-        return [g for g in groups if not Timeline.of(times[timed.members(g)], self.gap).is_even]
+        if self.gap != "auto":
+            return []
+        return list(np.flatnonzero(~self.timeline(self.timed(run.sample)).is_even).tolist())
 
     def _thresholds(self) -> str:
         """``2``, or ``2 (depth) or 0.5 (pH)``."""
@@ -236,13 +301,11 @@ class SeriesRule(ColumnRule):
         )
 
 
-def _is_far(x: Floats, lower: Floats, upper: Floats) -> Bools:
+def _is_far(x: Floats, group: Ints, line: Timeline, lower: Floats, upper: Floats) -> Bools:
     """Which readings lie beyond all the limits of their series, by half the span of those."""
+    starts, (low, high) = line.sizes.cumsum() - line.sizes, np.full((2, len(line.sizes)), np.nan)
+    some = line.sizes > 0
     with np.errstate(all="ignore"):
-        low, high = np.fmin.reduce(lower), np.fmax.reduce(upper)
-        return np.asarray(np.abs(x - (low + high) / 2) > high - low)
-
-
-def _any_in_window(marked: Bools, width: int) -> Bools:
-    total = np.concatenate([[0], np.cumsum(marked)])
-    return np.asarray(total[width:] > total[:-width])
+        low[some] = np.fmin.reduceat(lower.take(line.rows), starts[some])
+        high[some] = np.fmax.reduceat(upper.take(line.rows), starts[some])
+        return np.asarray(np.abs(x - ((low + high) / 2)[group]) > (high - low)[group])

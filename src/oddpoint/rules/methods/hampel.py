@@ -46,7 +46,7 @@ class Hampel(SeriesRule):
     def reach(self) -> tuple[int, int]:
         return self.window // 2, self.window // 2
 
-    def compare(self, x: Floats) -> Comparison:
+    def compare(self, x: Floats, sizes: Ints) -> Comparison:
         return Comparison(*window_medians_and_mads(x, self.window // 2))
 
     def is_out(self, distance: Floats, unit: Floats | float, threshold: float) -> Bools:
@@ -68,7 +68,9 @@ class Hampel(SeriesRule):
             score = np.where(done.flagged[rows], done.score[rows], 0)
             if (is_flat := np.isinf(score)).any():
                 resolution = np.diff(np.unique(x[np.isfinite(x)])).min()
-                score[is_flat] = np.abs(x - done.details()["expected"])[rows[is_flat]] / resolution
+                with np.errstate(over="ignore"):
+                    distance = np.abs(x - done.details()["expected"])
+                    score[is_flat] = distance[rows[is_flat]] / resolution
             urgency = np.maximum(urgency, score)
         return urgency
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.rules import register
 from oddpoint.rules.by_column import its_values
 from oddpoint.rules.explanation import Row
@@ -24,7 +24,7 @@ class Jump(SeriesRule):
     def reach(self) -> tuple[int, int]:
         return 1, 0
 
-    def compare(self, x: Floats) -> Comparison:
+    def compare(self, x: Floats, sizes: Ints) -> Comparison:
         return Comparison(x[:-1])
 
     def how_out(self, row: Row, cells: Columns, j: int) -> str:

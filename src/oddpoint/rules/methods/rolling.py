@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.moments.window_means import window_means
 from oddpoint.numerics.order.windows import window_medians
 from oddpoint.rules import register
@@ -42,8 +42,11 @@ class Rolling(SeriesRule):
         """As in zoo, an even window has one more reading after than before."""
         return (self.window - 1) // 2, self.window // 2
 
-    def compare(self, x: Floats) -> Comparison:
-        average = (window_means if self.average == "mean" else window_medians)(x, self.window)
+    def compare(self, x: Floats, sizes: Ints) -> Comparison:
+        if self.average == "mean":
+            average = window_means(x, self.window, sizes)
+        else:
+            average = window_medians(x, self.window)
         if not self.relative:
             return Comparison(average)
         return Comparison(average, np.where(average == 0, np.nan, np.abs(average)))
