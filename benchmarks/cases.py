@@ -1,30 +1,14 @@
 """What is measured, set by set."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
 from benchmarks import ours, peers
+from benchmarks.case import Case, command, first_run, size
 from benchmarks.data import Data
-from benchmarks.measure import Call, Contestant, Process, RCall
-
-IMPORT_PANDAS = Process("`import pandas`", ["-c", "import pandas"])
-
-
-@dataclass(frozen=True)
-class Case:
-    """One row of a table: a job, its input, and who does it."""
-
-    title: str
-    data: Data
-    ours: Contestant
-    peers: list[Contestant] = field(default_factory=list)
-
-
-def size(data: Data) -> str:
-    """``1e6 × 4``."""
-    rows = f"{data.rows:.0e}".replace("e+0", "e") if data.rows >= 10**5 else f"{data.rows:,}"
-    return rows if data.columns == 1 else f"{rows} × {data.columns:,}"
+from benchmarks.measure import Call, Process, RCall
+from benchmarks.rules import commands, rules, scaling
 
 
 def _distances(data: Data, remark: str = "") -> Case:
@@ -44,13 +28,13 @@ def _boxplot(data: Data) -> Case:
     return Case(f"Boxplot statistics, {size(data)}", data, Call("", ours.boxplot), others)
 
 
-def _mcd(data: Data) -> Case:
+def _mcd(data: Data, remark: str = "") -> Case:
     others = [RCall("R", peers.R_MCD), Call("scikit-learn", peers.sklearn_mcd, None)]
-    return Case(f"MCD, {size(data)}", data, Call("", ours.mcd), others)
+    return Case(f"MCD, {size(data)}{remark}", data, Call("", ours.mcd), others)
 
 
 def _grouped_mcd(data: Data) -> Case:
-    title = f"MCD through `screen`, {size(data)} in {data.groups} groups"
+    title = f"MCD through `screen`, {size(data)}"
     own = Call("", partial(ours.scores, method="mcd"))
     return Case(title, data, own, [RCall("R", peers.R_GROUPED_MCD)])
 
@@ -74,42 +58,40 @@ def _grouped_tukey(data: Data) -> Case:
         Call("pandas", peers.pandas_tukey, 0),
         Call("Polars", peers.polars_tukey, 0),
     ]
-    title = f"Tukey through `screen`, {size(data)} in {data.groups:,} groups"
+    title = f"Tukey through `screen`, {size(data)}"
     return Case(title, data, _SCREEN, others)
 
 
-def _command(*arguments: str, name: str = "", source: str | None = None, cache: str) -> Process:
-    return Process(name, ["-m", "oddpoint", "screen", *arguments], source=source, cache=cache)
-
-
-def _first_run(data: Data, *options: str) -> Case:
-    options += ("--by", "g") * bool(data.groups)
-    command = _command("in.csv", *options, source="in.csv", cache="cold")
-    title = f"First run of `{' '.join(['screen', *options])}`, {size(data)}"
-    return Case(
-        title + f" in {data.groups} groups" * bool(data.groups), data, command, [IMPORT_PANDAS]
-    )
-
-
 def _csv_to_csv(data: Data) -> Case:
-    command = _command("in.csv", "-o", "out.csv", source="in.csv", cache="warm")
+    own = command("in.csv", "-o", "out.csv", source="in.csv", cache="warm")
     peer = Process("Rscript", ["-e", peers.R_SCRIPT.replace("\n", ";")[1:]], is_r=True)
-    return Case(f"CSV to CSV, whole command, {size(data)}", data, command, [peer])
+    return Case(f"CSV to CSV, whole command, {size(data)}", data, own, [peer])
 
 
 def _whole_commands() -> list[Case]:
     calibrated = "--method", "mcd", "--cutoff", "calibrated"
     return [
-        _first_run(Data(40_000, 12)),
+        first_run(Data(40_000, 12)),
         *(
-            _first_run(Data(*shape), "--method", "mcd")
-            for shape in [(45, 3), (1500, 4), (50_000, 20)]
+            first_run(Data(*shape), "--method", "mcd")
+            for shape in [(45, 3), (1500, 4), (2000, 6, 100), (50_000, 20)]
         ),
-        _first_run(Data(800, 3, groups=9), *calibrated),
-        _first_run(Data(5000, 4, groups=100), *calibrated),
-        *(_first_run(Data(*shape), "--method", "lof") for shape in [(15_000, 5), (50_000, 20)]),
-        *(_first_run(Data(rows, 20), "--method", "adjbox") for rows in (45, 2000, 50_000)),
+        first_run(Data(800, 3, groups=9), *calibrated),
+        first_run(Data(5000, 4, groups=100), *calibrated),
+        *(
+            first_run(Data(*shape), "--method", "cov_rob")
+            for shape in [(2000, 6, 100), (50_000, 20)]
+        ),
+        *(first_run(Data(*shape), "--method", "lof") for shape in [(15_000, 5), (50_000, 20)]),
+        first_run(Data(50_000, 20), "--method", "adjbox"),
         *(_csv_to_csv(Data(rows, 10)) for rows in (50_000, 200_000)),
+        Case(
+            "CSV to xlsx, whole command, 50,000 × 100",
+            Data(50_000, 100),
+            command("in.csv", "-o", "out.xlsx", source="in.csv", cache="warm"),
+            [Process("pandas", ["-c", peers.file_script("in.csv", "to_excel('out.xlsx')")])],
+        ),
+        Case("Report, 5,000 × 4 in 12 groups", Data(5000, 4, groups=12), Call("", ours.report)),
     ]
 
 
@@ -185,7 +167,7 @@ def main() -> list[Case]:
             [RCall("data.table", peers.R_GROUPED_DISTANCES, 0)],
         ),
         *map(_mcd, [Data(500, 5), Data(10**4, 10)]),
-        _grouped_mcd(Data(5000, 20, groups=50)),
+        _grouped_mcd(Data(50_000, 20, groups=500)),
         Case(
             "DetMCD, 5,000 × 100",
             Data(5000, 100),
@@ -200,6 +182,7 @@ def main() -> list[Case]:
             Call("", ours.qchisq),
             [RCall("R", peers.R_QCHISQ, 0), Call("SciPy", peers.scipy_qchisq)],
         ),
+        *rules(),
     ]
 
 
@@ -211,7 +194,8 @@ def sizes() -> list[Case]:
         *(_boxplot(Data(rows)) for rows in counts),
         *(_lof(Data(rows, 4)) for rows in counts[:2]),
         _mcd(Data(10**5, 10)),
-        _grouped_mcd(Data(50_000, 20, groups=500)),
+        _mcd(Data(50, 4)),
+        _mcd(Data(200, 3, decimals=0), ", tied"),
         *(
             Case(f"Qn, {size(d)}", d, Call("", ours.qn), [RCall("R", peers.R_QN, 1e-6)])
             for d in (Data(900), Data(10**5))
@@ -271,7 +255,7 @@ def layouts() -> list[Case]:
         _grouped_tukey(Data(10**6, groups=10)),
         _grouped_tukey(Data(10**6, groups=10**5)),
         *(
-            Case(f"`{method}` in groups of 100, {size(data)}", data, _flags(method))
+            Case(f"`{method}` through `screen`, {size(data)}", data, _flags(method))
             for method, data in [("mad", Data(10**6, 1, 10**4)), ("adjbox", Data(10**5, 1, 10**3))]
         ),
     ]
@@ -282,14 +266,11 @@ def files() -> list[Case]:
     cases = []
     for kind in ("csv", "parquet"):
         source, out = f"in.{kind}", f"out.{kind}"
-        script = (
-            f"import numpy as np, pandas as pd\nx = pd.read_{kind}({source!r})\n"
-            f"{peers.NUMPY_SCRIPT}x.assign(flagged=flagged, score=score).to_{kind}({out!r})"
-        )
-        command = _command(source, "-o", out, source=source, cache="warm")
+        script = peers.file_script(source, f"to_{kind}({out!r})")
+        own = command(source, "-o", out, source=source, cache="warm")
         for data in (Data(10**power, 4) for power in (4, 5, 6)):
             peer = Process("pandas", ["-c", script])
-            cases.append(Case(f"{kind} to {kind}, {size(data)}", data, command, [peer]))
+            cases.append(Case(f"{kind} to {kind}, {size(data)}", data, own, [peer]))
     return cases
 
 
@@ -303,22 +284,14 @@ def plots() -> list[Case]:
     ]
 
 
-def scaling() -> list[Case]:
-    """Each method through `screen`, on ten times the rows."""
-    most = {"mahalanobis": 7, "tukey": 7, "zscore": 7, "mad": 7, "adjbox": 6, "mcd": 6, "lof": 6}
-    return [
-        Case(f"`{method}`", Data(10**power, 4), _flags(method)) for method, power in most.items()
-    ]
-
-
 def streaming() -> list[Case]:
     """Files read in passes and written out again. It needs 10 GB of disk."""
 
     def case(kind: str, rows: int, *, compared: bool = False) -> Case:
         source, data = f"in.{kind}", Data(rows, 4)
         arguments = source, "-o", f"out.{kind}"
-        streamed = _command(*arguments, "--stream", source=source, cache="warm")
-        whole = [_command(*arguments, "--no-stream", name="in memory", cache="warm")] * compared
+        streamed = command(*arguments, "--stream", source=source, cache="warm")
+        whole = [command(*arguments, "--no-stream", name="in memory", cache="warm")] * compared
         return Case(f"{kind} to {kind}, {size(data)}", data, streamed, whole)
 
     return [
@@ -328,4 +301,7 @@ def streaming() -> list[Case]:
     ]
 
 
-SETS = {s.__name__: s for s in (main, sizes, fresh, layouts, files, plots, scaling, streaming)}
+SETS = {
+    s.__name__: s
+    for s in (main, rules, commands, sizes, fresh, layouts, files, plots, scaling, streaming)
+}

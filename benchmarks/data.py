@@ -24,6 +24,8 @@ class Data:
     dtype: str = "float64"
     #: Whether the values are probabilities instead.
     uniform: bool = False
+    #: Rounding to few decimals ties the values, as on a rating scale.
+    decimals: int | None = None
 
     def matrix(self, block: int = 0) -> np.ndarray:
         random, shape = np.random.default_rng([_SEED, block]), (self.rows, self.columns)
@@ -31,7 +33,7 @@ class Data:
             return random.random(shape)
         x = random.standard_normal(shape) + random.standard_normal((self.rows, 1)) / 2
         x[::100] *= 3
-        x += 10
+        x = x + 10 if self.decimals is None else (x + 10).round(self.decimals)
         x[random.random(self.rows) < self.missing, 0] = np.nan
         if self.layout == "strided":
             return x.repeat(2, axis=1)[:, ::2]

@@ -122,7 +122,7 @@ def _saving(save, x, codes, name):
 
     def run():
         with tempfile.TemporaryDirectory() as folder:
-            result = op.screen(data)
+            result = op.screen(data, by="g" if len(codes) else None)
             save(result, Path(folder, name))
         return len(result.flagged)
 

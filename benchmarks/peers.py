@@ -67,6 +67,14 @@ print(((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1))).any(axis=1).sum(
 """
 
 
+def file_script(source, saving):
+    """A script that reads a file with pandas, screens it, and calls ``saving`` on the rows."""
+    return (
+        f"import numpy as np, pandas as pd\nx = pd.read_{source.split('.')[-1]}({source!r})\n"
+        f"{NUMPY_SCRIPT}x.assign(flagged=flagged, score=score).{saving}"
+    )
+
+
 def _quadratic(deviations, cov):
     return np.einsum("ij,ij->i", deviations @ np.linalg.inv(cov), deviations)
 

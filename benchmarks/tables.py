@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cases import IMPORT_PANDAS, Case, size
+from benchmarks.case import IMPORT_PANDAS, Case, size
 from benchmarks.data import Data
 from benchmarks.measure import Contestant, Measurement
 

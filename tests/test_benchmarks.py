@@ -10,14 +10,18 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks 
 
 SMALL_RUN = """
 from benchmarks import __main__ as command, ours, peers, tables
-from benchmarks.cases import SETS, Case
+from benchmarks.case import Case
+from benchmarks.cases import SETS
 from benchmarks.data import Data
 from benchmarks.measure import Call, RCall
+from benchmarks.rules import JOBS
+from oddpoint.rules import method_names
 
 others = [RCall("R", peers.R_DISTANCES), Call("unfitted", peers.numpy_given_distances)]
 case = Case("Small", Data(200, 2), Call("", ours.distances), others)
 print(*tables.comparison_row(case), sep="|")
 assert all(cases() for cases in SETS.values())
+assert {job.method for job in JOBS} == set(method_names())
 assert command.with_table(command.PAGE.read_text("utf-8"), "@\\n").count("@") == 1
 """
 
