@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from oddpoint import r
 from oddpoint.errors import OddpointError, OddpointWarning
-from oddpoint.numerics.models.by_group import fit_by_group
 from oddpoint.numerics.models.linear import fit_linear
 
 MEASURES = [r.rstandard, r.rstudent, r.cooks_distance, r.dffits, r.dfbetas, r.covratio]
@@ -125,24 +124,6 @@ def test_a_fit_without_freedom_or_rank_still_answers(formula, n):
     assert model.summary().coefficients.p_value.isna().all()
     assert r.cooks_distance(model).isna().all()
     assert len(r.dfbetas(model)) == len(r.predict(model, table(n=n), se_fit=True).fit) == n
-
-
-def test_groups_in_one_pass_equal_groups_one_by_one(kernel_form):
-    frame, starts = table(n=160), np.array([0, 30, 60, 90, 120, 124, 125, 160])
-    frame.loc[30:59, "z"] = frame.x
-    frame.loc[60:89, "y"] = frame.x + 1
-    frame.loc[95, "y"] = 1e12
-    x = np.column_stack([np.ones(160), frame.x, frame.z])
-    joined = fit_by_group(x, frame.y.to_numpy(), starts, frame.w.to_numpy())
-    assert joined.is_plain.tolist() == [True, False, False, False, False, False, True]
-    for group in (0, 6):
-        rows = slice(starts[group], starts[group + 1])
-        model = r.lm("y ~ x + z", frame[rows], weights="w")
-        assert_array_equal(joined.coefficients[group], model.coefficients)
-        assert_array_equal(joined.r[group], model.fit.qr.r)
-        assert_array_equal(joined.residuals[rows], model.residuals)
-        for name in ("rstandard", "rstudent", "cooks_distance", "dffits"):
-            assert_array_equal(getattr(joined.influence, name)()[rows], getattr(r, name)(model))
 
 
 def test_compiled_fits_have_the_same_bits(monkeypatch):

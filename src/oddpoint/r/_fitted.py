@@ -56,12 +56,12 @@ class FittedModel(Generic[F]):
     @property
     def rank(self) -> int:
         """The number of coefficients that were estimated."""
-        return self.fit.qr.rank
+        return int(self.fit.qr.rank)
 
     @property
     def df_residual(self) -> int:
         """The residual degrees of freedom."""
-        return self.fit.df_residual
+        return int(self.fit.df_residual)
 
     @cached_property
     def influence(self) -> Influence:

@@ -30,7 +30,7 @@ class Glm(FittedModel[GeneralisedFit]):
     @property
     def linear_predictors(self) -> pd.Series[float]:
         """The fitted values on the scale of the link."""
-        return self.by_row(self.fit.means.eta)
+        return self.by_row(self.fit.eta)
 
     @property
     def weights(self) -> pd.Series[float]:
@@ -45,22 +45,22 @@ class Glm(FittedModel[GeneralisedFit]):
     @property
     def deviance(self) -> float:
         """The residual deviance."""
-        return self.fit.means.deviance
+        return float(self.fit.deviance)
 
     @property
     def iter(self) -> int:
         """The number of steps taken."""
-        return self.fit.steps
+        return int(self.fit.steps)
 
     @property
     def converged(self) -> bool:
         """Whether the deviance had settled by then."""
-        return self.fit.converged
+        return bool(self.fit.converged)
 
     def summary(self) -> GlmSummary:
         """The tests of the coefficients: by t if the dispersion is estimated, otherwise by z."""
         table = self.coefficient_table(by_t=self.fit.family.has_dispersion)
-        return GlmSummary(table, self.fit.dispersion, self.deviance, self.df_residual)
+        return GlmSummary(table, float(self.fit.dispersion), self.deviance, self.df_residual)
 
 
 def glm(formula: str, family: str = "gaussian", data: Any = None, *, weights: Any = None) -> Glm:
@@ -87,6 +87,6 @@ def glm(formula: str, family: str = "gaussian", data: Any = None, *, weights: An
     design, rows, index, w = model_inputs(formula, data, weights)
     y, trials = family_response(design, rows, chosen, rows.used.nonzero()[0])
     fit = fit_generalised(rows.x, y, chosen, w, rows.offset, trials)
-    for doubt in fit.doubts():
+    for doubt in filter(fit.doubts.get, fit.doubts):
         warnings.warn(f"In {design.formula}, {doubt}.", OddpointWarning, stacklevel=2)
     return Glm(design, rows, index, fit)

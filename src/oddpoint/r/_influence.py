@@ -84,13 +84,13 @@ def dffits(model: Any) -> pd.Series[float]:
 @singledispatch
 def dfbeta(model: Any) -> pd.DataFrame:
     """How far each row moves each coefficient that is not aliased, as ``dfbeta(model)``."""
-    return _by_coefficient(model, influence.dfbeta(checked(model).fit, model.influence))
+    return _by_coefficient(model, checked(model).influence.dfbeta())
 
 
 @singledispatch
 def dfbetas(model: Any) -> pd.DataFrame:
     """The same in standard errors, as ``dfbetas(model)``."""
-    return _by_coefficient(model, influence.dfbetas(checked(model).fit, model.influence))
+    return _by_coefficient(model, checked(model).influence.dfbetas())
 
 
 def covratio(model: Any) -> pd.Series[float]:

@@ -39,7 +39,7 @@ class Lm(FittedModel[LinearFit]):
     @property
     def deviance(self) -> float:
         """The weighted sum of the squared residuals."""
-        return self.fit.deviance
+        return float(self.fit.deviance)
 
     def summary(self) -> LmSummary:
         """The tests of the coefficients, the residual scale, R² and F."""

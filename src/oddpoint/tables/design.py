@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -12,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
-from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.models.polynomials import polynomial_contrasts
+from oddpoint.numerics.models.segments import Segments
 from oddpoint.tables.evaluation import Scope
 from oddpoint.tables.expressions import Name, Node, names_in, write
 from oddpoint.tables.factors import Factor
@@ -24,6 +26,7 @@ _FORMAT = 1
 _MOST_CELLS = 500_000_000
 #: R refuses more, because the polynomials lose all their accuracy.
 _MOST_ORDERED_LEVELS = 95
+_contrasts = functools.cache(polynomial_contrasts)
 
 
 class Fault(NamedTuple):
@@ -111,25 +114,112 @@ def learn_design(
 
     As in R, the variables are evaluated on all rows, and unused levels are dropped afterwards.
     """
-    scope = Scope(frame)
-    variables = {node: scope.variable(node) for node in formula.variables}
-    faults = list(_faults(scope, variables))
-    used = _without(faults, np.ones(len(frame), bool) if keep is None else keep)
-    if not used.any():
-        worst = max(faults, key=lambda fault: int(fault.rows.sum()), default=None)
-        cause = f": {worst.name} is {worst.kind} in {worst.rows.sum():,}" if worst else ""
-        raise OddpointError(f"No row has all that the model needs{cause}; check its columns.")
-    variables = _rows_of(variables, used)
-    for node, vector in variables.items():
-        if isinstance(vector, Factor):
-            variables[node] = vector.without_unused()
-        elif vector.kind == "logical" and node != formula.response:
-            variables[node] = Factor(vector.values.astype(np.int64), ("FALSE", "TRUE"))
-    factors = {write(node): v for node, v in variables.items() if isinstance(v, Factor)}
-    levels = {label: list(factor.levels) for label, factor in factors.items()}
-    ordered = [label for label, factor in factors.items() if factor.ordered]
-    design = Design(formula, levels, ordered, scope.learned)
-    return design, _model_rows(formula, variables, used, faults)
+    (cohort,) = Designs(formula, frame, keep).cohorts()
+    rows = cohort.rows()
+    return cohort.design(())[0], rows
+
+
+class Designs:
+    """What :func:`learn_design` makes of each of a frame's ``groups``, found for all at once.
+
+    A group is in no cohort if it has no complete row, or must be evaluated alone.
+    """
+
+    def __init__(
+        self,
+        formula: Formula,
+        frame: pd.DataFrame,
+        keep: Bools | None = None,
+        groups: Segments | None = None,
+    ) -> None:
+        scope = Scope(frame, groups=groups)
+        variables = {node: scope.variable(node) for node in formula.variables}
+        self.formula, self.learned, self.groups = formula, scope.learned, scope.groups
+        self.faults = list(_faults(scope, variables))
+        used = _without(self.faults, np.ones(len(frame), bool) if keep is None else keep)
+        self.used = used = used & ~self.groups.spread(scope.apart)
+        if not used.any():
+            worst = max(self.faults, key=lambda fault: int(fault.rows.sum()), default=None)
+            cause = f": {worst.name} is {worst.kind} in {worst.rows.sum():,}" if worst else ""
+            raise OddpointError(f"No row has all that the model needs{cause}; check its columns.")
+        self.complete, self.variables = self.groups.among(used), _rows_of(variables, used)
+        #: Of each factor, the codes of the levels that occur, group after group.
+        self.levels: dict[Node, tuple[Ints, Segments]] = {}
+        for node, vector in self.variables.items():
+            if isinstance(vector, Factor):
+                self.variables[node] = self._numbered_by_group(node, vector)
+            elif vector.kind == "logical" and node != formula.response:
+                self.variables[node] = Factor(vector.values.astype(np.int64), ("FALSE", "TRUE"))
+
+    def cohorts(self) -> Iterator[Cohort]:
+        """The sets of groups that have as many levels of each factor, and so the same columns."""
+        if not self.groups.shape:
+            yield Cohort(self, ())
+            return
+        counts = [self.complete.sizes > 0, *(each.sizes for _, each in self.levels.values())]
+        kinds, which = np.unique(counts, axis=1, return_inverse=True)
+        for kind in np.flatnonzero(kinds[0]):
+            yield Cohort(self, np.flatnonzero(which.ravel() == kind))
+
+    def _numbered_by_group(self, node: Node, factor: Factor) -> Factor:
+        """With each row's place among the levels of its own group."""
+        count, group = len(factor.levels), self.complete.codes
+        group = np.zeros(1, np.int64) if group is None else group
+        places, pairs = pd.factorize(group * count + factor.codes, sort=True)
+        each = Segments(np.bincount(pairs // count, minlength=self.groups.count))
+        self.levels[node] = pairs % count, each
+        return replace(factor, codes=places - each.starts[group])
+
+
+class Cohort:
+    """Those ``members`` of a frame's groups, or ``()`` for a lone one.
+
+    ``groups`` holds their complete rows, and a ``place`` is one of ``groups.places()``.
+    """
+
+    def __init__(self, designs: Designs, members: Any) -> None:
+        self._all, self.members = designs, members
+        self.groups = Segments(np.asarray(designs.complete.sizes)[members])
+        self._is_member = np.zeros(designs.groups.shape, bool)
+        self._is_member[members] = True
+        #: Which of the frame's rows are in its groups.
+        self.own = designs.groups.spread(self._is_member)
+        self._names: dict[Any, tuple[str, ...]] = {}
+
+    def rows(self) -> ModelRows:
+        """The rows of all its groups, with the names that the first gives the columns."""
+        designs, variables = self._all, self._variables(self.groups.places()[0])
+        variables = _rows_of(variables, designs.complete.spread(self._is_member))
+        return _model_rows(designs.formula, variables, designs.used & self.own, designs.faults)
+
+    def design(self, place: Any) -> tuple[Design, tuple[str, ...]]:
+        """A group's design, and the names of its columns."""
+        formula, variables = self._all.formula, self._variables(place)
+        factors = {write(node): v for node, v in variables.items() if isinstance(v, Factor)}
+        levels = {label: list(factor.levels) for label, factor in factors.items()}
+        ordered = [label for label, factor in factors.items() if factor.ordered]
+        if (key := tuple(factor.levels for factor in factors.values())) not in self._names:
+            self._names[key] = tuple(name for _, name, _ in _columns(formula, variables))
+        learned = _of_group(self._all.learned, self._member(place))
+        return Design(formula, levels, ordered, learned), self._names[key]
+
+    def _member(self, place: Any) -> Any:
+        return self.members[place] if self.groups.shape else ()
+
+    def _variables(self, place: Any) -> dict[Node, Vector]:
+        """With that group's labels for the levels."""
+        variables: dict[Node, Any] = dict(self._all.variables)
+        for node, (codes, each) in self._all.levels.items():
+            own, labels = codes[each.rows(self._member(place) or 0)], variables[node].levels
+            variables[node] = replace(variables[node], levels=tuple(labels[c] for c in own))
+        return variables
+
+
+def _of_group(learned: Any, group: Any) -> Any:
+    """What was learned from one group, in plain values."""
+    if isinstance(learned, dict):
+        return {name: _of_group(value, group) for name, value in learned.items()}
+    return learned.T[group].tolist() if isinstance(learned, np.ndarray | np.floating) else learned
 
 
 def _faults(scope: Scope, variables: Mapping[Node, Vector]) -> Iterator[Fault]:
@@ -178,24 +268,31 @@ def _model_rows(
             f"limits are {MAX_COLUMNS:,}, and {_MOST_CELLS:,} times rows; check that each column "
             "of numbers was read as numbers, or use fewer terms."
         )
-    x = np.empty((n, width), order="F")
-    x[:, : formula.intercept] = 1
-    names, assign = ["(Intercept)"] * formula.intercept, [0] * formula.intercept
-    for term, parts in enumerate(codings, 1):
-        # The first variable's columns vary fastest.
-        for places in itertools.product(*(range(len(part.suffixes)) for part in parts[::-1])):
-            chosen = list(zip(parts, places[::-1], strict=True))
-            x[:, len(names)] = parts[0].column(places[-1])
-            for part, place in chosen[1:]:
-                x[:, len(names)] *= part.column(place)
-            names.append(":".join(part.label + part.suffixes[place] for part, place in chosen))
-            assign.append(term)
+    x, names, assign = np.empty((n, width), order="F"), [], []
+    for column, (term, name, chosen) in zip(x.T, _columns(formula, variables), strict=True):
+        column[:] = chosen[0][0].column(chosen[0][1]) if chosen else 1
+        for part, place in chosen[1:]:
+            column *= part.column(place)
+        names.append(name)
+        assign.append(term)
     offsets = [v.values for node in formula.offsets if isinstance(v := variables[node], Numbers)]
     offset = sum(offsets[1:], offsets[0]) if offsets else None
     response = None if formula.response is None else variables.get(formula.response)
     return ModelRows(
         used, tuple(faults), x, tuple(names), tuple(assign), offset, response, variables
     )
+
+
+def _columns(
+    formula: Formula, variables: Mapping[Node, Vector]
+) -> Iterator[tuple[int, str, list[tuple[_Coding, int]]]]:
+    """Each column's term, its name, and the columns of variables whose product it is."""
+    yield from [(0, "(Intercept)", [])] * formula.intercept
+    for term, parts in enumerate(_codings(formula, variables), 1):
+        # The first variable's columns vary fastest.
+        for places in itertools.product(*(range(len(part.suffixes)) for part in parts[::-1])):
+            chosen = list(zip(parts, places[::-1], strict=True))
+            yield term, ":".join(part.label + part.suffixes[at] for part, at in chosen), chosen
 
 
 class _Coding:
@@ -220,7 +317,7 @@ class _Coding:
                     f"{self.label} has {count:,} ordered levels, more than the limit of "
                     f"{_MOST_ORDERED_LEVELS}; use factor({self.label}, ordered = FALSE)."
                 )
-            self.contrasts = polynomial_contrasts(count)
+            self.contrasts = _contrasts(count)
             self.suffixes = (".L", ".Q", ".C", *(f"^{d}" for d in range(4, count)))[: count - 1]
 
     def column(self, place: int) -> Any:

@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -17,8 +17,8 @@ from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.models import elementary
 from oddpoint.numerics.models.polynomials import orthogonal_polynomials, polynomials_at
-from oddpoint.numerics.moments.groups import covariance, one_block, scale_groups
-from oddpoint.numerics.moments.vector_means import vector_mean
+from oddpoint.numerics.models.segments import Segments
+from oddpoint.numerics.moments.groups import fit_groups, scale_groups
 from oddpoint.numerics.special import libm_arrays
 from oddpoint.tables.expressions import Call, Constant, Name, Node, parse, substitute, write
 from oddpoint.tables.factors import Factor, a_word_of, label_number, number_label, text_factor
@@ -47,6 +47,8 @@ _CONSTANTS = {"T": True, "F": False, "pi": math.pi}
 _TRUE, _FALSE = Constant(True), Constant(False)
 _LONGEST_RANGE = 1_000_000
 _HIGHEST_DEGREE = 100
+#: A sum of larger values may overflow.
+_HUGE = 1e290
 
 
 def parse_condition(text: str, columns: Sequence[Hashable]) -> Node:
@@ -91,11 +93,21 @@ class Scope:
 
     ``learned`` holds what a call such as ``poly(x, 2)`` or ``mean(x)`` took from the rows, under
     the call's text. A scope that is given it applies that to its own rows, and learns nothing.
+
+    With ``groups``, such a call learns from each group's own rows. A group for which it cannot is
+    marked as ``apart``: its values mean nothing, and it must be evaluated alone.
     """
 
-    def __init__(self, frame: pd.DataFrame, learned: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        learned: dict[str, Any] | None = None,
+        groups: Segments | None = None,
+    ) -> None:
         self.frame, self.is_learning = frame, learned is None
         self.learned = {} if learned is None else learned
+        self.groups = groups or Segments(len(frame))
+        self.apart = np.zeros(self.groups.shape, bool)
         self._columns: dict[str, Vector] = {}
 
     def variable(self, node: Node) -> Vector:
@@ -204,6 +216,21 @@ class Scope:
             self.learned[write(call)] = estimate()
         return self.learned[write(call)]
 
+    def _refuse_in(self, groups: Any, call: Call, fault: str) -> None:
+        """Refuse a lone group, and set apart those among many."""
+        self.apart |= groups
+        if self.apart.all():
+            _refuse(call, fault)
+
+    def _set_apart_without(self, x: Node, factor: Factor, levels: Iterable[str]) -> None:
+        """Alone, a group would not have the levels that are not declared and that it lacks."""
+        if self.groups.shape and (
+            not isinstance(x, Name) or getattr(self._vector(x), "is_text", True)
+        ):
+            for code in map(factor.levels.index, levels):
+                rows = np.broadcast_to(factor.codes == code, len(self.frame))
+                self.apart |= self.groups.counts(rows) == 0
+
     def _compare(self, call: Call, a: Vector, b: Vector) -> Numbers:
         a, b = _as_time(call, a, b), _as_time(call, b, a)
         missing, compare = is_missing(a) | is_missing(b), _COMPARISONS[call.function]
@@ -272,8 +299,10 @@ class Scope:
         def first_level() -> str:
             match ref:
                 case Constant(str(level)) if level in factor.levels:
+                    self._set_apart_without(x, factor, [level])
                     return level
                 case Constant(float(place)) if 1 <= place <= len(factor.levels):
+                    self._set_apart_without(x, factor, factor.levels[: int(place)])
                     return factor.levels[int(place) - 1]
             _refuse(call, "names a level that the factor does not have")
 
@@ -285,39 +314,51 @@ class Scope:
             return Numbers(vector.values)
         if vector.is_text:
             return Numbers(np.array([*map(label_number, vector.levels), np.nan])[vector.codes])
+        self._set_apart_without(x, vector, vector.levels)
         codes = vector.with_levels(self._learn(call, lambda: list(vector.levels))).codes
         return Numbers(np.where(codes < 0, np.nan, codes + 1.0))
 
-    def _present(self, call: Call, x: Node, na_rm: Node = _TRUE) -> Floats:
+    def _present(self, call: Call, x: Node, na_rm: Node = _TRUE) -> tuple[Floats, Segments]:
+        """The finite values, and their groups."""
         values = self._numbers(x)
-        if np.isnan(values).any() and not self._option(na_rm):
-            _refuse(call, "is NA because a value is missing; add na.rm = TRUE")
-        if not np.isfinite(values).any():
-            _refuse(call, "has no values to work on")
-        return values[np.isfinite(values)]
+        groups = self.groups if len(values) == len(self.frame) else Segments(len(values))
+        if groups.shape != self.groups.shape:
+            _refuse(call, "has one value for all groups")
+        if (is_absent := np.isnan(values)).any() and not self._option(na_rm):
+            fault = "is NA because a value is missing; add na.rm = TRUE"
+            self._refuse_in(groups.counts(is_absent) > 0, call, fault)
+        is_finite = np.isfinite(values)
+        self._refuse_in(groups.counts(is_finite) == 0, call, "has no values to work on")
+        if groups.shape:
+            self.apart |= groups.counts(is_finite & (abs(values) > _HUGE)) > 0
+        return values[is_finite], groups.among(is_finite)
 
-    def _mean_of(self, x: Node, values: Floats) -> float:
+    def _mean_of(self, x: Node, values: Floats, groups: Segments) -> Any:
         is_whole = getattr(self._vector(x), "kind", "") in ("integer", "logical")
-        return vector_mean(values, whole_numbers=is_whole)
+        return groups.means(values, whole_numbers=is_whole)
 
     def _mean(self, call: Call, x: Node, *, na_rm: Node = _FALSE) -> Vector:
-        mean = self._learn(call, lambda: self._mean_of(x, self._present(call, x, na_rm)))
-        return Numbers(np.array([mean]))
+        mean = self._learn(call, lambda: self._mean_of(x, *self._present(call, x, na_rm)))
+        return Numbers(np.atleast_1d(self.groups.spread(mean)))
 
     def _sd(self, call: Call, x: Node, na_rm: Node = _FALSE) -> Vector:
-        variance = self._learn(
-            call, lambda: covariance(self._present(call, x, na_rm)[:, None]).item()
-        )
-        return Numbers(np.sqrt([variance]))
+        def estimate() -> Any:
+            values, groups = self._present(call, x, na_rm)
+            moments = fit_groups(lambda: [(values[:, None], groups.codes)], groups.count, 1)
+            return moments.cov.reshape(groups.shape)
+
+        return Numbers(np.atleast_1d(self.groups.spread(np.sqrt(self._learn(call, estimate)))))
 
     def _scale(self, call: Call, x: Node, center: Node = _TRUE, scale: Node = _TRUE) -> Vector:
-        def estimate() -> list[float]:
+        def estimate() -> Any:
             if write(center) != "TRUE" or write(scale) not in ("TRUE", "FALSE"):
                 _refuse(call, "is not supported; write it as I((x - center) / scale)")
-            _, mean, sd = scale_groups(one_block(self._present(call, x)[:, None]), 1, 1)
-            return [mean.item(), sd.item() if self._option(scale) else 1.0]
+            values, groups = self._present(call, x)
+            _, mean, sd = scale_groups(lambda: [(values[:, None], groups.codes)], groups.count, 1)
+            both = mean, sd if self._option(scale) else np.ones_like(sd)
+            return np.reshape(both, (2, *groups.shape))
 
-        mean, sd = self._learn(call, estimate)
+        mean, sd = self.groups.spread(self._learn(call, estimate))
         return Numbers((self._numbers(x) - mean) / sd)
 
     def _poly(
@@ -330,12 +371,14 @@ class Scope:
         if self._option(raw):
             basis = elementary.power(values[:, None], powers)
         elif self.is_learning:
-            present = self._present(call, x)
-            centre = self._mean_of(x, present)
-            fitted, alpha, norm2, rank = orthogonal_polynomials(present, centre, len(powers))
-            if rank <= highest:
-                _refuse(call, "needs more distinct values than its degree; lower the degree")
-            self.learned[write(call)] = {"alpha": alpha.tolist(), "norm2": norm2.tolist()}
+            present, groups = self._present(call, x)
+            centre = self._mean_of(x, present, groups)
+            fitted, alpha, norm2, rank = orthogonal_polynomials(
+                present, centre, len(powers), groups
+            )
+            fault = "needs more distinct values than its degree; lower the degree"
+            self._refuse_in(rank <= highest, call, fault)
+            self.learned[write(call)] = {"alpha": alpha, "norm2": norm2}
             basis = np.repeat(values[:, None], len(powers), axis=1)
             basis[np.isfinite(values)] = fitted
         else:

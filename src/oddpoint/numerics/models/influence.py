@@ -8,7 +8,7 @@ measure has a value for each active row, and NaN where it is undefined.
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.models.elementary import power
 from oddpoint.numerics.models.generalised import GeneralisedFit
 from oddpoint.numerics.models.linear import Fit, rows_of
-from oddpoint.numerics.models.reflections import add_squares, dot
+from oddpoint.numerics.models.reflections import sums_of_squares
 from oddpoint.numerics.order.quantiles import group_median_mad
 from oddpoint.numerics.special.libm import EPSILON
 
@@ -29,22 +29,72 @@ FULL_LEVERAGE = 1 - 10 * EPSILON
 CANCELLED = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
 class Influence:
-    """The measures of a linear fit. For several fits, ``n``, ``k`` and ``s`` are given by row.
+    """The measures of a linear fit's active rows.
 
     ``rounded`` is e with its negligible values set to 0. ``g`` is 1 − h, or NaN for a row that
     cannot be judged: the fit passes through it whatever its value, or the whole fit is exact.
     """
 
-    n: Any
-    k: Any
-    s: Any
-    e: Floats
-    rounded: Floats
-    h: Floats
-    g: Floats
-    s_without: Floats
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.groups, self.e = fit, fit.qr.groups, fit.weighted_residuals
+        self.n, self.k = map(self.groups.spread, (self.groups.sizes, fit.qr.rank))
+        h = np.zeros(fit.qr.columns.shape[1:])
+        for column in fit.qr.basis():
+            h += np.square(column, out=column)
+        self.h = self.groups.unpadded(h)
+        self.h[self.h >= FULL_LEVERAGE] = 1
+        self.g = 1 - self.h
+        # Below this, 1 − h is within the rounding error of a sum of n terms.
+        self.g[(self.g <= 4 * EPSILON * self.n) | self.groups.spread(fit.is_exact)] = np.nan
+
+    @property
+    def s(self) -> Any:
+        """The scale of each row's group."""
+        return self.groups.spread(self.fit.sigma)
+
+    @cached_property
+    def rounded(self) -> Floats:
+        """e, with 0 for a negligible value."""
+        size, groups = abs(self.e), self.groups
+        if not (size < NEGLIGIBLE * groups.spread(groups.most(size))).any():
+            return self.e
+        medians = group_median_mad(size, groups.codes, groups.count)[1]
+        return np.where(size < NEGLIGIBLE * groups.spread(medians), 0, self.e)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def s_without(self) -> Floats:
+        """s₍ᵢ₎ = √((Σe² − eᵢ²/(1 − h))/(n − k − 1)).
+
+        For a gross outlier the difference is lost to rounding, or for a generalised model to the
+        approximation, and can be negative. Those rows, k + 1 at most, get s from a refit.
+        """
+        e, groups, df = self.rounded, self.groups, self.n - self.k - 1
+        total = groups.spread(sums_of_squares(groups.padded(e)))
+        rest = np.where(df > 0, total - e * e / self.g, np.nan)
+        scales: Floats = np.sqrt(rest / df)
+        for row in np.flatnonzero(rest * self.g < CANCELLED * total):
+            group = int(groups.starts.searchsorted(row, "right")) - 1
+            fit, scales[row] = self.fit.at(group), np.nan
+            weights = np.ones(len(fit.y)) if fit.weights is None else fit.weights.copy()
+            weights[np.flatnonzero(fit.active)[row - groups.starts[group]]] = 0
+            with contextlib.suppress(OddpointError):
+                others = fit.with_weights(weights)
+                scales[row] = 0 if others.is_exact else others.sigma
+        return scales
+
+    @np.errstate(all="ignore")
+    def dfbeta(self) -> Floats:
+        """The coefficients less those without each row, R⁻¹Qᵢᵀ·e/(1 − h): rows by kept columns."""
+        directions = self.groups.unpadded(self.fit.qr.solve(self.fit.qr.basis()))
+        return (directions * (self.rounded / self.g)).T
+
+    @np.errstate(all="ignore")
+    def dfbetas(self) -> Floats:
+        """``dfbeta`` over each coefficient's standard error, taken with s₍ᵢ₎."""
+        errors = self.groups.spread(np.sqrt(self.fit.qr.unscaled_variances())).T
+        return np.asarray(self.dfbeta() / (self.s_without[:, None] * errors))
 
     @np.errstate(all="ignore")
     def rstandard(self) -> Floats:
@@ -78,16 +128,17 @@ class Influence:
         return power(self.s_without / self.s, 2 * self.k) / self.g
 
 
-@dataclass(frozen=True, eq=False)
 class GeneralisedInfluence(Influence):
     """One-step approximations (Williams 1987), in which e is the deviance residual.
 
     P is the Pearson residual and φ the dispersion.
     """
 
-    pearson: Floats
-    dispersion: float
-    has_dispersion: bool
+    def __init__(self, fit: GeneralisedFit) -> None:
+        super().__init__(fit)
+        self.pearson = rows_of(fit.pearson_residuals, fit.active)
+        self.dispersion = self.groups.spread(fit.dispersion)
+        self.has_dispersion = fit.family.has_dispersion
 
     @np.errstate(all="ignore")
     def rstandard(self) -> Floats:
@@ -114,63 +165,4 @@ class GeneralisedInfluence(Influence):
 
 def influence_of(fit: Fit) -> Influence:
     """The measures of a fit's active rows."""
-    e, k = fit.weighted_residuals, fit.qr.rank
-    h = np.zeros(len(e))
-    add_squares(h, fit.qr.basis())
-    h[h >= FULL_LEVERAGE] = 1
-    g = np.full(len(e), np.nan) if fit.is_exact else free_share(h, len(e))
-    rounded = _rounded(e)
-    shared = len(e), k, fit.sigma, e, rounded, h, g, _scales_without(fit, rounded, g)
-    if not isinstance(fit, GeneralisedFit):
-        return Influence(*shared)
-    pearson = rows_of(fit.pearson_residuals, fit.active)
-    return GeneralisedInfluence(*shared, pearson, fit.dispersion, fit.family.has_dispersion)
-
-
-@np.errstate(all="ignore")
-def dfbeta(fit: Fit, influence: Influence) -> Floats:
-    """The coefficients less those without each row, R⁻¹Qᵢᵀ·e/(1 − h): rows by kept columns."""
-    return (fit.qr.solve(fit.qr.basis()) * (influence.rounded / influence.g)).T
-
-
-@np.errstate(all="ignore")
-def dfbetas(fit: Fit, influence: Influence) -> Floats:
-    """``dfbeta`` over each coefficient's standard error, taken with s₍ᵢ₎."""
-    errors = np.outer(influence.s_without, np.sqrt(fit.qr.unscaled_variances()))
-    return dfbeta(fit, influence) / errors
-
-
-def free_share(h: Floats, n: Any) -> Floats:
-    """1 − h, or NaN if that is within the rounding error of a sum of n terms."""
-    g = 1 - h
-    g[g <= 4 * EPSILON * n] = np.nan
-    return g
-
-
-def _rounded(e: Floats) -> Floats:
-    size = abs(e)
-    if size.min() >= NEGLIGIBLE * size.max():
-        return e
-    return np.where(size < NEGLIGIBLE * group_median_mad(size, None, 1)[1], 0, e)
-
-
-@np.errstate(all="ignore")
-def _scales_without(fit: Fit, e: Floats, g: Floats) -> Floats:
-    """s₍ᵢ₎ = √((Σe² − eᵢ²/(1 − h))/(n − k − 1)).
-
-    For a gross outlier the difference is lost to rounding, or for a generalised model to the
-    approximation, and can be negative. Those rows, k + 1 at most, get s from a fit without them.
-    """
-    if fit.df_residual < 2:
-        return np.full(len(e), np.nan)
-    total = dot(e, e)
-    rest = total - e * e / g
-    scales = np.sqrt(rest / (fit.df_residual - 1))
-    for row in np.flatnonzero(rest * g < CANCELLED * total):
-        weights = np.ones(len(fit.y)) if fit.weights is None else fit.weights.copy()
-        weights[np.flatnonzero(fit.active)[row]] = 0
-        scales[row] = np.nan
-        with contextlib.suppress(OddpointError):
-            others = fit.with_weights(weights)
-            scales[row] = 0 if others.is_exact else others.sigma
-    return scales
+    return GeneralisedInfluence(fit) if isinstance(fit, GeneralisedFit) else Influence(fit)

@@ -1,15 +1,17 @@
-"""Weighted least squares, with the last bits of R's ``lm``."""
+"""Weighted least squares, with the last bits of R's ``lm``, for one group or many."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.models.qr import QR, TOLERANCE, norm, qr
+from oddpoint.numerics.models.segments import Segments
 from oddpoint.numerics.moments.vector_means import vector_mean
 from oddpoint.numerics.moments.vectors import vector_sum
 from oddpoint.numerics.special.libm import EPSILON
@@ -28,31 +30,46 @@ class Fit:
     """What linear and generalised linear fits share.
 
     The rows of positive weight are ``active``: they alone are in ``qr`` and have diagnostics.
-    ``b`` holds the coefficients, with 0 for an aliased column.
+    ``b`` holds the coefficients, with 0 for an aliased column. What is annotated ``Any`` goes by
+    group: see :mod:`oddpoint.numerics.models.segments`.
     """
 
+    groups: Segments
     x: Floats
     y: Floats
     weights: Floats | None
     offset: Floats | None
     active: Bools
     qr: QR
-    b: Floats
+    b: Any
     fitted: Floats
     residuals: Floats
 
+    def at(self, group: int) -> Self:
+        """The fit of one group, as if it had been made alone."""
+        if not self.groups.shape:
+            return self
+        rows = self.groups.rows(group)
+        parts = {"groups": Segments(int(self.groups.sizes[group])), "qr": self.qr.at(group)}
+        for field in fields(self):
+            value: Any = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                value = value.T[group] if field.type == "Any" else value[rows]
+            parts.setdefault(field.name, value)
+        return type(self)(**parts)  # type: ignore[arg-type]
+
     @property
-    def df_residual(self) -> int:
+    def df_residual(self) -> Any:
         """n − k: the active rows less the rank."""
-        return int(self.qr.columns.shape[1] - self.qr.rank)
+        return self.qr.groups.sizes - self.qr.rank
 
-    @property
-    def aliased(self) -> Bools:
+    @cached_property
+    def aliased(self) -> Any:
         """The columns that add nothing to those before them."""
-        return ~np.isin(np.arange(len(self.b)), self.qr.kept)
+        return np.argsort(self.qr.pivot, axis=0) >= self.qr.rank
 
     @property
-    def coefficients(self) -> Floats:
+    def coefficients(self) -> Any:
         """``b``, with NaN for an aliased column."""
         return np.where(self.aliased, np.nan, self.b)
 
@@ -62,97 +79,103 @@ class Fit:
         raise NotImplementedError
 
     @property
-    def dispersion(self) -> float:
+    def dispersion(self) -> Any:
         """The variance of a row of weight 1, or its multiplier in a generalised model."""
         raise NotImplementedError
 
     @property
-    def is_exact(self) -> bool:
+    def is_exact(self) -> Any:
         """Whether the residuals are rounding error and nothing else."""
         raise NotImplementedError
 
     def with_weights(self, weights: Floats) -> Fit:
-        """The same model fitted again."""
+        """The same model of a lone group, fitted again."""
         raise NotImplementedError
 
     @cached_property
-    def sigma(self) -> float:
+    def sigma(self) -> Any:
         """s = √(Σe²/(n − k))."""
-        return math.sqrt(self.per_df(vector_sum(np.square(self.weighted_residuals))))
+        return np.sqrt(self.per_df(self.qr.groups.sums(np.square(self.weighted_residuals))))
 
     @cached_property
     def standard_errors(self) -> Floats:
-        """Those of the coefficients."""
+        """Those of a lone group's coefficients."""
         errors = np.full(len(self.b), np.nan)
         errors[self.qr.kept] = np.sqrt(self.qr.unscaled_variances() * self.dispersion)
         return errors
 
-    def per_df(self, total: float) -> float:
+    def per_df(self, total: Any) -> Any:
         """``total`` over n − k."""
-        return total / self.df_residual if self.df_residual else math.nan
+        return total / np.where(self.df_residual, self.df_residual, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
 class LinearFit(Fit):
     """A fit by :func:`fit_linear`. R's ``lm`` gives the same with ``tol`` set to ``tolerance``."""
 
-    tolerance: float
+    tolerance: Any
 
     @cached_property
     def weighted_residuals(self) -> Floats:
-        if self.weights is None:
-            return self.residuals
-        return (self.residuals * np.sqrt(self.weights))[self.active]
+        return _weighted(self.residuals, self.weights, self.active)
 
     @cached_property
-    def deviance(self) -> float:
+    def deviance(self) -> Any:
         """Σwr²."""
         squares = np.square(self.residuals)
-        return vector_sum(squares if self.weights is None else self.weights * squares)
+        return self.groups.sums(squares if self.weights is None else self.weights * squares)
 
     @property
-    def dispersion(self) -> float:
+    def dispersion(self) -> Any:
         return self.per_df(self.deviance)
 
     @cached_property
-    def is_exact(self) -> bool:
-        terms = abs(self.qr.r * self.b[self.qr.kept]).sum()
+    def is_exact(self) -> Any:
+        factors = self.qr
+        terms = abs(factors.r * np.take_along_axis(self.b, factors.kept, 0)).sum(axis=(0, 1))
         if self.offset is not None:
-            terms += norm(_weighted(self.offset, self.weights, self.active))
-        if self.sigma * math.sqrt(self.df_residual) > len(self.y) * ROUNDING * terms:
-            return False
+            terms += norm(factors.groups.padded(_weighted(self.offset, self.weights, self.active)))
+        is_far = self.sigma * np.sqrt(self.df_residual) > self.groups.sizes * ROUNDING * terms
+        if is_far.all():
+            return ~is_far
         # The error of the long sums grows with n. Fitting y − Xb once more takes it out.
-        rest = self.y - linear_predictor(self.x, self.b, self.offset)
-        rest = self.qr.qty(_weighted(rest, self.weights, self.active))[self.qr.rank :]
-        return bool(norm(rest) <= ROUNDING * terms)
+        rest = self.y - linear_predictor(self.x, map(self.groups.spread, self.b), self.offset)
+        rest = factors.qty(factors.groups.padded(_weighted(rest, self.weights, self.active)))
+        return ~is_far & (norm(factors.unexplained(rest)) <= ROUNDING * terms)
 
     def with_weights(self, weights: Floats) -> Fit:
         return fit_linear(self.x, self.y, weights, self.offset)
 
 
 def fit_linear(
-    x: Floats, y: Floats, weights: Floats | None = None, offset: Floats | None = None
+    x: Floats,
+    y: Floats,
+    weights: Floats | None = None,
+    offset: Floats | None = None,
+    groups: Segments | None = None,
 ) -> LinearFit:
-    """Minimise Σw(y − offset − Xb)², for finite values and some weight above 0."""
+    """Minimise Σw(y − offset − Xb)², for finite values and some weight above 0 in each group."""
+    groups = groups or Segments(len(y))
     active = np.ones(len(y), bool) if weights is None else weights > 0
-    root = None if weights is None else np.sqrt(weights[active])
+    root, own = None if weights is None else np.sqrt(weights[active]), groups.among(active)
     target = y if offset is None else y - offset
-    factors = qr(rows_of(x, active), TOLERANCE, root)
-    tolerance = _tolerance_for(factors, x)
-    if tolerance < TOLERANCE:
-        factors = qr(rows_of(x, active), tolerance, root)
-    effects = factors.qty(_weighted(target, weights, active))
-    b = factors.coefficients(effects)
-    effects[: factors.rank] = 0
-    residuals = factors.qy(effects) if root is None else factors.qy(effects) / root
+    factors = qr(rows_of(x, active), TOLERANCE, root, own)
+    tolerance = _tolerance_for(factors, x, groups)
+    if (tolerance < TOLERANCE).any():
+        factors = qr(rows_of(x, active), tolerance, root, own)
+    effects = factors.qty(own.padded(_weighted(target, weights, active)))
+    b, residuals = factors.coefficients(effects), factors.qy(factors.unexplained(effects))
+    residuals = own.unpadded(residuals) if root is None else own.unpadded(residuals) / root
     fitted = rows_of(target, active) - residuals
     if not active.all():
-        predicted = linear_predictor(x, b)
+        predicted = linear_predictor(x, map(groups.spread, b))
         left = target - predicted
         predicted[active], left[active] = fitted, residuals
         fitted, residuals = predicted, left
     fitted = fitted if offset is None else fitted + offset
-    return LinearFit(x, y, weights, offset, active, factors, b, fitted, residuals, tolerance)
+    return LinearFit(
+        groups, x, y, weights, offset, active, factors, b, fitted, residuals, tolerance
+    )
 
 
 @np.errstate(all="ignore")
@@ -167,7 +190,7 @@ def explained(fit: LinearFit, intercept: int) -> tuple[float, float, float]:
     return float(r_squared), float(adjusted), float(m / (k - intercept) / fit.dispersion)
 
 
-def linear_predictor(x: Floats, b: Floats, offset: Floats | None = None) -> Floats:
+def linear_predictor(x: Floats, b: Iterable[Any], offset: Floats | None = None) -> Floats:
     """Xb + offset, added up from the first column to the last."""
     eta = np.zeros(len(x))
     for column, coefficient in zip(x.T, b, strict=True):
@@ -184,19 +207,21 @@ def _weighted(values: Floats, weights: Floats | None, active: Bools) -> Floats:
     return values if weights is None else rows_of(values * np.sqrt(weights), active)
 
 
-def _tolerance_for(factors: QR, x: Floats) -> float:
+@np.errstate(all="ignore")
+def _tolerance_for(factors: QR, x: Floats, groups: Segments) -> Any:
     """R's tolerance, unless it would drop a column only for lying far from 0.
 
     R compares what is left of a column with its whole length. A column that passes when compared
     with its length about its mean gets a tolerance that keeps it, if that is above rounding error.
     """
-    tolerance, k = TOLERANCE, factors.rank
-    if k in (0, *x.shape) or not (x[:, 0] == 1).all():
-        return tolerance
-    for place in range(k, len(factors.pivot)):
+    tolerance, p = np.full(groups.shape, TOLERANCE), x.shape[1]
+    for place in range(np.min(factors.rank), p):
         entries = factors.column_of_r(place)
-        whole, centred, left = (norm(entries[start:]) for start in (0, 1, k))
-        if left > TOLERANCE * centred:
-            finer = (t for t in _FINER_TOLERANCES if len(x) * EPSILON < t < left / whole / 2)
-            tolerance = min(tolerance, next(finer, TOLERANCE))
-    return tolerance
+        whole, centred, left = norm(entries), norm(entries, 1), norm(factors.unexplained(entries))
+        if (passes := (place >= factors.rank) & (left > TOLERANCE * centred)).any():
+            passes &= groups.every(x[:, 0] == 1)
+            finer = np.full(groups.shape, TOLERANCE)
+            for t in sorted(_FINER_TOLERANCES):
+                finer[passes & (groups.sizes * EPSILON < t) & (t < left / whole / 2)] = t
+            tolerance = np.minimum(tolerance, finer)
+    return tolerance[()]

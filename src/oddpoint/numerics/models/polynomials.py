@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.models.elementary import power
 from oddpoint.numerics.models.qr import qr
-from oddpoint.numerics.moments.vectors import vector_sum
+from oddpoint.numerics.models.segments import Segments
 
 
 def orthogonal_polynomials(
-    x: Floats, mean: float, degree: int
-) -> tuple[Floats, Floats, Floats, int]:
-    """The polynomials of degree 1 and up at ``x``, their α and squared norms, and their rank.
+    x: Floats, mean: Any, degree: int, groups: Segments
+) -> tuple[Floats, Any, Any, Any]:
+    """The polynomials of degree 1 and up at ``x``, and by group their α, squared norms and rank.
 
     They are the powers of x − mean, each made orthogonal to the lower ones and of length 1.
     """
-    centred = x - mean
-    factors = qr(power(centred[:, None], np.arange(degree + 1.0)))
-    z = factors.qy(np.eye(degree + 1, len(x)) * factors.diagonal[:, None])
-    norm2 = np.array([vector_sum(row * row) for row in z])
-    alpha = np.array([vector_sum(centred * (row * row)) for row in z]) / norm2 + mean
-    return (z[1:] / np.sqrt(norm2[1:, None])).T, alpha[:degree], norm2, factors.rank
+    centred = x - groups.spread(mean)
+    factors = qr(power(centred[:, None], np.arange(degree + 1.0)), groups=groups)
+    z = np.zeros(factors.columns.shape)
+    for j in range(min(degree + 1, groups.longest)):
+        z[j, ..., j] = factors.diagonal[j]
+    z = groups.unpadded(factors.qy(z))
+    norm2 = np.array([groups.sums(row * row) for row in z])
+    alpha = np.array([groups.sums(centred * (row * row)) for row in z[:-1]]) / norm2[:-1] + mean
+    return z[1:].T / groups.spread(np.sqrt(norm2[1:])).T, alpha, norm2, factors.rank
 
 
 def polynomials_at(x: Floats, alpha: Sequence[float], norm2: Sequence[float]) -> Floats:
@@ -37,4 +41,5 @@ def polynomials_at(x: Floats, alpha: Sequence[float], norm2: Sequence[float]) ->
 
 def polynomial_contrasts(levels: int) -> Floats:
     """The contrasts of an ordered factor, levels by degrees."""
-    return orthogonal_polynomials(np.arange(1.0, levels + 1), (levels + 1) / 2, levels - 1)[0]
+    scores = np.arange(1.0, levels + 1)
+    return orthogonal_polynomials(scores, (levels + 1) / 2, levels - 1, Segments(levels))[0]

@@ -1,86 +1,88 @@
-"""The inner loops of least squares.
+"""The two inner loops of least squares, on columns by groups by rows.
 
 Each has a whole-array form in NumPy, which is quick enough that a lab's table never compiles, and a
-loop for the compiler. Both do the same operations in the same order.
+loop for the compiler. Both do the same operations in the same order: every sum runs from the first
+row to the last.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.jit.kernels import kernel_or
+from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
 
-#: So many rows of a few columns stay in the processor's cache.
-_BLOCK = 2048
-
-
-def _dot_of_arrays(u: Floats, z: Floats) -> float:
-    return float(np.add.accumulate(u * z)[-1]) if len(u) else 0.0
+#: So many cells stay in the processor's cache, and NumPy takes so long to reflect one.
+_CELLS, _CELL_SECONDS = 16384, 3e-9
 
 
-@kernel_or(_dot_of_arrays)
-def dot(u: Floats, z: Floats) -> float:
-    """Σuᵢzᵢ, added from first to last."""
-    total = 0.0
-    for i in range(len(u)):
-        total += u[i] * z[i]
-    return total
+def reflector(cells: int) -> Callable[[Floats, int, Any, Floats], None]:
+    """The function that reflects, in the form that suits a job of so many cells in all.
+
+    It takes a column, a place j, which groups to reflect, and a block of columns. With u for the
+    column from j on, it turns the same part z of each of the block's into z + (−u·z/u₁)·u.
+    """
+    run = select(_reflect_by_loop, cells * _CELL_SECONDS)
+    run = run if is_compiled(run) else _reflect
+
+    def reflect(column: Floats, j: int, chosen: Any, block: Floats) -> None:
+        u = column.reshape(-1, column.shape[-1])
+        run(u, j, np.array(chosen, ndmin=1), block.reshape(len(block), *u.shape))
+
+    return reflect
 
 
-def _add_multiple_of_array(z: Floats, factor: float, u: Floats) -> None:
-    z += factor * u
+@np.errstate(all="ignore")
+def _reflect(column: Floats, j: int, chosen: Bools, block: Floats) -> None:
+    u, at_once = column[:, j:], 1 + _CELLS // column.size
+    for first in range(0, len(block), at_once):
+        z = block[first : first + at_once, :, j:]
+        products = u * z
+        factors = -np.add.accumulate(products, axis=2, out=products)[..., -1] / u[:, 0]
+        z += np.multiply(np.where(chosen, factors, 0)[..., None], u, out=products)
 
 
-@kernel_or(_add_multiple_of_array)
-def add_multiple(z: Floats, factor: float, u: Floats) -> None:
-    """Add factor·u to z."""
-    for i in range(len(z)):
-        z[i] += factor * u[i]
+@kernel
+def _reflect_by_loop(column: Floats, j: int, chosen: Bools, block: Floats) -> None:
+    last = len(block) - 1
+    for g in range(len(chosen)):
+        u = column[g, j:]
+        # Each addition waits for the one before it, so four sums take no longer than one.
+        for k in range(0, len(block) * chosen[g], 4):
+            a, b = block[k, g, j:], block[min(k + 1, last), g, j:]
+            c, d = block[min(k + 2, last), g, j:], block[min(k + 3, last), g, j:]
+            ua = ub = uc = ud = 0.0
+            for i in range(len(u)):
+                ua, ub = ua + u[i] * a[i], ub + u[i] * b[i]
+                uc, ud = uc + u[i] * c[i], ud + u[i] * d[i]
+            products = ua, ub, uc, ud
+            for place in range(min(4, len(block) - k)):
+                z, factor = block[k + place, g, j:], -products[place] / u[0]
+                for i in range(len(u)):
+                    z[i] += factor * u[i]
 
 
-def _reflect_arrays(u: Floats, block: Floats) -> None:
-    rows_at_once = 1 + 8 * _BLOCK // len(u)
-    for first in range(0, len(block), rows_at_once):
-        z = block[first : first + rows_at_once, -len(u) :]
-        z += -np.add.accumulate(u * z, axis=1)[:, -1:] / u[0] * u
+@np.errstate(all="ignore")
+def sums_of_squares(x: Floats, start: int = 0) -> Any:
+    """Σx² along the last axis, from ``start`` on."""
+    totals = np.zeros(x.shape[:-1])
+    if x[..., start:].size:
+        rows, run = x.reshape(totals.size, -1), select(_squares_by_loop, x.size * _CELL_SECONDS / 2)
+        if is_compiled(run):
+            run(np.require(rows, requirements=("C", "W")), start, totals.reshape(-1))
+        else:
+            squares = np.square(x[..., start:])
+            totals[...] = np.add.accumulate(squares, axis=-1, out=squares)[..., -1]
+    return totals
 
 
-@kernel_or(_reflect_arrays)
-def reflect(u: Floats, block: Floats) -> None:
-    """Turn the last ``len(u)`` entries z of each row of ``block`` into z + (−u·z/u₁)·u."""
-    start, last = block.shape[1] - len(u), len(block) - 1
-    # Each addition waits for the one before it, so four sums take no longer than one.
-    for j in range(0, len(block), 4):
-        a, b = block[j, start:], block[min(j + 1, last), start:]
-        c, d = block[min(j + 2, last), start:], block[min(j + 3, last), start:]
-        ua = ub = uc = ud = 0.0
-        for i in range(len(u)):
-            ua, ub, uc, ud = ua + u[i] * a[i], ub + u[i] * b[i], uc + u[i] * c[i], ud + u[i] * d[i]
-        products = ua, ub, uc, ud
-        for place in range(min(4, len(block) - j)):
-            add_multiple(block[j + place, start:], -products[place] / u[0], u)
-
-
-def _swap_arrays(a: Floats, b: Floats) -> None:
-    a[:], b[:] = b.copy(), a.copy()
-
-
-@kernel_or(_swap_arrays)
-def swap(a: Floats, b: Floats) -> None:
-    """Exchange the values of two vectors."""
-    for i in range(len(a)):
-        a[i], b[i] = b[i], a[i]
-
-
-def _add_squares_of_arrays(totals: Floats, block: Floats) -> None:
-    for row in block:
-        totals += row * row
-
-
-@kernel_or(_add_squares_of_arrays)
-def add_squares(totals: Floats, block: Floats) -> None:
-    """Add the squares of each row of ``block`` to ``totals``, in order."""
-    for row in block:
-        for i in range(len(row)):
-            totals[i] += row[i] * row[i]
+@kernel
+def _squares_by_loop(rows: Floats, start: int, totals: Floats) -> None:
+    for k in range(len(rows)):
+        total = 0.0
+        for value in rows[k, start:]:
+            total += value * value
+        totals[k] = total

@@ -50,14 +50,19 @@ def simulated_chance(run: Run, method: str, groups: Ints) -> Chance | None:
     models, random = models_of(run.assessment), np.random.RandomState(_SEED)
     cells = int((models.n * models.k)[groups].sum())
     draws = min(_MOST_DRAWS, _MOST_FITS // len(groups), _MOST_CELLS // cells)
-    flags, rows = np.zeros((2, len(groups)))
-    for place, g in enumerate(groups.tolist()):
-        model = models.alone[g]
+    if not draws:
+        return None
+    counts = np.zeros((2, run.sample.groups))
+    for model in models.parts:
         assert isinstance(model, Generalised)
-        for again in filter(None, (model.simulated(random) for _ in range(draws))):
-            scores = abs(getattr(again, method)).reshape(len(again.rows), -1)
-            flags[place] += (scores > run.assessment.cutoff[g]).any(axis=1).sum()
-            rows[place] += len(scores)
+        if own := [g for g in groups.tolist() if models.homes[g][0] is model]:
+            again = model.simulated([models.homes[g][1] for g in own for _ in range(draws)], random)
+            counted = again.fit.qr.groups.spread(again.fit.converged)
+            group = run.sample.group_of(again.rows[counted])
+            scores = abs(getattr(again, method)).reshape(len(again.rows), -1)[counted]
+            is_flagged = (scores > run.assessment.cutoff[group, None]).any(axis=1)
+            counts += [np.bincount(group, w, run.sample.groups) for w in (is_flagged, None)]
+    flags, rows = counts[:, groups]
     if not rows.all() or (draws < _FEW_DRAWS and flags.sum() < _FEW_FLAGS):
         return None
     # Half a flag is added, since a short simulation cannot show that the rate is 0.

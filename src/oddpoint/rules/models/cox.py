@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,7 @@ class Cox(Model):
     def changes(self) -> Floats:
         return self._changes
 
-    def doubts(self) -> Iterator[Problem]:
+    def doubts(self, place: Any = ()) -> Iterator[Problem]:
         yield from super().doubts()
         if negative := int((self._times < 0).sum()):
             yield Problem(

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections import UserDict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.models.segments import Segments
+from oddpoint.numerics.order.quantiles import group_order
 from oddpoint.rules.models.model import Model, Outcome, as_problem
 from oddpoint.rules.problems import Problem
-from oddpoint.rules.results import Assessment, Fit
+from oddpoint.rules.results import Assessment, Estimates, Fit, Shapes
 from oddpoint.rules.sample import Sample
+
+#: Groups are fitted together in batches of up to so many rows, counting each as the largest.
+_BATCH_ROWS = 1 << 16
 
 
 class Models:
@@ -28,11 +35,13 @@ class Models:
         #: By group, the number of coefficients and the degrees of freedom of a row's test.
         self.k, self.df = np.full((2, sample.groups), np.nan)
         self.problems: dict[int, Problem] = {}
-        #: The models that serve one group alone, and all of them.
-        self.alone: dict[int, Model] = {}
+        #: By group, the part that it was fitted in, and its place there.
+        self.homes: dict[int, tuple[Model, Any]] = {}
         self.parts: list[Model] = []
         self.left_out: list[tuple[Problem, Ints]] = []
         self._measures: dict[str, Floats] = {}
+        self._alone: dict[int, Model] = {}
+        self._unusable: list[Ints] = []
 
     def add(self, outcome: Outcome, groups: int | Ints) -> None:
         """What came of fitting those groups."""
@@ -43,7 +52,34 @@ class Models:
         self.k[groups], self.df[groups] = model.k, model.df
         self.parts.append(model)
         if isinstance(groups, int):
-            self.alone[groups] = model
+            self.homes[groups] = model, ()
+            return
+        for place, g in enumerate(groups.tolist()):
+            if place in outcome.problems:
+                self.problems[g], self.k[g], self.df[g] = outcome.problems[place], np.nan, np.nan
+                self._unusable.append(self.sample.members(g))
+            else:
+                self.homes[g] = model, place
+
+    def batches(self) -> Iterator[tuple[Ints, pd.DataFrame, Segments]]:
+        """Sets of several groups of like size, with their rows group after group."""
+        if self.sample.codes is None:
+            return
+        order, starts = group_order(self.sample.codes, self.sample.groups)
+        sizes = np.diff(starts)
+        left = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        while len(left):
+            longest = sizes[left[0]]
+            # A few short groups cost less as padding than as a batch of their own.
+            is_like = 4 * sizes[left].cumsum() + _BATCH_ROWS // 16 > 3 * longest * np.arange(
+                1, len(left) + 1
+            )
+            count = max(min(np.count_nonzero(is_like), _BATCH_ROWS // longest), 1)
+            batch, left = np.sort(left[:count]), left[count:]
+            if count > 1:
+                groups = Segments(sizes[batch])
+                shifts = groups.spread(starts[batch] - groups.starts[:-1])
+                yield batch, self.frame.take(order[np.arange(len(shifts)) + shifts]), groups
 
     def add_each(self, groups: Iterable[int], fit: Callable[[int, pd.DataFrame], Outcome]) -> None:
         """Fit those groups one by one. One that is refused does not stop the others."""
@@ -58,6 +94,7 @@ class Models:
                     raise
                 self.problems[g] = as_problem(error)
 
+    @np.errstate(all="ignore")
     def by_row(self, measure: str) -> Floats:
         """A measure of every row, or NaN. Of one that goes by coefficient, the largest in size."""
         if measure not in self._measures:
@@ -67,6 +104,8 @@ class Models:
                 if np.ndim(own) > 1:
                     own = np.fmax.reduce(abs(own), axis=1, initial=np.nan)
                 values[model.rows] = own
+            for rows in self._unusable:
+                values[rows] = np.nan
         return self._measures[measure]
 
     @cached_property
@@ -75,6 +114,8 @@ class Models:
         units = np.zeros(len(self.sample), bool)
         for model in self.parts:
             units[model.rows] = True if model.firsts is None else model.firsts
+        for rows in self._unusable:
+            units[rows] = False
         return units
 
     @cached_property
@@ -82,17 +123,36 @@ class Models:
         """The rows in each group's model."""
         return self.sample.count(~np.isnan(self.by_row("observed")))
 
+    def alone(self, group: int) -> Model:
+        """The model of one group."""
+        if group not in self._alone:
+            part, place = self.homes[group]
+            self._alone[group] = part.at(place)
+        return self._alone[group]
+
     def at(self, position: int) -> tuple[Model, int]:
         """The model of a fitted row, and the row's place in it."""
-        part, place = self._places[:, position].tolist()
-        return self.parts[int(part)].own_model(place)
+        model = self.alone(int(self.sample.group_of(np.array([position]))[0]))
+        return model, int(model.rows.searchsorted(position))
+
+
+class LaterEstimates(UserDict[str, Any]):
+    """All groups' estimates, which are gathered only when something asks for them."""
+
+    def __init__(self, models: Models, shapes: Shapes) -> None:
+        self._models, self._shapes, self._each = models, shapes, dict[int, Estimates]()
+
+    def of(self, group: int) -> Estimates:
+        """Those of a group that has a model."""
+        if group not in self._each:
+            self._each[group] = self._models.alone(group).estimates()
+        return self._each[group]
 
     @cached_property
-    def _places(self) -> Ints:
-        places = np.full((2, len(self.sample)), -1)
-        for part, model in enumerate(self.parts):
-            places[0, model.rows], places[1, model.rows] = part, np.arange(len(model.rows))
-        return places
+    def data(self) -> Estimates:  # type: ignore[override]
+        homes, groups = self._models.homes, range(self._models.sample.groups)
+        each = [self.of(g) if g in homes else {} for g in groups]
+        return Fit.of_groups([], each, self._shapes, {}).estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +160,11 @@ class ModelFit(Fit):
     """The estimates, with the models themselves, which are never saved."""
 
     models: Models | None = None
+
+    def at(self, index: Any) -> Estimates:
+        if isinstance(self.estimates, LaterEstimates) and index not in self.problems:
+            return dict(self.estimates.of(index))
+        return super().at(index)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,10 +1,11 @@
-"""Linear and generalised linear models of one group."""
+"""Linear and generalised linear models, of one group or many."""
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -13,17 +14,32 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.models.generalised import MOST_STEPS, GeneralisedFit, fit_generalised
-from oddpoint.numerics.models.influence import Influence, dfbeta, dfbetas, influence_of
+from oddpoint.numerics.models.generalised import (
+    MOST_STEPS,
+    GeneralisedFit,
+    fit_generalised,
+    out_of_range,
+)
+from oddpoint.numerics.models.influence import Influence, influence_of
 from oddpoint.numerics.models.linear import SCALES, Fit, fit_linear, rows_of
 from oddpoint.numerics.models.prediction import Predictor
+from oddpoint.numerics.models.segments import Segments
+from oddpoint.numerics.order.quantiles import group_median_mad
 from oddpoint.numerics.special.libm import exp
 from oddpoint.progress import Report
-from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
+from oddpoint.rules.models.model import (
+    Measure,
+    Model,
+    Outcome,
+    Request,
+    as_problem,
+    left_out,
+    too_few,
+)
 from oddpoint.rules.problems import Problem
 from oddpoint.rules.r_code import ROUNDING
 from oddpoint.rules.results import Estimates
-from oddpoint.tables.design import Design, learn_design
+from oddpoint.tables.design import Cohort, Design, Designs, ModelRows
 from oddpoint.tables.expressions import write
 from oddpoint.tables.responses import family_response, numeric_response
 from oddpoint.wording import number
@@ -47,86 +63,106 @@ _INFLUENCE = {
 }
 
 
-class Measured(Model):
-    """The measures that come from an ``Influence``."""
-
-    has_cook_contours = True
-    influence: Influence
-
-    rstudent = property(lambda self: self.influence.rstudent())
-    residual = property(lambda self: self.influence.rstandard())
-    cooks = property(lambda self: self.influence.cooks_distance())
-    leverage = property(lambda self: self.influence.h)
-    dffits = property(lambda self: self.influence.dffits())
-    raw_residual = property(lambda self: self.influence.e)
-    linear_predictor = property(lambda self: self.predicted)
-
-
-class Linear(Measured):
-    """R's ``lm``."""
+class Linear(Model):
+    """R's ``lm``, for the groups of a cohort, or for the one at ``place`` in it."""
 
     title, r_function = "linear model", "lm"
     methods: ClassVar = _INFLUENCE | {
         "rstudent": Measure("studentised residual", ("rstudent", "car::outlierTest")),
         "residual": Measure("standardised residual", ("rstandard",)),
     }
-    is_one_step = False
+    has_cook_contours, is_one_step = True, False
 
-    def __init__(self, design: Design, names: Sequence[str], rows: Ints, fit: Fit) -> None:
-        self.design, self.names, self.fit, self.rows = design, names, fit, rows[fit.active]
-        self.k, self.df, self.influence = fit.qr.rank, fit.df_residual - 1, influence_of(fit)
+    def __init__(self, cohort: Cohort, positions: Ints, fit: Fit, place: Any = ()) -> None:
+        self.cohort, self.positions, self.fit, self.place = cohort, positions, fit, place
+        self.rows, self.k, self.df = positions[fit.active], fit.qr.rank, fit.df_residual - 1
         self.observed, self.predicted = (rows_of(v, fit.active) for v in (fit.y, fit.fitted))
-        self.coefficients = pd.Series(fit.coefficients, list(names))
 
     @classmethod
-    @np.errstate(over="ignore")
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
-        design, rows = learn_design(request.formula, frame, request.eligible(frame))
-        weights, positions = request.weights_of(frame), frame.index.to_numpy()[rows.used]
+        (cohort,) = Designs(request.formula, frame, request.eligible(frame)).cohorts()
+        return cls._fitted(request, frame, cohort)
+
+    @classmethod
+    def fitted_together(
+        cls, request: Request, frame: pd.DataFrame, groups: Segments
+    ) -> Iterator[tuple[Ints, Outcome]]:
+        # A refusal names no group, so each of them must find out alone whether it is the cause.
+        with contextlib.suppress(OddpointError):
+            for cohort in Designs(
+                request.formula, frame, request.eligible(frame), groups
+            ).cohorts():
+                with contextlib.suppress(OddpointError):
+                    yield cohort.members, cls._fitted(request, frame, cohort)
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def _fitted(cls, request: Request, frame: pd.DataFrame, cohort: Cohort) -> Outcome:
+        rows, groups, family = cohort.rows(), cohort.groups, request.family
+        design, weights = cohort.design(groups.places()[0])[0], request.weights_of(frame)
         weights = None if weights is None else weights[rows.used]
-        if weights is not None and not weights.any():
+        if weights is not None and not np.all(groups.counts(weights > 0)):
             raise OddpointError("Every complete row has a weight of 0; check `weights`.")
-        if request.family is None:
-            fit: Fit = fit_linear(rows.x, numeric_response(design, rows), weights, rows.offset)
+        positions = frame.index.to_numpy()[rows.used]
+        if family is None:
+            y = numeric_response(design, rows)
+            fit: Fit = fit_linear(rows.x, y, weights, rows.offset, groups)
         else:
-            y, trials = family_response(design, rows, request.family, positions)
-            fit = fit_generalised(rows.x, y, request.family, weights, rows.offset, trials)
-        others = left_out(request, frame, rows)
+            y, trials = family_response(design, rows, family, positions)
+            fit = fit_generalised(rows.x, y, family, weights, rows.offset, trials, groups)
+        others = left_out(request, frame, rows, cohort.own)
         if not fit.active.all():
             others[Problem("it has no trials")] = positions[~fit.active]
-        if fit.df_residual < 2:
-            problem = too_few(int(fit.active.sum()), fit.qr.rank)
-            term, count = Counter(rows.assign).most_common(1)[0]
-            if 2 * count > len(rows.x) > 4:
-                widest = ":".join(map(write, design.formula.terms[term - 1]))
-                problem = Problem(problem.fact, f"{widest} has {count:,} of them, so leave it out")
-            return Outcome(problem, others)
-        if not fit.qr.rank:
-            return Outcome(Problem("every column of the model is 0", "check its terms"), others)
-        if fit.is_exact or not getattr(fit, "converged", True):
-            return Outcome(_EXACT if fit.is_exact else _UNSETTLED, others)
-        if not SCALES[0] < fit.sigma < SCALES[1] and request.family is None:
-            return Outcome(_OUT_OF_RANGE, others)
-        return Outcome(cls(design, rows.names, positions, fit), others)
+        model, problems = cls(cohort, positions, fit), _problems(design, rows, fit)
+        return (
+            Outcome(model, others, problems)
+            if groups.shape
+            else Outcome(problems.get(0, model), others)
+        )
+
+    def at(self, place: Any) -> Linear:
+        if not self.fit.groups.shape:
+            return self
+        positions = self.positions[self.fit.groups.rows(place)]
+        return type(self)(self.cohort, positions, self.fit.at(place), place)
+
+    @cached_property
+    def influence(self) -> Influence:
+        """The source of the measures."""
+        return influence_of(self.fit)
+
+    rstudent = property(lambda self: self.influence.rstudent())
+    residual = property(lambda self: self.influence.rstandard())
+    cooks = property(lambda self: self.influence.cooks_distance())
+    leverage = property(lambda self: self.influence.h)
+    dffits = property(lambda self: self.influence.dffits())
+    dfbetas = property(lambda self: self.influence.dfbetas())
+    raw_residual = property(lambda self: self.fit.weighted_residuals)
+    linear_predictor = property(lambda self: self.predicted)
+
+    @cached_property
+    def coefficients(self) -> pd.Series[float]:  # type: ignore[override]
+        return pd.Series(self.fit.coefficients, list(self.cohort.design(self.place)[1]))
 
     @property
     def standard_errors(self) -> Floats:  # type: ignore[override]
         return self.fit.standard_errors[self.fit.qr.kept]
-
-    @property
-    def dfbetas(self) -> Floats:
-        return dfbetas(self.fit, self.influence)
 
     def changes(self) -> Floats:
         return self._changes
 
     @cached_property
     def _changes(self) -> Floats:
-        return dfbeta(self.fit, self.influence)
+        return self.influence.dfbeta()
 
     def estimates(self) -> Estimates:
-        saved = {"sigma": self.fit.sigma, "design": self.design.to_json()}
-        return super().estimates() | vars(Predictor.of(self.fit)) | saved
+        design, names = self.cohort.design(self.place)
+        saved = {"sigma": float(self.fit.sigma), "design": design.to_json()}
+        return {"terms": list(names)} | vars(Predictor.of(self.fit)) | saved
+
+    def doubts(self, place: Any = ()) -> Iterator[Problem]:
+        if self.fit.aliased.T[place].any():
+            yield from Model.doubts(self.at(place))
 
     def rounding(self, scores: Floats) -> float:
         # Errors grow with the condition of X, with the size of Xb beside the residuals, and as
@@ -156,48 +192,91 @@ class Generalised(Linear):
         super().__init__(*parts)
         self.df = math.inf
 
-    linear_predictor = property(lambda self: rows_of(self.fit.means.eta, self.fit.active))
+    linear_predictor = property(lambda self: rows_of(self.fit.eta, self.fit.active))
 
     def estimates(self) -> Estimates:
         return Model.estimates(self)
 
-    def doubts(self) -> Iterator[Problem]:
-        yield from super().doubts()
-        yield from map(Problem, self.fit.doubts())
-        fit = self.fit
-        squares = np.sort(np.square(fit.pearson_residuals[fit.active]))
-        bulk = squares[: int(_TRIMMED_SHARE * len(squares))].sum() / fit.df_residual
-        if bulk > _OVERDISPERSED and not (fit.family.has_dispersion or self._is_binary):
-            yield Problem(
-                f"the counts vary {number(squares.sum() / fit.df_residual, 2)} times as much as "
-                f"the {fit.family.name} family allows, so ordinary rows get flagged",
-                f"try the family quasi{fit.family.name}",
-            )
+    def doubts(self, place: Any = ()) -> Iterator[Problem]:
+        yield from super().doubts(place)
+        yield from (Problem(doubt) for doubt, holds in self.fit.doubts.items() if holds[place])
+        family = self.fit.family
+        if not (family.has_dispersion or self._is_binary[place]):
+            bulk, whole = self._dispersions.T[place]
+            if bulk > _OVERDISPERSED:
+                yield Problem(
+                    f"the counts vary {number(whole, 2)} times as much as the {family.name} "
+                    "family allows, so ordinary rows get flagged",
+                    f"try the family quasi{family.name}",
+                )
 
-    @property
-    def _is_binary(self) -> bool:
-        return self.fit.family.name == "binomial" and bool(self.fit.weights.max() <= 1)
+    @cached_property
+    @np.errstate(all="ignore")
+    def _dispersions(self) -> Any:
+        """From the lower squared Pearson residuals, and from all. The padding sorts first."""
+        fit, groups = self.fit, self.fit.qr.groups
+        squares = np.sort(groups.padded(np.square(rows_of(fit.pearson_residuals, fit.active))))
+        trimmed = groups.sizes - np.floor(_TRIMMED_SHARE * groups.sizes)
+        is_lower = np.greater.outer(groups.longest - trimmed, np.arange(groups.longest))
+        return fit.per_df(np.array([squares.sum(axis=-1, where=is_lower), squares.sum(axis=-1)]))
 
-    def hides_outcomes(self, cutoff: float) -> bool:
+    @cached_property
+    def _is_binary(self) -> Any:
+        return (self.fit.family.name == "binomial") & self.fit.groups.every(self.fit.weights <= 1)
+
+    @cached_property
+    def _rarer(self) -> Any:
+        """The median probability of a row's rarer outcome."""
+        groups, rarer = self.fit.qr.groups, np.minimum(self.predicted, 1 - self.predicted)
+        return group_median_mad(rarer, groups.codes, groups.count)[1].reshape(groups.shape)
+
+    def hides_outcomes(self, place: Any, cutoff: float) -> bool:
         """Whether in most rows even the rarer outcome's deviance residual, √(−2 log p), passes."""
-        rarer = np.minimum(self.predicted, 1 - self.predicted)
-        return self._is_binary and bool(np.median(rarer) > exp(-cutoff * cutoff / 2))
+        return bool(self._is_binary[place] and self._rarer[place] > exp(-cutoff * cutoff / 2))
 
-    def simulated(self, random: np.random.RandomState) -> Model | None:
-        """The model of a response that is drawn from this fit, if that can be fitted."""
+    @np.errstate(all="ignore")
+    def simulated(self, places: list[Any], random: np.random.RandomState) -> Generalised:
+        """The models of responses that are drawn from the fits at ``places``, which may repeat."""
         fit, name = self.fit, self.fit.family.name
-        mu, w = fit.fitted, np.where(fit.active, fit.weights, 1)
+        groups = Segments(np.array([np.asarray(fit.groups.sizes)[place] for place in places]))
+        rows = np.r_[tuple(fit.groups.rows(place or 0) for place in places)]
+        mu, w = fit.fitted[rows], np.where(fit.active, fit.weights, 1)[rows]
+        dispersion = groups.spread([fit.dispersion[place] for place in places])
         if name == "binomial":
             y = random.binomial(np.ceil(w).astype(np.int64), mu) / np.ceil(w)
         elif name == "poisson":
             y = random.poisson(mu * w) / w
         elif name == "Gamma":
-            y = random.gamma(w / fit.dispersion, mu * fit.dispersion / w)
+            y = random.gamma(w / dispersion, mu * dispersion / w)
         else:
-            y = random.normal(mu, np.sqrt(fit.dispersion / w))
-        try:
-            again = fit_generalised(fit.x, y, fit.family, fit.weights, fit.offset)
-        except OddpointError:
-            return None
-        rows = np.arange(len(y))
-        return Generalised(self.design, self.names, rows, again) if again.converged else None
+            y = random.normal(mu, np.sqrt(dispersion / w))
+        x, offset = fit.x.T[:, rows].T, None if fit.offset is None else fit.offset[rows]
+        again = fit_generalised(x, y, fit.family, fit.weights[rows], offset, groups=groups)
+        return Generalised(self.cohort, self.positions[rows], again)
+
+
+def _problems(design: Design, rows: ModelRows, fit: Fit) -> dict[int, Problem]:
+    """By place, the first reason for which a group's rows cannot be judged."""
+    problems: dict[int, Problem] = {}
+
+    def add(groups: Any, problem: Problem) -> None:
+        for place in np.flatnonzero(groups).tolist():
+            problems.setdefault(place, problem)
+
+    if isinstance(fit, GeneralisedFit):
+        add(np.isnan(fit.deviance), as_problem(out_of_range(fit.family)))
+    complete, n, k = np.atleast_1d(fit.groups.sizes, fit.qr.groups.sizes, fit.qr.rank)
+    for place in np.flatnonzero(n - k < 2).tolist():
+        problem = too_few(int(n[place]), int(k[place]))
+        term, count = Counter(rows.assign).most_common(1)[0]
+        if 2 * count > complete[place] > 4:
+            widest = ":".join(map(write, design.formula.terms[term - 1]))
+            problem = Problem(problem.fact, f"{widest} has {count:,} of them, so leave it out")
+        problems.setdefault(place, problem)
+    add(k == 0, Problem("every column of the model is 0", "check its terms"))
+    add(fit.is_exact, _EXACT)
+    if isinstance(fit, GeneralisedFit):
+        add(~fit.converged, _UNSETTLED)
+    else:
+        add(~((SCALES[0] < fit.sigma) & (fit.sigma < SCALES[1])), _OUT_OF_RANGE)
+    return problems

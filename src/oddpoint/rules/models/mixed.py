@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -92,7 +92,7 @@ class Mixed(Model):
         deleted = self.rstudent * self.model.sigma / np.sqrt(1 - fit.h)
         return np.asarray(np.column_stack(shares) * deleted[:, None])
 
-    def doubts(self) -> Iterator[Problem]:
+    def doubts(self, place: Any = ()) -> Iterator[Problem]:
         yield from super().doubts()
         if not self.is_steady:
             moved = f"other searches move a scaled residual by {number(self.disagreement.max(), 2)}"

@@ -11,6 +11,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.models.families import Family
+from oddpoint.numerics.models.segments import Segments
 from oddpoint.progress import Report
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Estimates
@@ -51,7 +52,7 @@ class Measure(NamedTuple):
 
 
 class Model:
-    """One group's fit. Its measures are attributes, with a value for each of ``rows``.
+    """The fit of one group or many. Each measure is an attribute, with values for the ``rows``.
 
     Every kind has ``observed``, ``predicted``, ``linear_predictor`` and ``raw_residual``, and one
     signed measure under the name of each of its ``methods``.
@@ -89,17 +90,28 @@ class Model:
         """Fit a group's rows, whose index holds their positions in the table."""
         raise NotImplementedError
 
+    @classmethod
+    def fitted_together(
+        cls, request: Request, frame: pd.DataFrame, groups: Segments
+    ) -> Iterator[tuple[Ints, Outcome]]:
+        """The same for sets of ``groups``. Those that it leaves are fitted one by one."""
+        return iter(())
+
     def changes(self) -> Floats:
         """The coefficients less those without each row: rows by coefficients."""
         raise NotImplementedError
 
+    def at(self, place: Any) -> Model:
+        """The model of one of its groups alone. ``place`` is ``()`` if it has only one."""
+        return self
+
     def estimates(self) -> Estimates:
-        """What a reference holds."""
+        """What a reference holds of a lone group."""
         table = self.coefficients
         return {"terms": table.index.tolist(), "coefficients": table.to_numpy()}
 
-    def doubts(self) -> Iterator[Problem]:
-        """What the reader of its flags must know."""
+    def doubts(self, place: Any = ()) -> Iterator[Problem]:
+        """What the reader of a group's flags must know."""
         if len(aliased := self.coefficients.index[self.coefficients.isna()]):
             which = f"the coefficient of {aliased[0]}"
             if len(aliased) > 1:
@@ -110,20 +122,22 @@ class Model:
         """The error that another R's arithmetic can put in a score, relative above 1."""
         raise NotImplementedError
 
-    def own_model(self, place: int) -> tuple[Model, int]:
-        """The model of that row's group alone, and the row's place in it."""
-        return self, place
-
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A model or the reason for none, and the positions of rows that could not enter it."""
+    """A model or the reason for none, and the positions of rows that could not enter it.
+
+    If it is of several groups, ``problems`` holds the places of those whose fit is of no use.
+    """
 
     model: Model | Problem
     left_out: Mapping[Problem, Ints] = field(default_factory=dict)
+    problems: Mapping[int, Problem] = field(default_factory=dict)
 
 
-def left_out(request: Request, frame: pd.DataFrame, rows: ModelRows) -> dict[Problem, Ints]:
+def left_out(
+    request: Request, frame: pd.DataFrame, rows: ModelRows, among: Any = True
+) -> dict[Problem, Ints]:
     """The rows that have all their values and yet cannot enter a model, for each reason."""
     found = {
         Problem(f"{name} has a level that the reference does not")
@@ -132,9 +146,12 @@ def left_out(request: Request, frame: pd.DataFrame, rows: ModelRows) -> dict[Pro
         for kind, name, marked in rows.faults
         if kind != "missing"
     }
-    if (weights := request.weights_of(frame)) is not None and (weights == 0).any():
+    if (weights := request.weights_of(frame)) is not None:
         found[_NO_WEIGHT] = weights == 0
-    return {problem: frame.index.to_numpy()[marked] for problem, marked in found.items()}
+    own = {problem: marked & among for problem, marked in found.items()}
+    return {
+        problem: frame.index.to_numpy()[marked] for problem, marked in own.items() if marked.any()
+    }
 
 
 def too_few(n: int, k: int) -> Problem:

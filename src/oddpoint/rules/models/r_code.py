@@ -35,9 +35,9 @@ def add_model(found: RCall, run: Run, models: Models, request: Request, r_functi
         settings["family"] = call(request.family.name, link=request.family.link.name)
     if request.delete:
         settings["delete"] = names[request.delete]
-    fits = (getattr(model, "fit", None) for model in models.alone.values())
+    fits = (getattr(models.alone(g), "fit", None) for g in models.homes)
     if (tolerance := min((getattr(fit, "tolerance", 1) for fit in fits), default=1)) < TOLERANCE:
-        settings["tol"] = tolerance
+        settings["tol"] = float(tolerance)
         found.given.append("a finer `tol`, without which `lm` drops a column that lies far from 0")
     further = [names[str(name)] for name in run.sample.further]
     response = next(iter(names.values()))

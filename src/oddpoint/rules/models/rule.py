@@ -20,9 +20,14 @@ from oddpoint.rules.explanation import Row, RowExplanation
 from oddpoint.rules.models import chance, columns, new_rows
 from oddpoint.rules.models.cox import Cox
 from oddpoint.rules.models.explanation import explain
-from oddpoint.rules.models.groups import ModelAssessment, ModelFit, Models, models_of
+from oddpoint.rules.models.groups import (
+    LaterEstimates,
+    ModelAssessment,
+    ModelFit,
+    Models,
+    models_of,
+)
 from oddpoint.rules.models.linear import Generalised, Linear
-from oddpoint.rules.models.many import ManyLinear, fit_together
 from oddpoint.rules.models.mixed import Mixed
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request
 from oddpoint.rules.models.r_code import add_model
@@ -207,22 +212,21 @@ class ModelRule(Rule):
 
     def fit(self, sample: Sample, progress: Report) -> Fit:
         models = Models(sample)
-        request, found = self._request(models.frame), dict[int, Estimates]()
-        can_share = sample.groups > 1 and self.kind is Linear
-        together = fit_together(request, models.frame, sample) if can_share else None
-        if together and isinstance(many := together.model, ManyLinear):
-            models.add(together, many.groups)
-            found = dict(zip(many.groups.tolist(), many.each_estimates(), strict=True))
+        request = self._request(models.frame)
+        for batch, frame, groups in models.batches():
+            progress(len(models.homes), sample.groups)
+            for members, outcome in self.kind.fitted_together(request, frame, groups):
+                models.add(outcome, batch[members])
+        done = models.homes.keys() | models.problems.keys()
 
         def fit_group(g: int, frame: pd.DataFrame) -> Outcome:
-            progress(g, sample.groups)
-            return self.kind.fitted(request, frame, part_of(progress, g, sample.groups))
+            count = len(models.homes) + len(models.problems)
+            progress(count, sample.groups)
+            return self.kind.fitted(request, frame, part_of(progress, count, sample.groups))
 
-        models.add_each((g for g in range(sample.groups) if g not in found), fit_group)
-        found |= {g: model.estimates() for g, model in models.alone.items()}
-        each = [found.get(g, {}) for g in range(sample.groups)]
-        fit = Fit.of_groups(models.n.tolist(), each, self.shapes(1), models.problems)
-        return ModelFit(fit.n, fit.estimates, fit.problems, models)
+        models.add_each((g for g in range(sample.groups) if g not in done), fit_group)
+        estimates: Any = LaterEstimates(models, self.shapes(1))
+        return ModelFit(models.n, estimates, dict(sorted(models.problems.items())), models)
 
     def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
         if origin is Origin.OWN:
@@ -309,10 +313,15 @@ class ModelRule(Rule):
         return list(map(_sentence, facts))
 
     def _doubts(self, run: Run) -> dict[int, list[Problem]]:
-        alone = models_of(run.assessment).alone if run.origin is Origin.OWN else {}
-        found = {g: list(model.doubts()) for g, model in alone.items()}
-        for g, model in alone.items() if self.name in ("rstudent", "residual") else ():
-            if isinstance(model, Generalised) and model.hides_outcomes(run.assessment.cutoff[g]):
+        homes = models_of(run.assessment).homes if run.origin is Origin.OWN else {}
+        found = {}
+        for g, (model, place) in sorted(homes.items()):
+            found[g], cutoff = list(model.doubts(place)), run.assessment.cutoff[g]
+            is_by_residual = isinstance(model, Generalised) and self.name in (
+                "rstudent",
+                "residual",
+            )
+            if is_by_residual and model.hides_outcomes(place, cutoff):  # type: ignore[attr-defined]
                 found[g].append(_TWO_OUTCOMES)
         return {g: doubts for g, doubts in found.items() if doubts}
 
@@ -349,10 +358,8 @@ class ModelRule(Rule):
 
     def rounding(self, run: Run) -> Floats:
         models, bounds = models_of(run.assessment), np.zeros(run.sample.groups)
-        fitted = np.flatnonzero(models.units)
-        groups, firsts = np.unique(run.sample.group_of(fitted), return_index=True)
-        for g, position in zip(groups, fitted[firsts], strict=True):
-            model, _ = models.at(position)
+        for g in np.flatnonzero(models.n).tolist():
+            model = models.alone(g)
             bounds[g] = model.rounding(run.assessment.score[model.rows])
         return bounds
 
