@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NoReturn, TypeAlias
 
 from oddpoint.errors import OddpointError
@@ -57,7 +58,7 @@ class Formula:
     def __str__(self) -> str:
         return write(self.tree)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The table's columns that the formula uses."""
         return list(dict.fromkeys(names_in(self.tree)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ from oddpoint.tables.values import numbers_of, without_codes
 _DATE = r"\s*(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ]\d{4})"
 
 
-def labels_in(formula: Formula) -> set[str]:
+@lru_cache(maxsize=32)
+def labels_in(formula: Formula) -> frozenset[str]:
     """The columns that the formula uses only as the levels of a factor."""
 
     def as_levels(node: Node) -> Iterator[Node]:
@@ -35,7 +37,7 @@ def labels_in(formula: Formula) -> set[str]:
                     yield from as_levels(argument)
 
     uses, as_labels = Counter(map(Name, names_in(formula.tree))), Counter(as_levels(formula.tree))
-    return {name.name for name in uses if uses[name] == as_labels[name]}
+    return frozenset(name.name for name in uses if uses[name] == as_labels[name])
 
 
 def label_cells(frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> pd.Series[Any]:

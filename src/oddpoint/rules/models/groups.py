@@ -6,22 +6,26 @@ from collections import UserDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.models.segments import Segments
 from oddpoint.numerics.order.quantiles import group_order
+from oddpoint.progress import Report
 from oddpoint.rules.models.model import Model, Outcome, as_problem
 from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Assessment, Estimates, Fit, Shapes
 from oddpoint.rules.sample import Sample
 
-#: Groups are fitted together in batches of up to so many rows, counting each as the largest.
+#: Groups are fitted together in batches of about so many rows, counting each as the largest.
 _BATCH_ROWS = 1 << 16
+Together: TypeAlias = Callable[[pd.DataFrame, Segments], Iterator[tuple[Ints, Outcome]]]
 
 
 class Models:
@@ -43,6 +47,18 @@ class Models:
         self._alone: dict[int, Model] = {}
         self._unusable: list[Ints] = []
 
+    def rows(self, positions: Ints) -> pd.DataFrame:
+        """Those rows of ``frame``."""
+        taken = {name: column.take(positions) for name, column in self._columns.items()}
+        return pd.DataFrame(taken, positions, copy=False)
+
+    @cached_property
+    def _columns(self) -> dict[Any, Any]:
+        return {
+            name: column.to_numpy() if column.dtype == np.float64 else column.array
+            for name, column in self.frame.items()
+        }
+
     def add(self, outcome: Outcome, groups: int | Ints) -> None:
         """What came of fitting those groups."""
         self.left_out += outcome.left_out.items()
@@ -61,25 +77,30 @@ class Models:
             else:
                 self.homes[g] = model, place
 
-    def batches(self) -> Iterator[tuple[Ints, pd.DataFrame, Segments]]:
-        """Sets of several groups of like size, with their rows group after group."""
+    def add_together(self, fit: Together, progress: Report) -> None:
+        """Fit the groups in batches, on all cores. ``fit`` may leave any of them out."""
         if self.sample.codes is None:
             return
         order, starts = group_order(self.sample.codes, self.sample.groups)
         sizes = np.diff(starts)
-        left = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        while len(left):
-            longest = sizes[left[0]]
-            # A few short groups cost less as padding than as a batch of their own.
-            is_like = 4 * sizes[left].cumsum() + _BATCH_ROWS // 16 > 3 * longest * np.arange(
-                1, len(left) + 1
-            )
-            count = max(min(np.count_nonzero(is_like), _BATCH_ROWS // longest), 1)
-            batch, left = np.sort(left[:count]), left[count:]
-            if count > 1:
-                groups = Segments(sizes[batch])
-                shifts = groups.spread(starts[batch] - groups.starts[:-1])
-                yield batch, self.frame.take(order[np.arange(len(shifts)) + shifts]), groups
+
+        def fit_batch(batch: Ints) -> list[tuple[Outcome, Ints]]:
+            groups = Segments(sizes[batch])
+            shifts = groups.spread(starts[batch] - groups.starts[:-1])
+            frame = self.rows(order[np.arange(len(shifts)) + shifts])
+            return [(outcome, batch[members]) for members, outcome in fit(frame, groups)]
+
+        def fit_share(start: int, stop: int) -> list[tuple[Outcome, Ints]]:
+            found = []
+            for number in range(start, stop):
+                if not start:
+                    progress(number, stop)
+                found += fit_batch(batches[number])
+            return found
+
+        batches = list(_batches(sizes))
+        for outcome, groups in chain(*split_range(fit_share, len(batches), 1)):
+            self.add(outcome, groups)
 
     def add_each(self, groups: Iterable[int], fit: Callable[[int, pd.DataFrame], Outcome]) -> None:
         """Fit those groups one by one. One that is refused does not stop the others."""
@@ -87,7 +108,7 @@ class Models:
             rows = self.sample.members(g)
             try:
                 self.add(
-                    fit(g, self.frame.iloc[rows] if len(rows) < len(self.frame) else self.frame), g
+                    fit(g, self.rows(rows) if self.sample.codes is not None else self.frame), g
                 )
             except OddpointError as error:
                 if self.sample.groups == 1 and len(rows):
@@ -134,6 +155,17 @@ class Models:
         """The model of a fitted row, and the row's place in it."""
         model = self.alone(int(self.sample.group_of(np.array([position]))[0]))
         return model, int(model.rows.searchsorted(position))
+
+
+def _batches(sizes: Ints) -> Iterator[Ints]:
+    """Sets of several groups of like size. A few short ones cost less as padding than apart."""
+    left = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    while len(left):
+        padded = sizes[left[0]] * np.arange(1, len(left) + 1)
+        count = np.count_nonzero(padded <= 4 / 3 * sizes[left].cumsum() + _BATCH_ROWS / 16)
+        alike, left = np.sort(left[:count]), left[count:]
+        batches = np.array_split(alike, 1 + padded[count - 1] // _BATCH_ROWS)
+        yield from (batch for batch in batches if len(batch) > 1)
 
 
 class LaterEstimates(UserDict[str, Any]):

@@ -87,6 +87,7 @@ class Linear(Model):
     def fitted_together(
         cls, request: Request, frame: pd.DataFrame, groups: Segments
     ) -> Iterator[tuple[Ints, Outcome]]:
+        """The same for sets of ``groups``. Those that it leaves must be fitted one by one."""
         # A refusal names no group, so each of them must find out alone whether it is the cause.
         with contextlib.suppress(OddpointError):
             for cohort in Designs(
@@ -114,6 +115,8 @@ class Linear(Model):
         if not fit.active.all():
             others[Problem("it has no trials")] = positions[~fit.active]
         model, problems = cls(cohort, positions, fit), _problems(design, rows, fit)
+        if len(problems) < groups.count:
+            model.influence = influence_of(fit)  # Now, while each batch has a thread of its own.
         return (
             Outcome(model, others, problems)
             if groups.shape

@@ -11,7 +11,6 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.models.families import Family
-from oddpoint.numerics.models.segments import Segments
 from oddpoint.progress import Report
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Estimates
@@ -89,13 +88,6 @@ class Model:
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
         """Fit a group's rows, whose index holds their positions in the table."""
         raise NotImplementedError
-
-    @classmethod
-    def fitted_together(
-        cls, request: Request, frame: pd.DataFrame, groups: Segments
-    ) -> Iterator[tuple[Ints, Outcome]]:
-        """The same for sets of ``groups``. Those that it leaves are fitted one by one."""
-        return iter(())
 
     def changes(self) -> Floats:
         """The coefficients less those without each row: rows by coefficients."""

@@ -184,12 +184,12 @@ class ModelRule(Rule):
         return columns.variable_cells(frame, name, na, is_response=str(name) == formula.columns[0])
 
     def _formula(self, frame: pd.DataFrame) -> Formula:
-        return _parsed(self.model, tuple(frame.columns))
+        return _parsed(self.model, tuple(frame.columns.tolist()))
 
     def _request(self, frame: pd.DataFrame) -> Request:
         family = None if self.family is None else parse_family(self.family)
         text = write(columns.with_event(self._formula(frame), frame))
-        formula = _parsed(text, tuple(frame.columns))
+        formula = _parsed(text, tuple(frame.columns.tolist()))
         return Request(formula, self.name, family, self.weights, getattr(self, "delete", None))
 
     # Fitting and judging
@@ -213,10 +213,8 @@ class ModelRule(Rule):
     def fit(self, sample: Sample, progress: Report) -> Fit:
         models = Models(sample)
         request = self._request(models.frame)
-        for batch, frame, groups in models.batches():
-            progress(len(models.homes), sample.groups)
-            for members, outcome in self.kind.fitted_together(request, frame, groups):
-                models.add(outcome, batch[members])
+        if issubclass(self.kind, Linear):
+            models.add_together(partial(self.kind.fitted_together, request), progress)
         done = models.homes.keys() | models.problems.keys()
 
         def fit_group(g: int, frame: pd.DataFrame) -> Outcome:
