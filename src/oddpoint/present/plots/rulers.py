@@ -76,7 +76,7 @@ class _Ruler(Artist):
         slack = 1e-10 * (high - low)
         for place, text in zip(places, texts, strict=True):
             if low - slack <= place <= high + slack:
-                self._tick.update_position(place)  # type: ignore[attr-defined]
+                self._tick.update_position(place)
                 yield text
 
     def _place_name(self, renderer: RendererBase) -> Floats:
