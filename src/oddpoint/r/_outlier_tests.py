@@ -159,20 +159,20 @@ def rosner_test(x: Any, k: int = 3, alpha: float = 0.05, *, warn: bool = True) -
     if switch(warn, "warn") and is_liberal:
         message = f"With {n} values and k = {k}, the true level may exceed {alpha}; lower `k`."
         warnings.warn(message, OddpointWarning, stacklevel=2)
-    (steps,) = rosner_steps([values], k, alpha)
-    is_untested = steps.position < 0
+    steps = rosner_steps(values, np.zeros(n, np.int64), 1, k, alpha)
+    position, statistic, critical = steps.position[0], steps.statistic[0], steps.critical[0]
+    is_untested, outliers = position < 0, int(steps.outliers[0])
     table = {
         "i": np.arange(k),
-        "mean_i": steps.mean,
-        "sd_i": steps.sd,
-        "value": np.where(is_untested, np.nan, values[steps.position]),
-        "obs_num": pd.arrays.IntegerArray(places[steps.position], is_untested.copy()),
-        "statistic": steps.statistic,
-        "crit_value": steps.critical,
-        "outlier": pd.arrays.BooleanArray(np.arange(k) < steps.outliers, is_untested),
+        "mean_i": steps.mean[0],
+        "sd_i": steps.sd[0],
+        "value": np.where(is_untested, np.nan, values[position]),
+        "obs_num": pd.arrays.IntegerArray(places[position], is_untested.copy()),
+        "statistic": statistic,
+        "crit_value": critical,
+        "outlier": pd.arrays.BooleanArray(np.arange(k) < outliers, is_untested),
     }
-    all_stats = pd.DataFrame(table)
-    return RosnerTest(steps.outliers, all_stats, steps.statistic, steps.critical, n, bad, alpha)
+    return RosnerTest(outliers, pd.DataFrame(table), statistic, critical, n, bad, alpha)
 
 
 def _sample(given: Floats, is_used: Bools) -> tuple[Floats, Ints]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +31,8 @@ class Suspects:
 class Steps:
     """Rosner's steps. Each has the mean and sd of the values left, and takes out the farthest.
 
-    Once the values left are all equal, ``position`` is −1 and ``statistic`` NaN. The outliers
-    are the values of the first ``outliers`` steps.
+    The arrays have a row for each group. Once the values left are all equal, ``position`` is −1
+    and ``statistic`` NaN. The outliers are the values of a group's first ``outliers`` steps.
     """
 
     mean: Floats
@@ -41,7 +40,7 @@ class Steps:
     position: Ints
     statistic: Floats
     critical: Floats
-    outliers: int
+    outliers: Ints
 
 
 def grubbs_suspects(x: Floats, count: int, end: str = "farther") -> Suspects:
@@ -63,41 +62,47 @@ def grubbs_suspects(x: Floats, count: int, end: str = "farther") -> Suspects:
     return Suspects(order[suspects], is_low, float(distance) / math.sqrt(variance), u)
 
 
-def rosner_steps(samples: Sequence[Floats], k: int, alpha: float) -> list[Steps]:
-    """The generalised extreme studentised deviate test of each finite sample, for k ≤ n − 2."""
-    means, sds, statistics = np.full((3, len(samples), k), np.nan)
-    positions = np.full((len(samples), k), -1, np.int64)
-    left = {g: np.arange(len(x)) for g, x in enumerate(samples)}
+def rosner_steps(x: Floats, codes: Ints, groups: int, k: int, alpha: float) -> Steps:
+    """The generalised extreme studentised deviate test of each group's finite x, for k ≤ n − 2."""
+    means, sds, statistics = np.full((3, groups, k), np.nan)
+    positions, left = np.full((groups, k), -1, np.int64), x.copy()
     for step in range(k):
-        going, values = list(left), [samples[g][rows] for g, rows in left.items()]
-        means[going, step], sds[going, step] = means_and_sds(values)
-        for g, x in zip(going, values, strict=True):
-            rows = left.pop(g)
-            if sds[g, step] > 0:
-                deviates = np.abs(x - means[g, step]) / sds[g, step]
-                farthest = deviates.argmax()
-                statistics[g, step], positions[g, step] = deviates[farthest], rows[farthest]
-                left[g] = np.delete(rows, farthest)
-    found = []
-    for g, x in enumerate(samples):
-        critical = critical_deviates(len(x) - np.arange(k, dtype=np.float64), alpha)
-        outliers = int(np.flatnonzero(statistics[g] > critical).max(initial=-1)) + 1
-        found.append(Steps(means[g], sds[g], positions[g], statistics[g], critical, outliers))
-    return found
+        mean, sd = means[:, step], sds[:, step] = means_and_sds(left, codes, groups)
+        if not (going := sd > 0).all():
+            left[~going[codes]] = np.nan
+        with np.errstate(all="ignore"):
+            deviates = np.abs(left - mean[codes]) / sd[codes]
+        taken = first_largest(deviates, codes, groups)[going]
+        statistics[going, step], positions[going, step] = deviates[taken], taken
+        left[taken] = np.nan
+    sizes, size_of = np.unique(np.bincount(codes), return_inverse=True)
+    critical = critical_deviates((sizes[:, None] - np.arange(float(k))).ravel(), alpha)
+    critical = critical.reshape(-1, k)[size_of]
+    outliers = ((statistics > critical) * np.arange(1, k + 1)).max(axis=1)
+    return Steps(means, sds, positions, statistics, critical, outliers)
 
 
-def means_and_sds(samples: Sequence[Floats]) -> Floats:
-    """R's ``mean`` and ``sd`` of each finite sample. They share two passes but for an overflow."""
-    if not samples:
-        return np.empty((2, 0))
-    sizes, values = list(map(len, samples)), np.concatenate(samples)[:, None]
-    codes = np.arange(len(samples), dtype=np.int64).repeat(sizes) if len(samples) > 1 else None
-    moments = fit_groups(lambda: [(values, codes)], len(samples), 1)
-    means = [
-        mean if math.isfinite(mean * len(x)) else vector_mean(x)
-        for mean, x in zip(moments.mean.ravel().tolist(), samples, strict=True)
-    ]
-    return np.array([means, np.sqrt(moments.cov.ravel())])
+def first_largest(values: Floats, codes: Ints, groups: int) -> Ints:
+    """The first position of each group's largest value. None is negative, and NaN is skipped."""
+    values = np.fmax(values, -1.0)
+    if groups == 1:
+        return values.argmax(keepdims=True)
+    largest, first = np.full(groups, -1.0), np.full(groups, len(values))
+    np.maximum.at(largest, codes, values)
+    places = np.flatnonzero(values == largest[codes])
+    np.minimum.at(first, codes[places], places)
+    return first
+
+
+def means_and_sds(x: Floats, codes: Ints, groups: int) -> tuple[Floats, Floats]:
+    """R's ``mean`` and ``sd`` of each group's finite x. They share two passes but for overflow."""
+    moments = fit_groups(lambda: [(x[:, None], codes)], groups, 1)
+    means = moments.mean.ravel().copy()
+    with np.errstate(over="ignore"):
+        overflowed = np.flatnonzero(~np.isfinite(means * moments.n) & (moments.n > 0))
+    for g in overflowed.tolist():
+        means[g] = vector_mean(x[(codes == g) & np.isfinite(x)])
+    return means, np.sqrt(moments.cov.ravel())
 
 
 def _variance(x: Floats) -> float:

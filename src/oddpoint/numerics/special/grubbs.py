@@ -94,14 +94,14 @@ def critical_deviates(sizes: Floats, alpha: float) -> Floats:
     return _deviates(1 - alpha / 2 / sizes, sizes, lower=True)
 
 
-def grubbs_critical(n: int, alpha: float) -> float:
+def grubbs_critical(sizes: Floats, alpha: float) -> Floats:
     """The same as ``qgrubbs(1 - alpha / 2, n)`` has it: from the tail, which keeps more digits."""
-    sizes = np.array([float(n)])
-    return _deviates((1 - (1 - alpha / 2)) / sizes, sizes, lower=False).item()
+    return _deviates((1 - (1 - alpha / 2)) / sizes, sizes, lower=False)
 
 
 def _deviates(chances: Floats, sizes: Floats, *, lower: bool) -> Floats:
-    t = np.array([_t_quantile(p, n - 2, lower=lower) for p, n in zip(chances, sizes, strict=True)])
+    pairs = zip(chances.tolist(), sizes.tolist(), strict=True)
+    t = np.array([_t_quantile(p, n - 2, lower=lower) for p, n in pairs])
     # A level too small to subtract from 1 leaves the greatest value that the statistic can take.
     t = np.minimum(t, 1e100)
     return np.asarray(t * (sizes - 1) / np.sqrt((sizes - 2 + t * t) * sizes))

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.deviates import means_and_sds
+from oddpoint.numerics.moments.deviates import first_largest, means_and_sds
+from oddpoint.numerics.moments.sums import row_codes
 from oddpoint.numerics.special.grubbs import grubbs_critical, one_end_tail
 from oddpoint.rules import register
 from oddpoint.rules.by_column import its_values
 from oddpoint.rules.chance import Chance
 from oddpoint.rules.deviates import DeviateRule
-from oddpoint.rules.results import Estimates, Fit, Origin, Run, Verdicts
+from oddpoint.rules.results import Assessment, Fit, Origin, Run, Verdicts
 from oddpoint.rules.sample import Sample
 
 
@@ -32,26 +33,38 @@ class Grubbs(DeviateRule):
 
     def fit_column(self, one: Sample) -> Fit:
         """``grubbs.test`` sorts the values first, which shows in the last bits."""
-        samples, found = self.testable(one), np.full((2, one.groups), np.nan)
-        found[:, list(samples)] = means_and_sds([np.sort(x) for x in samples.values()])
-        counts = one.count(np.isfinite(one.columns[0]))
-        return Fit(counts, dict(zip(self.estimated, found, strict=True)))
+        x, n = one.columns[0], super().fit_column(one).n
+        if one.codes is None:
+            x, codes = np.sort(x), row_codes(None, len(x))
+        else:
+            x, codes = x[order := np.argsort(x)], one.codes[order]
+        found = np.where(n >= self.fewest, means_and_sds(x, codes, one.groups), np.nan)
+        return Fit(n, dict(zip(self.estimated, found, strict=True)))
 
-    def test(self, x: Floats, estimates: Estimates) -> Verdicts:
-        n, mean, sd = len(x), estimates["center"], estimates["scale"]
-        score = np.abs(x - mean) / sd
-        critical, worst = grubbs_critical(n, self.alpha), score.argmax()
-        p_value = min(1.0, 2 * one_end_tail(score[worst], n))
-        test = {"row": [worst], "value": [x[worst]], "statistic": [score[worst]]}
+    def assess_column(self, one: Sample, fit: Fit, origin: Origin) -> Assessment:
+        """A group's values share one cutoff."""
+        done = super().assess_column(one, fit, origin)
+        for test in done.tables.values():
+            done.cutoff[test["group"].to_numpy()] = test["critical"].to_numpy()
+        return replace(done, row_cutoff=None)
+
+    def test(self, x: Floats, codes: Ints, fit: Fit) -> Verdicts:
+        mean, sd = fit["center"], fit["scale"]
+        sizes, size_of = np.unique(fit.n, return_inverse=True)
+        critical = grubbs_critical(sizes.astype(np.float64), self.alpha)[size_of]
+        score = np.abs(x - (center := mean[codes])) / sd[codes]
+        worst = first_largest(score, codes, len(fit.n))
+        tails = np.array(list(map(one_end_tail, score[worst].tolist(), fit.n.tolist())))
+        test = {"row": worst, "value": x[worst], "statistic": score[worst]}
         return Verdicts(
             score,
-            critical,
+            critical[codes],
             details={
-                "high": x > mean,
-                "lower": mean - critical * sd,
-                "upper": mean + critical * sd,
+                "high": x > center,
+                "lower": (mean - critical * sd)[codes],
+                "upper": (mean + critical * sd)[codes],
             },
-            tables={"test": test | {"critical": [critical], "p_value": [p_value]}},
+            tables={"test": test | {"critical": critical, "p_value": np.minimum(1.0, 2 * tails)}},
         )
 
     def column_chance(self, run: Run, groups: Ints, rows: Ints) -> Chance:

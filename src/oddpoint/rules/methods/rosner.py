@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.moments.deviates import Steps, rosner_steps
+from oddpoint.numerics.moments.deviates import rosner_steps
 from oddpoint.numerics.special.grubbs import critical_deviates
 from oddpoint.rules import register
 from oddpoint.rules.base import View
@@ -20,8 +20,7 @@ from oddpoint.rules.deviates import DeviateRule
 from oddpoint.rules.explanation import Row
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.problems import Problem
-from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Verdicts
-from oddpoint.rules.sample import Sample
+from oddpoint.rules.results import Columns, Fit, Origin, Run, Verdicts
 from oddpoint.wording import counted, number
 
 _UNTESTED = Problem("it is far out, but the test ran out of steps before it", "raise `k`")
@@ -43,22 +42,17 @@ class Rosner(DeviateRule):
     def fewest(self) -> int:
         return self.k + 2
 
-    def assess_column(self, one: Sample, fit: Fit, origin: Origin) -> Assessment:
-        """The groups take their steps together, which is far quicker than one by one."""
-        samples, steps = self.testable(one), np.full(one.groups, None)
-        with np.errstate(all="ignore"):
-            steps[list(samples)] = rosner_steps(list(samples.values()), self.k, self.alpha)
-        return super().assess_column(one, replace(fit, estimates={"steps": steps}), origin)
-
-    def test(self, x: Floats, estimates: Estimates) -> Verdicts:
+    def test(self, x: Floats, codes: Ints, fit: Fit) -> Verdicts:
         """A value is scored at the step that took it out, or else at the last."""
-        steps: Steps = estimates["steps"]
-        taken = np.flatnonzero(steps.position >= 0)
-        rows, at = steps.position[taken], np.full(len(x), min(len(taken), self.k - 1))
-        at[rows] = taken
-        mean, sd, critical = steps.mean[at], steps.sd[at], steps.critical[at]
+        steps = rosner_steps(x, codes, len(fit.n), self.k, self.alpha)
+        group, taken = np.nonzero(steps.position >= 0)
+        rows = steps.position[group, taken]
+        at = np.minimum((steps.position >= 0).sum(axis=1), self.k - 1)[codes]
+        at[rows], flagged = taken, np.zeros(len(x), bool)
+        flagged[rows] = taken < steps.outliers[group]
+        cells = codes * self.k + at
+        mean, sd, critical = (part.take(cells) for part in (steps.mean, steps.sd, steps.critical))
         score = np.abs(x - mean) / np.where(sd > 0, sd, np.inf)
-        flagged = np.isin(np.arange(len(x)), rows[: steps.outliers])
         table = {"step": taken + 1, "row": rows, "value": x[rows], "mean": mean[rows]}
         table |= {"sd": sd[rows], "statistic": score[rows], "critical": critical[rows]}
         return Verdicts(
