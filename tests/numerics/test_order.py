@@ -110,6 +110,11 @@ def test_the_shortcut_to_a_median_does_not_overflow():
     assert r.median([1.5e308, 1.7e308]) == 1.6e308
 
 
+def test_infinite_values_are_never_beyond_clipping():
+    with np.errstate(invalid="ignore"):
+        assert not is_beyond_clipping(np.append(np.arange(11.0), [np.inf] * 9), 1e11)
+
+
 def test_large_and_small_groups_get_their_own_medcouple():
     random = np.random.default_rng(4)
     x, codes = random.exponential(size=200_000), random.choice(3, 200_000, p=[0.1, 0.899, 0.001])

@@ -72,7 +72,7 @@ class WideRule(Rule):
         if not used.any():
             fact = "no column both varies and has enough values"
             return Problem(fact, "check the columns, or fill in the missing values")
-        sizes = np.nanmax(np.abs(x), axis=0)
+        sizes = np.fmax.reduce(np.abs(x))
         if sizes.max() > _LARGEST or (sizes.min() if self.scale else sizes.max()) < _SMALLEST:
             return Problem("the values are too large or too small to square", "change the units")
         center, spread = np.full((2, part.p), np.nan)
@@ -173,8 +173,9 @@ class WideRule(Rule):
 
 def _means(x: Floats) -> Floats:
     """Column means in two passes, where R's last bit is not worth compiling for."""
-    first = np.nanmean(x, axis=0)
-    return np.asarray(first + np.nanmean(x - first, axis=0))
+    mean = np.nanmean if np.isnan(x).any() else np.mean
+    first = mean(x, axis=0)
+    return np.asarray(first + mean(x - first, axis=0))
 
 
 def finite_or_nan(x: Floats) -> Floats:

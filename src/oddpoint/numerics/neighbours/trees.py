@@ -86,18 +86,22 @@ def _merge_all(d: Floats, offsets: Ints, linkage: int, merge: Ints, height: Floa
         _update(d, offsets, linkage, i, j, (size, partner, nearest))
         d[offsets[i] + j] = nearest[j] = np.inf
         size[i], size[j], name[i], partner[j] = size[i] + size[j], 0, step + 1, -1
-        unpartnered = np.flatnonzero((partner == i) | (partner == j))
+        unpartnered = ((partner == i) | (partner == j)).nonzero()[0]
 
 
 def _update(d: Floats, offsets: Ints, linkage: int, i: int, j: int, clusters: _Clusters) -> None:
     """Give i the union's distances and j none, and mark the clusters that the union is nearer."""
     size, partner, nearest = clusters
-    k = np.flatnonzero(size)
-    k = k[(k != i) & (k != j)]
-    to_i, to_j = (np.where(k < c, offsets[k] + c, offsets[c] + k) for c in (i, j))
+    is_other = size > 0
+    is_other[i] = is_other[j] = False
+    k = is_other.nonzero()[0]
+    to_i, to_j = offsets[k] + i, offsets[k] + j
+    before_i, before_j = k.searchsorted(i), k.searchsorted(j)
+    to_i[before_i:], to_j[before_j:] = offsets[i] + k[before_i:], offsets[j] + k[before_j:]
     d[to_i] = new = _to_union(linkage, d[to_i], d[to_j], nearest[i], size[i], size[j], size[k])
     d[to_j] = np.inf
-    partner[k[(k < i) & (new < nearest[k])]] = i
+    k = k[:before_i]
+    partner[k[new[:before_i] < nearest[k]]] = i
 
 
 @kernel_or(_update)
@@ -134,13 +138,13 @@ def cut(merge: Ints, groups: int) -> Ints:
     """Each row's group when ``groups`` are left, numbered from 1 in order of first appearance."""
     n = len(merge) + 1
     # Going down from the last merge that is applied, each entry inherits its topmost cluster.
-    top = {entry: entry for entry in range(-n, n)}
+    top, steps = [*range(n), *range(-n, 0)], merge.tolist()
     for step in range(n - groups, 0, -1):
-        left, right = merge[step - 1].tolist()
+        left, right = steps[step - 1]
         top[left] = top[right] = top[step]
     numbers: dict[int, int] = {}
-    rows = range(1, n + 1)
-    return np.array([numbers.setdefault(top[-row], len(numbers) + 1) for row in rows], np.int64)
+    of_rows = reversed(top[n:])
+    return np.array([numbers.setdefault(entry, len(numbers) + 1) for entry in of_rows], np.int64)
 
 
 def groups_at(height: Floats, level: float) -> int:

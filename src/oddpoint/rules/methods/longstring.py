@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
@@ -14,7 +17,7 @@ from oddpoint.rules import register
 from oddpoint.rules.base import SCORES, Rule, View
 from oddpoint.rules.explanation import Row, RowExplanation
 from oddpoint.rules.options import Number, option
-from oddpoint.rules.results import Estimates, Origin, Verdicts
+from oddpoint.rules.results import Assessment, Estimates, Fit, Origin
 from oddpoint.rules.sample import Sample
 from oddpoint.tables.columns import choose_columns
 from oddpoint.wording import as_given, counted
@@ -50,20 +53,27 @@ class Longstring(Rule):
         ]
         return items if len(items) > len(chosen) else None
 
-    def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts:
+    def assess(self, sample: Sample, fit: Fit, origin: Origin) -> Assessment:
         """A row has no verdict if its missing answers could have made a run too long."""
-        if part.p <= self.threshold:
+        if sample.p <= self.threshold:
             raise OddpointError(
-                f"With {counted(part.p, 'column')}, no run can be longer than `threshold`, which "
+                f"With {counted(sample.p, 'column')}, no run can be longer than `threshold`, which "
                 f"is {self.threshold}; lower it, or name all the items in `columns`."
             )
-        x = part.x
-        longest = _run_lengths(x).max(axis=1)
-        is_open = (longest <= self.threshold) & (_longest_possible(x) > self.threshold)
-        return Verdicts(np.where(is_open, np.nan, longest), self.threshold)
+        longest = functools.reduce(np.maximum, _run_lengths(sample.columns))
+        assessed = (longest > self.threshold) | (_longest_possible(sample) <= self.threshold)
+        assessed &= sample.per_row(fit.usable, False)
+        has_rows = sample.count(np.ones(len(sample), bool)) > 0
+        return Assessment(
+            np.where(assessed, longest.astype(np.float64), np.nan),
+            assessed & (longest > self.threshold),
+            assessed,
+            np.where(fit.usable & has_rows, self.threshold, np.nan),
+            dict(fit.problems),
+        )
 
     def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
-        lengths = _run_lengths(row.x[None])[0]
+        lengths = np.concatenate([*_run_lengths(row.x[:, None])], dtype=np.int64)
         last = int(lengths.argmax())
         first = last - lengths[last] + 1
         text = (
@@ -88,20 +98,23 @@ class Longstring(Rule):
         return ("rle",)
 
 
-def _run_lengths(x: Floats) -> Ints:
+def _run_lengths(items: Iterable[Floats]) -> Iterator[NDArray[np.int32]]:
     """How many equal answers in a row end at each item. A missing one equals nothing."""
-    item, starts = np.arange(x.shape[1]), np.ones(x.shape, dtype=bool)
-    starts[:, 1:] = x[:, 1:] != x[:, :-1]
-    return np.asarray(item + 1 - np.maximum.accumulate(starts * item, axis=1))
+    run, latest = np.zeros(1, np.int32), np.full(1, np.nan)
+    for answer in items:
+        run, latest = run * (answer == latest) + 1, answer
+        yield run
 
 
-def _longest_possible(x: Floats) -> Ints:
-    """Each row's longest run if its missing answers could be anything."""
-    longest, run, blanks = np.zeros((3, len(x)), dtype=np.int64)
-    latest = np.full(len(x), np.nan)
-    for answer in x.T:
+def _longest_possible(sample: Sample) -> Ints:
+    """Each row's longest run if its missing answers could be anything; 0 if it lacks none."""
+    rows = np.flatnonzero(functools.reduce(np.logical_or, map(np.isnan, sample.columns)))
+    longest, run, blanks = np.zeros((3, len(rows)), dtype=np.int64)
+    latest, found = np.full(len(rows), np.nan), np.zeros(len(sample), np.int64)
+    for answer in sample.take(rows).T if len(rows) else ():
         is_blank = np.isnan(answer)
         run = np.where(is_blank | (answer == latest), run, blanks) + 1
         blanks, latest = (blanks + 1) * is_blank, np.where(is_blank, latest, answer)
         longest = np.maximum(longest, run)
-    return np.asarray(longest)
+    found[rows] = longest
+    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -95,14 +96,10 @@ class Pca(WideRule):
             unassessed.setdefault(problem, np.zeros(len(y), dtype=bool))[i] = True
         return Verdicts(
             np.abs(z).max(axis=1) if self.threshold else np.sqrt((z * z).sum(axis=1)),
-            self.threshold or self._radius(n, origin),
+            self.threshold or _radius(self.components, self.level, n, origin),
             unassessed=unassessed,
             details={f"PC{j + 1}": column for j, column in enumerate(scores.T)},
         )
-
-    def _radius(self, n: int, origin: Origin) -> float:
-        law = (cutoffs.Beta if origin is Origin.OWN else cutoffs.F)(self.components)
-        return float(np.sqrt(law.quantile(self.level, np.array([n]), lower_tail=True)[0]))
 
     def chance(self, run: Run, groups: Ints, rows: Ints) -> Chance | None:
         """Normal rows' scores have the law of any fixed components', whatever the covariance."""
@@ -185,3 +182,10 @@ class Pca(WideRule):
         offset = np.linalg.norm(np.nan_to_num(fit["center"] / fit["spread"]), axis=1)
         errors = 1e-13 / fit["gap"] + 1e-15 * offset / fit["sdev"][:, -1]
         return np.asarray(np.fmax(super().rounding(run), errors))
+
+
+@functools.lru_cache(maxsize=1024)
+def _radius(components: int, level: float, n: int, origin: Origin) -> float:
+    """The cutoff, which groups of one size share."""
+    law = (cutoffs.Beta if origin is Origin.OWN else cutoffs.F)(components)
+    return float(np.sqrt(law.quantile(level, np.array([n]), lower_tail=True)[0]))

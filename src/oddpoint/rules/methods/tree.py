@@ -140,12 +140,14 @@ class Tree(WideRule):
 
 def _joining_heights(merge: Ints, heights: Floats, is_main: Bools) -> Floats:
     """The lowest height at which each row shares a branch with another of the main rows."""
-    n, steps = len(is_main), list(enumerate(merge.tolist(), start=1))
-    holds_main = {-row - 1: bool(is_main[row]) for row in range(n)}
-    for step, (left, right) in steps:
+    # The lists are indexed by the entries of ``merge``, so the rows count back from their ends.
+    n, steps = len(is_main), merge.tolist()
+    holds_main, lowest = [False] * n + is_main[::-1].tolist(), [np.inf] * (2 * n)
+    for step, (left, right) in enumerate(steps, start=1):
         holds_main[step] = holds_main[left] or holds_main[right]
-    lowest = {n - 1: np.inf}
-    for step, (left, right) in reversed(steps):
-        for branch, other in ((left, right), (right, left)):
-            lowest[branch] = min(lowest[step], heights[step - 1] if holds_main[other] else np.inf)
-    return np.array([lowest[-row - 1] for row in range(n)])
+    for step, height in zip(range(n - 1, 0, -1), heights[::-1].tolist(), strict=True):
+        (left, right), above = steps[step - 1], lowest[step]
+        here = min(above, height)
+        lowest[left] = here if holds_main[right] else above
+        lowest[right] = here if holds_main[left] else above
+    return np.array(lowest[: n - 1 : -1])
