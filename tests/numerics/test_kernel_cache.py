@@ -249,7 +249,8 @@ def test_only_a_terminal_hears_of_compiling_and_only_once(monkeypatch):
     def heard(is_terminal, *kinds):
         compiler._announce.cache_clear()
         monkeypatch.setattr(sys, "stderr", stream := io.StringIO())
-        stream.isatty = lambda: is_terminal
+        monkeypatch.setattr(sys, "__stderr__", terminal := io.StringIO())
+        terminal.isatty = lambda: is_terminal
         for kind in kinds:
             select(imported(), 100)(X.astype(kind))
         return stream.getvalue().count("Compiling")

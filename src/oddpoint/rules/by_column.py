@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.arrays import Bools, Ints
 from oddpoint.progress import Report, silent
 from oddpoint.rules.base import SCORES, Rule, View
 from oddpoint.rules.chance import Chance
@@ -18,7 +18,7 @@ from oddpoint.rules.explanation import Row, RowExplanation, beside
 from oddpoint.rules.loops import fit_each
 from oddpoint.rules.options import option
 from oddpoint.rules.problems import Problem
-from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Origin, Run, Shapes
+from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Once, Origin, Run, Shapes
 from oddpoint.rules.sample import Sample
 from oddpoint.wording import listed, number
 
@@ -220,35 +220,41 @@ def its_values(p: int) -> str:
 
 def _with_columns(merged: Assessment, columns: list[Assessment], sample: Sample) -> Assessment:
     """Give each row the cutoff and the details of the cell whose score it has."""
-    rows = np.arange(len(sample))
-    worst = np.argmax(
-        [(c.score == merged.score) & (c.flagged == merged.flagged) for c in columns], 0
-    )
-
-    def chosen(values: list[Floats]) -> Floats:
-        return np.asarray(np.array(values)[worst, rows])
-
-    is_shared = np.all([c.cutoff == merged.cutoff for c in columns], axis=0)
-    by_row = not is_shared[sample.group_of(rows[merged.assessed])].all()
-    found, gap = [c.details() for c in columns], np.full(len(rows), np.nan)
-    names = dict.fromkeys(name for details in found for name in details if name != "high")
-    details = {name: chosen([one.get(name, gap) for one in found]) for name in names}
-    reasons = np.full(len(rows), None)
+    is_shared, row_cutoff = np.all([c.cutoff == merged.cutoff for c in columns], axis=0), None
+    if (merged.assessed & ~sample.per_row(is_shared, True)).any():
+        rows = np.arange(len(sample))
+        row_cutoff = np.array([c.cutoffs(sample, rows) for c in columns])[_worst(merged, columns)]
+    reasons = None
     tables: dict[str, list[pd.DataFrame]] = {}
     for name, done in zip(sample.names, columns, strict=True):
-        if done.row_reason is not None:
-            reasons = np.where(pd.isna(reasons), done.row_reason, reasons)
+        if (own := done.row_reason) is not None:
+            reasons = own if reasons is None else np.where(pd.isna(reasons), own, reasons)
         for title, table in done.tables.items():
             tables.setdefault(title, []).append(table.assign(column=str(name)))
     return replace(
         merged,
         cutoff=np.where(is_shared, merged.cutoff, np.nan),
-        details=partial(dict, merged.details() | details),
-        row_cutoff=chosen([c.cutoffs(sample, rows) for c in columns]) if by_row else None,
+        details=Once(_worst_details, merged, columns),
+        row_cutoff=row_cutoff,
         row_reason=reasons,
         tables={title: pd.concat(parts, ignore_index=True) for title, parts in tables.items()},
         by_column=tuple(columns),
     )
+
+
+def _worst(merged: Assessment, columns: list[Assessment]) -> tuple[Ints, Ints]:
+    """The column and the row of each cell that gives a row its score."""
+    gives_it = [(c.score == merged.score) & (c.flagged == merged.flagged) for c in columns]
+    return np.argmax(gives_it, axis=0), np.arange(len(merged.score))
+
+
+def _worst_details(merged: Assessment, columns: list[Assessment]) -> Columns:
+    found, gap = [c.details() for c in columns], np.full(len(merged.score), np.nan)
+    names = dict.fromkeys(name for details in found for name in details if name != "high")
+    worst = _worst(merged, columns)
+    return merged.details() | {
+        name: np.array([one.get(name, gap) for one in found])[worst] for name in names
+    }
 
 
 def _cell_columns(out_cells: list[Columns], sample: Sample) -> Columns:

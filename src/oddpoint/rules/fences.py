@@ -34,7 +34,7 @@ _RUN = 1 << 15
 def distance_beyond(x: Floats, lower: Floats | float, upper: Floats | float) -> Floats:
     """How far each value lies outside its limits: 0 on or between them, NaN if it is missing."""
     with np.errstate(all="ignore"):
-        return np.select([x < lower, x > upper, x >= lower], [lower - x, x - upper, 0.0], np.nan)
+        return np.maximum(np.fmax(lower - x, x - upper), 0) + 0.0  # Never -0.
 
 
 @dataclass(frozen=True)

@@ -61,13 +61,14 @@ def judge_each(
         if isinstance(one, Problem):
             obstacles[g] = one
             continue
-        score[rows], row_cutoff[rows] = one.score, one.cutoff
+        place = slice(None) if len(rows) == n else rows
+        score[place], row_cutoff[place] = one.score, one.cutoff
         if np.ndim(one.cutoff):
             by_row = True
         else:
             cutoff[g] = one.cutoff
-        flagged[rows] = one.score > one.cutoff if one.flagged is None else one.flagged
-        assessed[rows] = ~(np.isnan(one.score) | np.isnan(one.cutoff))
+        flagged[place] = one.score > one.cutoff if one.flagged is None else one.flagged
+        assessed[place] = ~(np.isnan(one.score) | np.isnan(one.cutoff))
         for problem, chosen in reversed(list(one.unassessed.items())):
             reasons = np.full(n, None) if reasons is None else reasons
             reasons[rows[chosen]], assessed[rows[chosen]] = problem, False
@@ -76,7 +77,7 @@ def judge_each(
                 details[name] = np.full(
                     n, np.nan if np.asarray(values).dtype.kind in "biuf" else None
                 )
-            details[name][rows] = values
+            details[name][place] = values
         for name, table in one.tables.items():
             columns = {str(key): np.asarray(values) for key, values in table.items()}
             if "row" in columns:

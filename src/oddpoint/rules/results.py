@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -106,6 +107,17 @@ class Verdicts:
     unassessed: Mapping[Problem, Bools] = field(default_factory=dict)
     details: Columns = field(default_factory=dict)
     tables: Mapping[str, Columns | pd.DataFrame] = field(default_factory=dict)
+
+
+class Once:
+    """Columns that ``make(*arguments)`` gives when they are first asked for. It can be pickled."""
+
+    def __init__(self, make: Callable[..., Columns], *arguments: Any) -> None:
+        self._make = partial(make, *arguments)
+
+    def __call__(self) -> Columns:
+        self._make = partial(dict, columns := self._make())
+        return dict(columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,7 +52,10 @@ class Sample:
     def part(self, rows: Ints) -> Sample:
         """Those rows as a sample of one group."""
         further = self.further.iloc[rows] if len(self.further.columns) else self.further
-        return Sample(self.names, tuple(self.take(rows).T), None, 1, self.precision, further)
+        x = self.take(rows)
+        part = Sample(self.names, tuple(x.T), None, 1, self.precision, further)
+        vars(part)["matrix"] = x  # Finding that out again is slow for thousands of columns.
+        return part
 
     def column(self, j: int) -> Sample:
         """One column as a sample."""

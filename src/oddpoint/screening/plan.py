@@ -96,7 +96,7 @@ class Plan:
         if not (further := _further(frame, self.rule)):
             return sample
         cells = {n: self.rule.cells(frame, spelt, self.na).array for n, spelt in further.items()}
-        return replace(sample, further=pd.DataFrame(cells))
+        return replace(sample, further=pd.DataFrame(cells, copy=False))
 
     def reference(self, groups: Groups, fit: Fit) -> Reference:
         """The given reference, or else that fit as one."""
@@ -139,7 +139,7 @@ def make_plan(
     if id is not None:
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         id = find_columns([id], [*frame.columns, *levels], "`id`")[0]
-    na = as_codes(na, list(frame.columns))
+    na = as_codes(na, frame.columns.tolist())
     picked = None if where is None else condition(where, frame, na, left)
     rows = frame if picked is None else frame[picked.holds]
     choose = partial(
@@ -176,7 +176,7 @@ def make_plan(
         remedy = "write it in the model, as in log(y) ~ x" if is_model else "leave it out"
         raise OddpointError(f"`transform` does not apply to method {rule.name!r}; {remedy}.")
     excluded = (
-        find_columns(exclude, list(frame.columns), "`exclude`", ranges=True)
+        find_columns(exclude, frame.columns.tolist(), "`exclude`", ranges=True)
         if exclude is not None
         else []
     )
@@ -215,7 +215,7 @@ def usual_rule(options: Mapping[str, Any], method: str = TOGETHER) -> Rule:
 def _further(frame: pd.DataFrame, rule: Rule) -> dict[Hashable, Hashable]:
     """The rule's further columns, each with the table's spelling."""
     names = list(dict.fromkeys(rule.further_columns(frame)))
-    present = [*frame.columns, *rule.index_columns(frame)]
+    present = [*frame.columns.tolist(), *rule.index_columns(frame)]
     spelt = names and find_columns(names, present, f"the options of {rule.name!r}")
     return dict(zip(names, spelt, strict=True))
 

@@ -61,7 +61,7 @@ def choose_columns(
 
     With ``sum_over_parts``, which sees the whole table, ``frame`` need only have its columns.
     """
-    present = list(frame.columns)
+    present = frame.columns.tolist()
     excluded = [] if exclude is None else find_columns(exclude, present, "`exclude`", ranges=True)
     reasons = {} if id is None or id not in frame.columns else {id: "labels the rows"}
     reasons |= dict.fromkeys(further, "used by the method")
@@ -70,11 +70,11 @@ def choose_columns(
     was_judged = False
     if wanted is None:
         sum_over_parts = sum_over_parts or (lambda look: look(frame))
-        found = sum_over_parts(partial(profiles, na=na))
-        if len(found) and not found[0].rows:
-            raise OddpointError(NO_ROWS)
         is_wide = len(present) > MAX_COLUMNS and most > MAX_COLUMNS
         features = range(_EDGE, len(present) - _EDGE) if is_wide else ()
+        found = sum_over_parts(partial(profiles, na=na, features=features))
+        if len(found) and not found[0].rows:
+            raise OddpointError(NO_ROWS)
         why = {
             j: roles.why_not(name, found[j], is_first=j == 0, by_type=by_type or j in features)
             for j, name in enumerate(present)

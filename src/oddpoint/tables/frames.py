@@ -6,6 +6,7 @@ import difflib
 import os
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -75,16 +76,11 @@ def find_columns(
     With ``ranges``, ``"a:d"`` stands for the columns from a to d but those in ``passing``, unless
     a column has that name.
     """
-    exact: dict[Hashable, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for position, column in enumerate(present):
-        exact.setdefault(column, []).append(position)
-        loose.setdefault(folded(column), []).append(position)
+    exact = cache(lambda: _positions(present))
+    loose = cache(lambda: _positions(map(folded, present)))
 
     def matches(name: Any) -> list[int]:
-        return (
-            (exact.get(name) or loose.get(folded(name), [])) if isinstance(name, Hashable) else []
-        )
+        return (exact().get(name) or loose().get(folded(name), [])) if name.__hash__ else []
 
     def position_of(name: Any) -> int:
         if not (positions := matches(name)):
@@ -117,6 +113,13 @@ def find_columns(
                 )
             found[column] = None
     return list(found)
+
+
+def _positions(names: Iterable[Hashable]) -> dict[Hashable, list[int]]:
+    found: dict[Hashable, list[int]] = {}
+    for position, name in enumerate(names):
+        found.setdefault(name, []).append(position)
+    return found
 
 
 def _rejoined(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -61,14 +62,19 @@ class Profile:
         )
 
 
-def profiles(part: pd.DataFrame, na: Sequence[str]) -> Any:
-    """Each column's profile, in an array, so that those of several parts add up."""
+def profiles(part: pd.DataFrame, na: Sequence[str], features: Container[int] = ()) -> Any:
+    """Each column's profile, in an array, so that those of several parts add up.
+
+    At the positions ``features``, it matters only how many numbers a column has.
+    """
     decimal, bare = part.attrs.get("decimal"), _bare(part)
     found = np.full(part.shape[1], None, dtype=object)
     # In a wide table, taking columns one by one from pandas would cost more than all else.
-    if part.shape[1] > len(part):
-        for j, x in zip(*plain_block(part, na), strict=True):
-            found[j] = Profile(len(part), **_of_numbers(x))
+    if features or part.shape[1] > len(part):
+        (at, block), counted = plain_block(part, na), cache(lambda n: Profile(len(part), numbers=n))
+        counts = np.count_nonzero(block == block, axis=1).tolist()
+        for j, x, n in zip(at.tolist(), block, counts, strict=True):
+            found[j] = counted(n) if j in features else Profile(len(part), **_of_numbers(x))
     for j in np.flatnonzero(pd.isna(found)).tolist():
         found[j] = _profile(bare.iloc[:, j], decimal, na)
     return found

@@ -104,6 +104,8 @@ def why_not(name: Hashable, column: Profile, *, is_first: bool, by_type: bool = 
         return WITH_UNITS
     if not column.numbers:
         return "text" if column.words or column.censored else "no values"
+    if by_type and not (column.words or column.padded):
+        return ""
     words = [word.lower() for word in _WORD.findall(str(name))]
     is_quantity = not _QUANTITIES.isdisjoint(words)
     if column.padded and column.is_whole and not is_quantity:

@@ -82,7 +82,8 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callab
 
 @functools.cache
 def _announce() -> None:
-    if sys.stderr and sys.stderr.isatty():
+    # Under a progress bar, older versions of Rich make `sys.stderr` deny that it is a terminal.
+    if sys.stderr and sys.__stderr__ and sys.__stderr__.isatty():
         print("Compiling for large tables. Later runs will be quicker.", file=sys.stderr)
 
 
