@@ -96,10 +96,12 @@ def test_a_shortlist_keeps_rs_fit(live_r, kind, method):
 def test_each_starts_score_is_within_its_bounds(kind, method):
     x = awkward(kind)
     starts = next(random_starts(r.Rng(1).state, len(x), x.shape[1] + 1, 60))
+    earlier = []
     for start, low, high in zip(starts, *Shortlist(x, 172, method).bounds(starts), strict=True):
         found = search(x, 172, method, iter([start[None]]))
-        assert low <= found.score <= high
+        assert found.score in earlier if low == np.inf else low <= found.score <= high
         assert low == -np.inf or not found.singular
+        earlier.append(found.score)
 
 
 def test_a_concentration_that_barely_counts_is_left_to_rs_arithmetic():
@@ -128,9 +130,9 @@ def test_a_nearly_singular_start_has_no_bounds():
     assert Shortlist(x, 172, "mve").bounds(np.array([[0, 1, 2, 3]]))[1] == np.inf
 
 
-def test_no_shortlist_is_made_of_small_huge_or_too_many_values():
+def test_no_shortlist_is_made_of_huge_or_too_many_values():
     assert can_shortlist(awkward("plain"))
-    assert not any(map(can_shortlist, [np.ones((9, 2)), awkward("huge"), np.ones((2000, 250))]))
+    assert not any(map(can_shortlist, [awkward("huge"), np.ones((2000, 250))]))
 
 
 def test_labels_are_kept_and_surplus_starts_warn():

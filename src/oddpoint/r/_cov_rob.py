@@ -104,17 +104,27 @@ def cov_rob(
     if method == "classical":
         center, cov = column_means(values), covariance(values)
     else:
-        coverage, iqrs = _coverage(quantile_used, n, p), _iqrs(values, names)
-        starts = _starts(nsamp, n, p)
-        fit = resistant.resistant_fit(values, iqrs, coverage, method, starts, (rng or Rng(1)).state)
-        tried = starts or math.comb(n, p + 1)
-        center, cov = fit.center, fit.cov
-        message = f"{fit.singular} singular samples of size {p + 1} out of {tried}"
-        search = message, fit.criterion, fit.best
+        searched, tried = search_table(values, names, quantile_used, method, nsamp, rng or Rng(1))
+        (center,), (cov,), (is_regular,) = resistant.reweighted([searched])
+        if not is_regular:
+            raise resistant.on_a_plane()
+        message = f"{searched.found.singular} singular samples of size {p + 1} out of {tried}"
+        search = message, searched.criterion, searched.found.best
     with np.errstate(all="ignore"):
         sd = np.sqrt(cov.diagonal())
         correlations = labelled(cov / sd[:, None] / sd, names, names) if cor else None
     return CovRob(labelled(center, names), labelled(cov, names, names), correlations, n, *search)
+
+
+def search_table(
+    values: Floats, names: Any, quantile_used: Any, method: str, nsamp: Any, rng: Rng
+) -> tuple[resistant.Searched, int]:
+    """The search of :func:`cov_rob` in a finite matrix, and the number of its starts."""
+    n, p = values.shape
+    coverage, iqrs = _coverage(quantile_used, n, p), _iqrs(values, names)
+    starts = _starts(nsamp, n, p)
+    searched = resistant.resistant_search(values, iqrs, coverage, method, starts, rng.state)
+    return searched, starts or math.comb(n, p + 1)
 
 
 def _coverage(quantile_used: Any, n: int, p: int) -> float:
@@ -148,7 +158,7 @@ def _starts(nsamp: Any, n: int, p: int) -> int | None:
         starts = plans.get(match_arg(nsamp, ("best", "exact", "sample"), "nsamp"))
     elif (starts := whole_number(nsamp, "nsamp", 1, _MOST_STARTS)) > possible:
         message = f"`nsamp` is {starts}, but there are only {possible} sets; all are tried."
-        warnings.warn(message, OddpointWarning, stacklevel=3)
+        warnings.warn(message, OddpointWarning, stacklevel=4)
         starts = None
     if starts is None and possible > _MOST_STARTS:
         raise OddpointError(f"There are too many sets of {p + 1} rows to try; use nsamp='best'.")

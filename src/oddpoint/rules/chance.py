@@ -140,8 +140,9 @@ def clean_scores(rule: Simulable, n: int, p: int, new: int, samples: int, flags:
     fitted = draw(n)
     judged = draw(new) if new else fitted
     if isinstance(rule, Batched) and not flags:
-        batches = (part.x.reshape(samples, -1, p) for part in (fitted, judged))
-        if (scores := rule.batch_scores(*batches)) is not None:
+        own = fitted.x.reshape(samples, -1, p)
+        others = judged.x.reshape(samples, -1, p) if new else own
+        if (scores := rule.batch_scores(own, others)) is not None:
             return scores
     with progress_bar("Simulating clean data") as progress:
         fit = rule.fit(fitted, progress)

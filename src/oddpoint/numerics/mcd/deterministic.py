@@ -1,4 +1,7 @@
-"""DetMCD (Hubert, Rousseeuw and Verdonck 2012): concentration from six robust starting shapes."""
+"""DetMCD (Hubert, Rousseeuw and Verdonck 2012): concentration from six robust starting shapes.
+
+The starts lie along a first axis. Up to their first subsets, ``z`` may hold many samples.
+"""
 
 from __future__ import annotations
 
@@ -9,21 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.jit.kernels import select
+from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.mcd.estimates import blocks
 from oddpoint.numerics.mcd.exact import RawFit, exact_fit
-from oddpoint.numerics.mcd.planes import plane_through
+from oddpoint.numerics.mcd.planes import Plane, plane_through
 from oddpoint.numerics.mcd.scaling import standardise
+from oddpoint.numerics.mcd.steps import positions, surely_nearest
 from oddpoint.numerics.moments.ranks import average_ranks
-from oddpoint.numerics.order.qn import qn_scale
+from oddpoint.numerics.order.qn import qn_scales
+from oddpoint.numerics.random.draws import normal_quantiles
 from oddpoint.numerics.special import libm_arrays
 from oddpoint.numerics.special.libm import log
-from oddpoint.numerics.special.normal import (
-    fill_normal_quantiles,
-    normal_density,
-    normal_quantile,
-    normal_tail,
-)
+from oddpoint.numerics.special.normal import normal_density, normal_quantile, normal_tail
 
 #: By ``scalefn``, the number of rows from which the tau scale replaces Qn.
 TAU_FROM = {"hrv2012": 1000, "v2014": 5000}
@@ -33,13 +33,14 @@ _HIGHER_QUANTILES = np.array([*range(10, 20), 19.75]) / 20
 #: A subset whose axes are in this ratio is checked for lying on a hyperplane.
 _THIN = 1e-6
 
-_Scale = Callable[[Floats], float]
+#: Gives the scale of each row of a matrix.
+_Scale = Callable[[Floats], Floats]
 
 
-class _Ellipsoid(NamedTuple):
-    """A centre, unit axes in columns, and the standard deviation along each."""
+class _Ellipsoids(NamedTuple):
+    """Centres, unit axes in columns, and the standard deviation along each."""
 
-    center: Floats
+    centers: Floats
     axes: Floats
     radii: Floats
 
@@ -48,115 +49,180 @@ def deterministic_mcd(
     columns: Floats, h: int, scalefn: str, most_steps: int, progress: Callable[[int, int], object]
 ) -> RawFit:
     """The best of the six subsets that the starts converge to."""
-    scaling = standardise(columns, h)
-    scale_of: _Scale = qn_scale if columns.shape[1] < TAU_FROM[scalefn] else _tau_scale
-    center, scale = _median(columns), _positive_scales(columns, scale_of)
-    z = (columns - center[:, None]) / scale[:, None]
-    ends, steps = [], []
-    for done, shape in enumerate(_starting_shapes(z, scale_of), start=1):
-        ellipsoid, rows, step = _start(z, shape, scale_of), np.empty(0, dtype=np.int64), 0
-        while step <= most_steps:  # R's first step is part of the start.
-            step += 1
-            previous, rows = rows, _nearest(z, ellipsoid, h)
-            if np.array_equal(previous, rows):
-                break
-            ellipsoid = _classical(z[:, rows])
-            if ellipsoid.radii[-1] <= _THIN * ellipsoid.radii[0]:
-                chosen = np.isin(np.arange(z.shape[1]), rows)
-                if plane := plane_through(chosen, scaling.columns):
-                    return exact_fit(columns, scaling, plane)
-        ends.append((2 * math.fsum(map(log, ellipsoid.radii)), rows, ellipsoid))
-        steps.append(min(step, most_steps))
-        progress(done, _STARTS)
-    crit, best, (mean, axes, radii) = min(ends, key=lambda end: end[0])
+    scale_of = qn_scales if columns.shape[1] < TAU_FROM[scalefn] else _tau_scales
+    center, scale, z = _standardised(columns, scale_of)
+    shapes = []
+    for shape in _starting_shapes(z, scale_of):
+        shapes.append(shape)
+        progress(len(shapes), _STARTS + 1)
+    ends, subsets, steps, plane = _converge(
+        columns, z, _starts(z, np.array(shapes), scale_of), h, most_steps
+    )
+    progress(_STARTS + 1, _STARTS + 1)
+    if plane:
+        return exact_fit(columns, standardise(columns, h), plane)
+    distinct = {rows.tobytes(): start for start, rows in reversed(list(enumerate(subsets)))}
+    crit, best = min((2 * math.fsum(map(log, ends.radii[i])), i) for i in distinct.values())
+    mean, axes, radii = (field[best] for field in ends)
     return RawFit(
         mean * scale + center,
         (axes * radii) @ (axes * radii).T * np.outer(scale, scale),
         crit + 2 * math.fsum(map(log, scale)),
-        best,
-        i_best=np.flatnonzero([np.array_equal(rows, best) for _, rows, _ in ends]),
-        n_csteps=np.array(steps),
+        subsets[best],
+        i_best=np.flatnonzero((subsets == subsets[best]).all(axis=1)),
+        n_csteps=np.minimum(steps, most_steps),
     )
 
 
+def first_subsets(samples: Floats, h: int, tau_from: int) -> Bools:
+    """For each start and sample, the h rows nearest to it."""
+    scale_of = qn_scales if samples.shape[-1] < tau_from else _tau_scales
+    z = _standardised(samples, scale_of)[2]
+    return _nearest(z, _starts(z, np.array(list(_starting_shapes(z, scale_of))), scale_of), h)
+
+
+def _converge(
+    columns: Floats, z: Floats, ends: _Ellipsoids, h: int, most_steps: int
+) -> tuple[_Ellipsoids, Ints, Ints, Plane | None]:
+    """Step the starts in place. Also gives their rows and steps, and the first one's exact fit."""
+    subsets, steps = np.full((_STARTS, h), -1), np.zeros(_STARTS, np.int64)
+    going, rows, plane = np.arange(_STARTS), np.ascontiguousarray(z.T), None
+    for _ in range(most_steps + 1):  # R's first step is part of the start.
+        steps[going] += 1
+        centers, axes, radii = (field[going] for field in ends)
+        whitening = axes / radii[:, None]
+        is_near, unsure = surely_nearest(z, centers, whitening @ whitening.swapaxes(1, 2), h)
+        if len(unsure):
+            is_near[unsure] = _nearest(z, _Ellipsoids(*(f[going[unsure]] for f in ends)), h)
+        nearest = positions(is_near, h)
+        has_moved = (nearest != subsets[going]).any(axis=1)
+        subsets[going], going = nearest, going[has_moved]
+        for part in blocks(len(going), h * len(z)):
+            found = _classical(rows.take(subsets[going[part]], axis=0))
+            ends.centers[going[part]], ends.axes[going[part]], ends.radii[going[part]] = found
+        for start in going[ends.radii[going, -1] <= _THIN * ends.radii[going, 0]]:
+            chosen = np.isin(np.arange(len(rows)), subsets[start])
+            if met := plane_through(chosen, standardise(columns, h).columns):
+                plane, going = met, going[going < start]
+                break
+        if not len(going):
+            break
+    return ends, subsets, steps, plane
+
+
+def _standardised(columns: Floats, scale_of: _Scale) -> tuple[Floats, Floats, Floats]:
+    center, scale = _median(columns), _positive_scales(columns, scale_of)
+    return center, scale, (columns - center[..., None]) / scale[..., None]
+
+
 def _starting_shapes(z: Floats, scale_of: _Scale) -> Iterator[Floats]:
-    p, n = z.shape
+    p, n = z.shape[-2:]
     decay = libm_arrays.exp(-2 * np.abs(z))
-    yield np.asarray(np.corrcoef(np.sign(z) * (1 - decay) / (1 + decay)))  # tanh(z)
-    ranks = average_ranks(z.T).T
-    yield np.asarray(np.corrcoef(ranks))
-    yield np.asarray(np.corrcoef(_qnorm((ranks - 1 / 3) / (n + 1 / 3))))
-    lengths = np.sqrt((z * z).sum(axis=0))
+    yield _correlations(np.sign(z) * (1 - decay) / (1 + decay))  # tanh(z)
+    ranks = average_ranks(z.reshape(-1, n).T).T.reshape(z.shape)
+    yield _correlations(ranks)
+    yield _correlations(_normal_scores(n)[(2 * ranks - 2).astype(np.int64)])
+    lengths = np.sqrt((z * z).sum(axis=-2, keepdims=True))
     signs = z / np.where(lengths > np.finfo(float).eps, lengths, 1)
-    yield signs @ signs.T
-    yield np.cov(z[:, np.argsort(lengths, kind="stable")[: math.ceil(n / 2)]])
-    pairwise = np.eye(p)
-    for i, j in zip(*np.tril_indices(p, -1), strict=True):
-        plus, minus = scale_of(z[i] + z[j]), scale_of(z[i] - z[j])
-        pairwise[i, j] = pairwise[j, i] = (plus * plus - minus * minus) / 4
-    yield pairwise
+    yield signs @ signs.swapaxes(-1, -2)
+    inner = np.argsort(lengths, kind="stable")[..., 0, : math.ceil(n / 2), None]
+    yield _covariances(np.take_along_axis(z.swapaxes(-1, -2), inner, axis=-2).swapaxes(-1, -2))
+    pairwise, (i, j) = np.zeros((*z.shape[:-1], p)) + np.eye(p), np.nonzero(np.tri(p, k=-1))
+    for part in blocks(len(i), z.size // p):
+        first, second = z[..., i[part], :], z[..., j[part], :]
+        plus, minus = _scales(np.array([first + second, first - second]), scale_of)
+        pairwise[..., i[part], j[part]] = (plus * plus - minus * minus) / 4
+    yield pairwise  # Only the lower triangle is read.
 
 
-def _start(z: Floats, shape: Floats, scale_of: _Scale) -> _Ellipsoid:
-    """Keep the axes of ``shape``, and find robust radii and a centre for them."""
-    axes = np.linalg.eigh(shape)[1][:, ::-1]
-    radii = _positive_scales(_project(z, axes), scale_of)
-    sphered = _project(z, (axes / radii) @ axes.T)
-    return _Ellipsoid(_median(sphered) @ ((axes * radii) @ axes.T), axes, radii)
+def _covariances(z: Floats) -> Floats:
+    centred = z - z.mean(axis=-1, keepdims=True)
+    return np.asarray(centred @ centred.swapaxes(-1, -2) * (1 / (z.shape[-1] - 1)))
 
 
-def _classical(subset: Floats) -> _Ellipsoid:
-    center = subset.mean(axis=1)
-    triangle = np.linalg.qr((subset - center[:, None]).T, mode="r")
-    _, lengths, axes = np.linalg.svd(triangle)
-    return _Ellipsoid(center, axes.T, lengths / math.sqrt(subset.shape[1] - 1))
+def _correlations(z: Floats) -> Floats:
+    cov = _covariances(z)
+    sd = np.sqrt(cov.diagonal(axis1=-2, axis2=-1))
+    return np.asarray((cov / sd[..., None] / sd[..., None, :]).clip(-1, 1))
 
 
-def _nearest(z: Floats, ellipsoid: _Ellipsoid, h: int) -> Ints:
-    """The h nearest rows, ascending. Earlier rows win a tie."""
-    scores = _project(z - ellipsoid.center[:, None], ellipsoid.axes) / ellipsoid.radii[:, None]
-    distances = (scores * scores).sum(axis=0)
-    limit = np.partition(distances, h - 1)[h - 1]
-    chosen = distances < limit
-    chosen[np.flatnonzero(distances == limit)[: h - chosen.sum()]] = True
-    return np.flatnonzero(chosen)
+@functools.lru_cache(maxsize=128)
+def _normal_scores(n: int) -> Floats:
+    """Of the ranks 1, 1.5, 2, ... n."""
+    return normal_quantiles((np.arange(2, 2 * n + 1) / 2 - 1 / 3) / (n + 1 / 3))
+
+
+def _starts(z: Floats, shapes: Floats, scale_of: _Scale) -> _Ellipsoids:
+    """Keep the axes of ``shapes``, and find robust radii and a centre for them."""
+    starts = _Ellipsoids(np.empty(shapes.shape[:-1]), shapes, np.empty(shapes.shape[:-1]))
+    for part in blocks(len(shapes), z.size):
+        axes = np.linalg.eigh(shapes[part])[1][..., ::-1]
+        radii = _positive_scales(_project(z, axes), scale_of)[..., None, :]
+        sphered = _project(z, (axes / radii) @ axes.swapaxes(-1, -2))
+        centers = _median(sphered)[..., None, :] @ ((axes * radii) @ axes.swapaxes(-1, -2))
+        starts.centers[part], starts.radii[part] = centers[..., 0, :], radii[..., 0, :]
+        starts.axes[part] = axes
+    return starts
+
+
+def _classical(subsets: Floats) -> _Ellipsoids:
+    """Of each matrix of rows."""
+    centers = subsets.mean(axis=1)
+    _, lengths, axes = np.linalg.svd(np.linalg.qr(subsets - centers[:, None], mode="r"))
+    return _Ellipsoids(centers, axes.swapaxes(1, 2), lengths / math.sqrt(subsets.shape[1] - 1))
+
+
+def _nearest(z: Floats, ellipsoids: _Ellipsoids, h: int) -> Bools:
+    """The h nearest rows. Earlier rows win a tie."""
+    centers, axes, radii = ellipsoids
+    scores = _project(z - centers[..., None], axes) / radii[..., None]
+    distances = np.fmin((scores * scores).sum(axis=-2), np.inf)
+    limits = np.partition(distances, h - 1)[..., h - 1, None]
+    is_nearer, is_tied = distances < limits, distances == limits
+    wanted = h - is_nearer.sum(axis=-1, keepdims=True)
+    return np.asarray(is_nearer | is_tied & (is_tied.cumsum(axis=-1) <= wanted))
 
 
 def _project(z: Floats, directions: Floats) -> Floats:
     """Without the BLAS, which may round two equal rows differently and so break their tie."""
-    scores = np.zeros_like(z)
-    for score, direction in zip(scores, directions.T, strict=True):
-        for column, weight in zip(z, direction.tolist(), strict=True):
-            score += weight * column
+    p, n = z.shape[-2:]
+    scores = np.zeros((*directions.shape[:-1], n))
+    for part in blocks(p, scores.size // p):
+        for i in range(p):
+            scores[..., part, :] += directions[..., i, part, None] * z[..., i, None, :]
     return scores
 
 
-def _qnorm(p: Floats) -> Floats:
-    distinct, places = np.unique(p, return_inverse=True)
-    quantiles, fill = np.empty(len(distinct)), select(fill_normal_quantiles, 2e-5 * len(distinct))
-    fill(distinct, np.zeros(1), np.ones(1), True, False, quantiles)
-    return quantiles[places].reshape(p.shape)
+def _scales(x: Floats, scale_of: _Scale) -> Floats:
+    """Along the last axis."""
+    rows = x.reshape(-1, x.shape[-1])
+    return np.concatenate([scale_of(rows[part]) for part in blocks(*rows.shape)]).reshape(
+        x.shape[:-1]
+    )
 
 
 def _positive_scales(columns: Floats, scale_of: _Scale) -> Floats:
-    centred = columns - _median(columns)[:, None]
-    return np.array([scale_of(column) or _higher_scale(column) for column in centred])
+    centred = columns - _median(columns)[..., None]
+    scales = _scales(centred, scale_of)
+    if not scales.all():
+        scales[scales == 0] = [_higher_scale(column) for column in centred[scales == 0]]
+    return scales
 
 
 def _higher_scale(centred: Floats) -> float:
-    scales = np.quantile(np.abs(centred), _HIGHER_QUANTILES) / _qnorm((_HIGHER_QUANTILES + 1) / 2)
+    at_normal = normal_quantiles((_HIGHER_QUANTILES + 1) / 2)
+    scales = np.quantile(np.abs(centred), _HIGHER_QUANTILES) / at_normal
     return float(next((scale for scale in scales if scale), 1.0))
 
 
-def _tau_scale(x: Floats) -> float:
-    """The tau scale of Maronna and Zamar (2002), as ``scaleTau2(x)``."""
-    deviations = np.abs(x - _median(x))
-    mad = float(_median(deviations))
-    if mad == 0:
-        return 0.0
+def _tau_scales(x: Floats) -> Floats:
+    """The tau scale of Maronna and Zamar (2002), as ``scaleTau2``."""
+    deviations = np.abs(x - _median(x)[:, None])
+    mad = _median(deviations)[:, None]
     weights = np.maximum(0, 1 - (deviations / (4.5 * mad)) ** 2) ** 2
-    location = (x * weights).sum() / weights.sum()
-    return mad * math.sqrt(np.minimum(((x - location) / mad) ** 2, 9).mean() / _tau_at_normal())
+    location = (x * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    squares = np.minimum(((x - location) / mad) ** 2, 9).mean(axis=1, keepdims=True)
+    return np.where(mad == 0, 0.0, mad * np.sqrt(squares / _tau_at_normal()))[:, 0]
 
 
 def _median(x: Floats) -> Floats:

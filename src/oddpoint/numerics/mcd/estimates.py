@@ -6,103 +6,90 @@ shifts the random stream. So no sum or product here may be reordered.
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
-from oddpoint.numerics.arrays import Bools, Codes, Floats, Ints, Table
-from oddpoint.numerics.jit.kernels import is_compiled, kernel, select, typed_kernel
-from oddpoint.numerics.jit.simd import WIDTH, broadcast, load, padded, store
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.ordered_sums import ordered_sum
 from oddpoint.numerics.special import libm_arrays
 
 #: NumPy works on about this many values at a time, which stay in the processor's cache.
-CELLS = 1 << 14
-#: Seconds that it takes for one term of a sum.
-TERM_SECONDS = 1.5e-9
+CELLS = 1 << 16
+#: Subsets share a table of every row's products if it has no more values than this.
+_MOST_PRODUCTS = 1 << 22
+#: Any C library's log-determinant is far nearer than this to R's.
+_CLOSE = 1e-7
 
 
 def estimate_subsets(columns: Floats, subsets: Ints) -> Floats:
     """The mean m = Σx / n, and the covariance (Σxy − n·m·m) / (n − 1), of each row of subsets."""
-    p, n = len(columns), subsets.shape[1]
-    sums = cross_products(np.concatenate([columns, np.ones((1, columns.shape[1]))]), subsets)
-    m, estimates = sums[:, p, :p] / n, np.empty((len(subsets), p + 1, p))
-    cov = np.multiply(n * m[:, :, None], m[:, None], out=estimates[:, 1:])
-    np.subtract(sums[:, :p, :p], cov, out=cov)
+    n = subsets.shape[1]
+    sums = cross_products(np.concatenate([np.ones((1, columns.shape[1])), columns]), subsets)
+    estimates = sums[:, :, 1:]
+    m, cov = estimates[:, 0], estimates[:, 1:]
+    m /= n
+    cov -= n * m[:, :, None] * m[:, None]
     cov /= n - 1
-    estimates[:, 0] = m
     return estimates
 
 
 def cross_products(columns: Floats, subsets: Ints) -> Floats:
     """Σxy over each of the subsets, for every two columns."""
     (p, n), (count, size) = columns.shape, subsets.shape
-    sums = np.zeros((count, p, padded(p)))
-    if is_compiled(run := select(_quick_products, subsets.size * p * p * TERM_SECONDS)):
-        table = np.zeros((n, padded(p)))
-        table[:, :p] = columns.T
-        run(table, p, subsets.ravel(), size, sums.reshape(count * p, padded(p)))
+    first, second, places = pairs(p)
+    sums = np.empty((count, len(first)))
+    if subsets.size > 2 * n and n * len(first) <= _MOST_PRODUCTS:
+        products = np.ascontiguousarray((columns[first] * columns[second]).T)
+        for part in blocks(count, size * len(first)):
+            sums[part] = ordered_sum(products.take(subsets[part].T, axis=0).transpose(1, 2, 0))
     else:
-        for first in range(0, count, step := CELLS // size + 1):
-            chosen = columns.take(subsets[first : first + step], axis=1)
+        for part in blocks(count, size * p):
+            chosen = columns.take(subsets[part], axis=1)
             for i in range(p):
-                sums[first : first + step, i, : i + 1] = ordered_sum(chosen[i] * chosen[: i + 1]).T
-    places = np.arange(p)[:, None] * padded(p) + np.arange(p)
-    return np.asarray(sums.reshape(count, p * padded(p)).take(np.maximum(places, places.T), 1))
+                sums[part, places[i, : i + 1]] = ordered_sum(chosen[i] * chosen[: i + 1]).T
+    return np.asarray(sums.T.take(places, axis=0).transpose(2, 0, 1))
 
 
-@typed_kernel
-def _quick_products(table: Table, p: int, rows: Codes, size: int, sums: Table) -> None:
-    """The same sums in the same order. It makes the MCD of 100 × 20 values twice as fast."""
-    for subset in range(len(rows) // size):
-        for i in range(p):
-            for j in range(0, i + 1, WIDTH):
-                total = load(sums, subset * p + i, j)
-                for position in range(subset * size, (subset + 1) * size):
-                    row = rows[position]
-                    total = total + broadcast(table, row, i) * load(table, row, j)
-                store(sums, subset * p + i, j, total)
+@functools.lru_cache(maxsize=8)
+def pairs(p: int) -> tuple[Ints, Ints, Ints]:
+    """The first and second of each pair of columns, and a p by p matrix of the pairs' places."""
+    first, second = np.tril_indices(p)
+    places = np.empty((p, p), np.int64)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return first, second, places
 
 
-def sweep(covs: Floats) -> tuple[Floats, Floats]:
+def blocks(count: int, values: int) -> list[slice]:
+    """Slices of ``count`` things, each of so many ``values``, that fit in the cache."""
+    step = CELLS // values + 1
+    return [slice(first, first + step) for first in range(0, count, step)]
+
+
+def sweep(covs: Floats, *, pivots_only: bool = False) -> tuple[Floats, Floats]:
     """Invert covariances by Gauss-Jordan sweeps, and give a row of pivots for each.
 
     A pivot is a column's variance given those before it. One that is too small is not swept, and
     is given as 0. The determinant is the product of the pivots.
     """
     count, p, _ = covs.shape
-    pivots, smallest = np.zeros((count, p)), 1e-12 if p <= 4 else 1e-14 if p <= 8 else 1e-16
-    if is_compiled(run := select(_quick_sweep, covs.size * p * TERM_SECONDS)):
-        run(swept := covs.copy(), pivots, smallest)
-        return swept, pivots
-    swept = covs.transpose(1, 2, 0).copy()
-    for k in range(p):
-        pivot, factors = swept[k, k].copy(), swept[:, k].copy()
-        skipped = np.flatnonzero(~(pivot >= smallest))
-        kept, row = swept[..., skipped], swept[k] / pivot
-        swept -= factors[:, None] * row
-        swept[k], swept[:, k], swept[k, k], pivots[:, k] = row, -factors / pivot, 1 / pivot, pivot
-        if len(skipped):
-            swept[..., skipped], pivots[skipped, k] = kept, 0.0
-    return swept.transpose(2, 0, 1), pivots
-
-
-@kernel
-def _quick_sweep(covs: Floats, pivots: Floats, smallest: float) -> None:
-    """The same steps, which makes the MCD of 100 × 20 values 1.5 times as fast."""
-    row = np.empty(covs.shape[1])
-    for c in range(len(covs)):
-        swept = covs[c]
-        for k in range(len(swept)):
-            pivot = swept[k, k]
-            if not pivot >= smallest:
-                continue
-            for j in range(len(swept)):
-                row[j] = swept[k, j] / pivot
-            for i in range(len(swept)):
-                factor = swept[i, k]
-                for j in range(len(swept)):
-                    swept[i, j] = row[j] if i == k else swept[i, j] - factor * row[j]
-                swept[i, k] = -factor / pivot
-            swept[k, k], pivots[c, k] = 1 / pivot, pivot
+    pivots, smallest = np.empty((p, count)), 1e-12 if p <= 4 else 1e-14 if p <= 8 else 1e-16
+    # NumPy is quickest with the longest axis last in memory.
+    whole = covs.transpose(1, 2, 0).copy() if count > p else covs.copy().transpose(1, 2, 0)
+    room = np.empty_like(whole)
+    for column, pivot in enumerate(pivots):
+        done = column * pivots_only
+        swept, k = whole[done:, done:], column - done
+        pivot[:] = swept[k, k]
+        skipped = None if pivot.min(initial=np.inf) >= smallest else ~(pivot >= smallest)
+        if skipped is not None:
+            kept = swept[..., skipped]
+        row, negated = swept[k] / pivot, swept[:, k] / -pivot
+        swept -= np.multiply(swept[:, k, None], row, out=room[done:, done:])
+        swept[k], swept[:, k], swept[k, k] = row, negated, 1 / pivot
+        if skipped is not None:
+            swept[..., skipped], pivot[skipped] = kept, 0.0
+    return whole.transpose(2, 0, 1), pivots.T
 
 
 def invert(estimates: Floats) -> tuple[Floats, Floats]:
@@ -112,9 +99,10 @@ def invert(estimates: Floats) -> tuple[Floats, Floats]:
     its hyperplane.
     """
     inverses, pivots = sweep(estimates[:, 1:])
-    for singular in np.flatnonzero(~pivots.all(axis=1)):
-        normal = _normal(estimates[singular], inverses[singular], pivots[singular] == 0)
-        inverses[singular] = np.outer(normal, normal)
+    if not pivots.all():
+        is_singular = ~pivots.all(axis=1)
+        normal = normals(estimates[is_singular], inverses[is_singular], pivots[is_singular])
+        inverses[is_singular] = normal[:, :, None] * normal[:, None]
     return inverses, pivots
 
 
@@ -123,16 +111,39 @@ def log_determinants(pivots: Floats) -> Floats:
     return np.where(pivots.all(axis=1), ordered_sum(libm_arrays.log(pivots)), -np.inf)
 
 
+def determinant_ranks(pivots: Floats) -> Floats:
+    """Numbers that compare among themselves as :func:`log_determinants` do.
+
+    R's logarithm takes a third of a small search, and matters only where different pivots come
+    close to one determinant.
+    """
+    rough = np.log(pivots).sum(axis=1)  # No bits promised.
+    order = rough.argsort()
+    rough, ordered, ranks = rough[order], pivots[order], np.zeros(len(pivots))
+    is_new = (ordered[1:] != ordered[:-1]).any(axis=1)
+    if not (rough[1:] - rough[:-1] > _CLOSE)[is_new].all():
+        return log_determinants(pivots)
+    ranks[order[1:]] = is_new.cumsum()
+    return ranks
+
+
 def normal_of(estimate: Floats) -> Floats | None:
     """A direction in which an estimate has no variance, if it is singular."""
     swept, pivots = sweep(estimate[None, 1:])
-    return None if pivots.all() else _normal(estimate, swept[0], pivots[0] == 0)
+    return None if pivots.all() else normals(estimate[None], swept, pivots)[0]
 
 
-def _normal(estimate: Floats, swept: Floats, is_dependent: Bools) -> Floats:
-    """A blend of the regressions of the dependent columns on the others."""
-    weights = np.zeros(len(swept))  # Unrelated, so that none cancel.
-    weights[is_dependent] = libm_arrays.log(np.flatnonzero(is_dependent) + 2.0)
+def normals(estimates: Floats, swept: Floats, pivots: Floats) -> Floats:
+    """For each singular estimate, a blend of the regressions of its dependent columns."""
+    is_dependent = pivots == 0
+    is_constant = is_dependent & (estimates[:, 1:].diagonal(axis1=1, axis2=2) == 0)
     # R takes an eigenvector: of several constant columns, nearly always the first.
-    weights[np.flatnonzero(is_dependent & (estimate[1:].diagonal() == 0))[1:]] = 0.0
-    return np.where(weights == 0, ordered_sum(-weights * swept), weights)
+    is_dependent &= ~is_constant | (is_constant.cumsum(axis=1) == 1)
+    weights = is_dependent * _unrelated_weights(pivots.shape[1])
+    return np.where(is_dependent, weights, ordered_sum(-weights[:, None] * swept))
+
+
+@functools.lru_cache(maxsize=8)
+def _unrelated_weights(p: int) -> Floats:
+    """So that no two regressions cancel."""
+    return libm_arrays.log(np.arange(p) + 2.0)

@@ -100,17 +100,21 @@ def subset_size(n: int, p: int, alpha: float) -> int:
     return math.floor(2 * half - n + 2 * (n - half) * alpha)
 
 
-@functools.lru_cache(maxsize=256)
 def cutoff(p: int) -> float:
     """The squared distance from which a row gets weight 0."""
-    return _chi_square(fill_chi_square_quantiles, LEVEL, p)
+    return chi_square_quantile(LEVEL, p)
+
+
+@functools.lru_cache(maxsize=4096)
+def chi_square_quantile(share: float, p: int) -> float:
+    """``qchisq(share, p)``."""
+    return _chi_square(fill_chi_square_quantiles, share, p)
 
 
 @functools.lru_cache(maxsize=4096)
 def consistency_factor(p: int, share: float) -> float:
     """Makes up for using only the central ``share`` of normal rows, as ``.MCDcons(p, share)``."""
-    quantile = _chi_square(fill_chi_square_quantiles, share, p)
-    return 1 / (_chi_square(fill_chi_square_tails, quantile, p + 2) / share)
+    return 1 / (_chi_square(fill_chi_square_tails, chi_square_quantile(share, p), p + 2) / share)
 
 
 def _chi_square(fill: Callable[..., None], value: float, df: float) -> float:

@@ -143,9 +143,8 @@ def fit_sets(columns: Floats, sets: Ints) -> tuple[Floats, Floats, Bools]:
     w = columns[:, None, :] - means
     squares = np.zeros(w.shape[1:])
     for j in range(len(columns)):
-        for i in range(j):
-            w[j] -= w[i] * block[j, :, i, None]
         w[j] /= diagonal[j, :, None]
+        w[j + 1 :] -= w[j] * block[j + 1 :, :, j, None]
         squares += w[j] * w[j]
     log_det = 2 * ordered_sum(libm_arrays.log(np.abs(diagonal)).T)
     # A distance that overflowed on the way ranks last.
@@ -166,7 +165,7 @@ def _triangulate(block: Floats) -> tuple[Floats, Bools]:
         diagonal[j] = -signed_norm
         reflector = y * (1 / signed_norm)[:, None]
         reflector[:, 0] += 1
-        for z in block[j + 1 :, :, j:]:
-            z -= (ordered_sum(reflector * z) / reflector[:, 0])[:, None] * reflector
+        z = block[j + 1 :, :, j:]
+        z -= (ordered_sum(reflector * z) / reflector[:, 0])[..., None] * reflector
     is_independent = (lengths > 0) & (np.abs(diagonal) >= _RANK_TOLERANCE * lengths)
     return diagonal, np.asarray(is_independent.all(axis=0))

@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import bisect
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.mcd.estimates import estimate_subsets, invert
+from oddpoint.numerics.mcd.estimates import determinant_ranks, estimate_subsets, invert
 from oddpoint.numerics.mcd.planes import Plane, plane_of
-from oddpoint.numerics.mcd.starts import draw_rows, draw_starts
+from oddpoint.numerics.mcd.starts import batch_size, draw_rows, draw_starts
 from oddpoint.numerics.mcd.steps import concentrate, nearest_rows
+from oddpoint.numerics.random.twister import uniforms
 
 _GROUP_ROWS = 300
 _MOST_GROUPS = 5
@@ -27,14 +28,12 @@ _KEPT = 10
 _MANY_ROWS = 5000
 #: With more values than this, the final stage gets fewer steps.
 _MANY_VALUES = 100_000
-#: The starts of a batch have about this many values in their covariances.
-_BATCH_VALUES = 250_000
 
 
 class Candidate(NamedTuple):
-    """An estimate. Its log-determinant is -inf if it stands for a hyperplane."""
+    """An estimate. Its pivots are 0 if it stands for a hyperplane."""
 
-    log_determinant: float
+    pivots: Floats
     estimate: Floats
 
 
@@ -55,7 +54,7 @@ def draw_groups(n: int, state: Ints) -> list[Ints]:
     count = group_count(n)
     if count == 1:
         return []
-    drawn = np.array(draw_rows(state, n, min(n, _GROUP_ROWS * _MOST_GROUPS), []), np.int64)
+    drawn = draw_rows(state, n, min(n, _GROUP_ROWS * _MOST_GROUPS))
     size, larger = divmod(len(drawn), count)
     sizes = [size] * (count - larger) + [size + 1] * larger
     return [np.sort(rows) for rows in np.split(drawn, np.cumsum(sizes[:-1]))]
@@ -90,7 +89,7 @@ class Search:
         ends = self._refine(finalists, self._columns, self._h, steps, keep_lowest=True)
         if not ends:
             return None
-        winner = min(ends, key=lambda candidate: candidate.log_determinant)
+        winner = ends[determinant_ranks(np.array([end.pivots for end in ends])).argmin()]
         inverse = invert(winner.estimate[None])[0]
         rows = nearest_rows(self._columns, winner.estimate[:1], inverse, self._h)[0]
         self._progress(self._total, self._total)
@@ -106,12 +105,12 @@ class Search:
         union = self._columns.take(np.sort(np.concatenate(groups)), axis=1)
         k = int(share * union.shape[1])
         stepped = []
-        for are_planes, run in groupby(candidates, lambda c: c.log_determinant == -math.inf):
+        for are_planes, run in groupby(candidates, lambda c: not c.pivots[0]):
             if are_planes:
                 stepped += [end for plane in run for end in self._carry(plane, union, k)]
             else:
                 stepped += self._refine(list(run), union, k, _FIRST_STEPS)
-        return _ranked([], stepped)
+        return _ranked([], *self._stacked(stepped))
 
     def _carry(self, plane: Candidate, union: Floats, k: int) -> list[Candidate]:
         """What becomes of a group's hyperplane in the union.
@@ -121,41 +120,33 @@ class Search:
         """
         if plane_of(plane.estimate, union, k):
             return [plane]
-        restart = Candidate(
-            math.nan, estimate_subsets(union, np.arange(k, dtype=np.int64)[None])[0]
-        )
+        restart = plane._replace(estimate=estimate_subsets(union, np.arange(k)[None])[0])
         return self._refine([restart], union, k, _FIRST_STEPS - 1)
 
     def _from_starts(
         self, columns: Floats, k: int, subsets: Iterator[tuple[int, ...]] | None
     ) -> list[Candidate]:
         """The best candidates from this group's share of the starts: ``subsets``, or random."""
-        batch = min(2048, _BATCH_VALUES // self._p**2 + 1)
         kept: list[Candidate] = []
         waiting: list[tuple[int, ...]] = []
         remaining = self._starts
         while remaining:
-            before = self._state.copy()
-            estimates = np.empty((min(batch, remaining), self._p + 1, self._p))
-            waiting += islice(subsets or (), len(estimates) - len(waiting))
+            count = min(batch_size(self._p), remaining)
+            waiting += islice(subsets or (), count - len(waiting))
             listed = np.array(waiting, np.int64) if waiting else None
-            regular = draw_starts(columns, estimates, self._state, listed, k)
-            drawn = min(regular + 1, len(estimates))
-            log_determinants = np.full(drawn, -math.inf)
-            log_determinants[:regular] = concentrate(columns, estimates[:regular], k, _FIRST_STEPS)
-            for start in np.flatnonzero(log_determinants == -math.inf):
+            estimates, used, on_plane = draw_starts(columns, count, self._state, listed, k)
+            drawn, pivots = len(estimates), np.zeros(estimates[:, 0].shape)
+            regular = slice(drawn - on_plane)
+            pivots[regular] = concentrate(columns, estimates[regular], k, _FIRST_STEPS)
+            is_usable = np.isfinite(pivots).all(axis=1)
+            for start in np.flatnonzero(pivots[:, 0] == 0):
                 try:
-                    if not self._is_plane(estimates[start], columns, k):
-                        log_determinants[start] = math.inf
+                    is_usable[start] = self._is_plane(estimates[start], columns, k)
                 except ExactFit:
-                    # R stops here, so the later starts of this batch must give their draws back.
-                    self._state[:] = before
-                    draw_starts(columns, estimates[: start + 1], self._state, listed, k)
+                    uniforms(self._state, int(used[start]))  # R draws no later start.
                     raise
-            usable = np.flatnonzero(log_determinants < math.inf)
-            kept = _ranked(
-                kept, zip(log_determinants[usable].tolist(), estimates[usable], strict=True)
-            )
+            uniforms(self._state, int(used[-1]))
+            kept = _ranked(kept, pivots[is_usable], estimates[is_usable])
             del waiting[:drawn]
             remaining -= drawn
             self._done += drawn
@@ -171,13 +162,14 @@ class Search:
         *,
         keep_lowest: bool = False,
     ) -> list[Candidate]:
-        estimates = np.array([c.estimate for c in candidates]).reshape(-1, self._p + 1, self._p)
-        log_determinants = concentrate(columns, estimates, k, steps, keep_lowest=keep_lowest)
-        return [
-            Candidate(log_determinant, estimate)
-            for log_determinant, estimate in zip(log_determinants.tolist(), estimates, strict=True)
-            if log_determinant > -math.inf or self._is_plane(estimate, columns, k)
-        ]
+        estimates = self._stacked(candidates)[1]
+        pivots = concentrate(columns, estimates, k, steps, keep_lowest=keep_lowest)
+        ends = map(Candidate, pivots, estimates)
+        return [end for end in ends if end.pivots[0] or self._is_plane(end.estimate, columns, k)]
+
+    def _stacked(self, candidates: list[Candidate]) -> tuple[Floats, Floats]:
+        pivots = np.array([c.pivots for c in candidates]).reshape(-1, self._p)
+        return pivots, np.array([c.estimate for c in candidates]).reshape(-1, self._p + 1, self._p)
 
     def _is_plane(self, estimate: Floats, columns: Floats, k: int) -> bool:
         """Whether k of these rows are on a hyperplane; wild values can make an estimate singular.
@@ -189,20 +181,20 @@ class Search:
         return columns is not self._columns and plane_of(estimate, columns, k) is not None
 
 
-def _ranked(kept: list[Candidate], newcomers: Iterable[tuple[float, Floats]]) -> list[Candidate]:
+def _ranked(kept: list[Candidate], pivots: Floats, estimates: Floats) -> list[Candidate]:
     """The best few. A newcomer goes ahead of its equals, unless it is a copy of them all."""
-    order = [candidate.log_determinant for candidate in kept]
-    for log_determinant, estimate in newcomers:
-        if len(order) == _KEPT and log_determinant > order[-1]:
+    ranks = determinant_ranks(np.vstack([*(c.pivots for c in kept), pivots]))
+    worst = np.unique(ranks)[:_KEPT].max(initial=-np.inf)
+    order, ranks = ranks[: len(kept)].tolist(), ranks[len(kept) :]
+    contents = [candidate.estimate.tobytes() for candidate in kept]
+    hopeful = np.flatnonzero(ranks <= worst)
+    for i, rank, estimate in zip(hopeful, ranks[hopeful].tolist(), estimates[hopeful], strict=True):
+        place, content = bisect.bisect_left(order, rank), estimate.tobytes()
+        equals = contents[place : bisect.bisect_right(order, rank)]
+        if equals and (equals.count(content) == len(equals) or not pivots[i, 0]):
             continue
-        place = bisect.bisect_left(order, log_determinant)
-        equals = kept[place : bisect.bisect_right(order, log_determinant)]
-        if equals and (
-            log_determinant == -math.inf
-            or all(equal.estimate.tobytes() == estimate.tobytes() for equal in equals)
-        ):
-            continue
-        order.insert(place, log_determinant)
-        kept.insert(place, Candidate(log_determinant, estimate))
-        del order[_KEPT:], kept[_KEPT:]
+        order.insert(place, rank)
+        contents.insert(place, content)
+        kept.insert(place, Candidate(pivots[i], estimate))
+        del order[_KEPT:], contents[_KEPT:], kept[_KEPT:]
     return kept

@@ -1,73 +1,80 @@
 """Rule out, by matrix products, the starts of ``MASS::cov.rob`` that cannot win its search.
 
-Write each row as z = (1, x − median), and let M = Σ zzᵀ over a set of m rows. A row's leverage
-g = zᵀM⁻¹z gives its squared distance (m − 1)(g − 1/m), and det M / m is the set's determinant.
-Both M and g are linear in the products zᵢzⱼ, so many sets are fitted by one matrix product.
-
-Those numbers lack R's last bits, and none of them reaches the result. Each has a margin that
-covers the rounding here and in R. A start is dropped only if no margin could change any of its
-steps and another start surely scores lower. The rest go through R's own arithmetic.
+The sets are fitted as in ``forms``, about the medians. Those numbers lack R's last bits, and none
+of them reaches the result. Each has a margin that covers the rounding here and in R. A start is
+dropped only if no margin could change any of its steps, and either another start surely scores
+lower or an earlier one has reached the same rows. The rest go through R's own arithmetic.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
+from oddpoint.numerics.jit.blas import one_blas_thread
+from oddpoint.numerics.jit.threads import split_range
+from oddpoint.numerics.mcd.estimates import CELLS, blocks, pairs
+from oddpoint.numerics.mcd.forms import fit_sums, products_of, with_ones
 from oddpoint.numerics.mcd.resampling import CONCENTRATIONS, IMPROVEMENT, fit_sets, nearest_rows
 from oddpoint.numerics.special.libm import EPSILON
 
-#: Below this many values R's arithmetic is as quick. Above this many products, they take 400 MB.
-_FEWEST_VALUES, _MOST_PRODUCTS = 1000, 50_000_000
-#: Within these, nothing overflows, and what underflows is far inside the margins.
-_LARGEST_VALUE, _SMALLEST_SQUARES = 1e50, 1e-100
+#: Above this many products, they take 400 MB.
+_MOST_PRODUCTS = 50_000_000
+#: Within this, nothing overflows.
+_LARGEST_VALUE = 1e50
 #: The least margin covers the logarithms. The greatest keeps out every set that R calls singular.
 _LEAST_MARGIN, _GREATEST_MARGIN = 1e-11, 1e-4
-#: Starts are fitted together up to about this many distances, but at least this many at a time.
-_BLOCK_SIZE, _FEWEST_STARTS = 200_000, 100
+#: A matrix product takes at least this many sets, and a thread this many distances.
+_FEWEST_SETS, _DISTANCES_PER_THREAD = 128, 500_000
+
+
+def products_fit(n: int, p: int) -> bool:
+    """Whether the products of n rows fit in memory."""
+    return n * (p + 1) * (p + 2) // 2 <= _MOST_PRODUCTS
 
 
 def can_shortlist(x: Floats) -> bool:
-    """Whether a :class:`Shortlist` is safe for these data, and saves time."""
-    n, p = x.shape
-    fits = x.size >= _FEWEST_VALUES and n * (p + 1) * (p + 2) // 2 <= _MOST_PRODUCTS
-    return fits and bool(np.abs(x).max() < _LARGEST_VALUE)
+    """Whether a :class:`Shortlist` is safe for these data, and fits in memory."""
+    return products_fit(*x.shape) and bool(np.abs(x).max() < _LARGEST_VALUE)
 
 
 class Shortlist:
-    """Call it with a batch of starts, to get those that may be the lowest or singular, in order."""
+    """Call it with a batch of starts, to get those that may be the first lowest, or singular."""
 
     def __init__(self, x: Floats, h: int, method: str) -> None:
         self._h, self._estimate = h, self._ellipsoids if method == "mve" else self._determinants
-        self._columns, self._medians = np.ascontiguousarray(x.T), np.median(x, axis=0)
-        self._z = np.column_stack([np.ones(len(x)), x - self._medians])
-        self._i, self._j = np.triu_indices(self._z.shape[1])
-        columns = np.ascontiguousarray(self._z.T)
-        self._products = columns[self._i]
-        for product, j in zip(self._products, self._j, strict=True):
-            product *= columns[j]
-        _, kinds, counts = np.unique(x, axis=0, return_inverse=True, return_counts=True)
-        self._copies = counts[kinds.ravel()]
+        self._n, self._columns = len(x), np.ascontiguousarray(x.T)
+        self._medians = np.partition(self._columns, len(x) // 2)[:, len(x) // 2]
+        self._z = with_ones(self._columns - self._medians[:, None])
+        self._products = products_of(self._z)
 
     def __call__(self, starts: Ints) -> Ints:
         low, high = self.bounds(starts)
         return starts.compress(low <= high.min(), axis=0)
 
     def bounds(self, starts: Ints) -> tuple[Floats, Floats]:
-        """Limits to R's score for each start; infinite where a step is too close to call."""
-        block = max(_BLOCK_SIZE // len(self._z), _FEWEST_STARTS)
-        with np.errstate(all="ignore"):
-            parts = [self._estimate(starts[i : i + block]) for i in range(0, len(starts), block)]
-            scores, errors = np.concatenate(parts, axis=1)
-            is_sure = np.isfinite(scores + errors)
+        """Limits to R's score for each start.
+
+        They are ∓∞ where a step is too close to call, and both ∞ where it repeats an earlier start.
+        """
+        with np.errstate(all="ignore"), one_blas_thread():
+            scores, errors = self._estimate(starts)
+            is_sure = np.isfinite(errors)
             low, high = scores - errors, scores + errors
         return np.where(is_sure, low, -np.inf), np.where(is_sure, high, np.inf)
 
     def _ellipsoids(self, starts: Ints) -> tuple[Floats, Floats]:
         """Each start's MVE score, and a bound on its error that is not finite if there is none."""
-        m = starts.shape[1]
-        log_det, forms, margins = self._fit_starts(starts)
-        limits = np.partition(forms @ self._products, self._h - 1, axis=1)[:, self._h - 1]
+        m, limits = starts.shape[1], np.empty(len(starts))
+        log_det, weights, margins = self._fit_starts(starts)
+
+        def measure(part: slice) -> None:
+            limits[part] = np.partition(weights[part] @ self._products, self._h - 1)[:, self._h - 1]
+
+        self._in_blocks(measure, len(starts))
         low, high = (
             (m - 1) * np.log((m - 1) * (limits * factor - 1 / m))  # No bits promised.
             for factor in (1 - margins, 1 + margins)
@@ -77,73 +84,123 @@ class Shortlist:
     def _determinants(self, starts: Ints) -> tuple[Floats, Floats]:
         """The same for the MCD, after the concentrations that R would make."""
         k = starts.shape[1]
-        _, forms, margins = self._fit_starts(starts)
+        _, weights, margins = self._fit_starts(starts)
         scores, errors = np.full(len(starts), np.inf), np.zeros(len(starts))
         going = np.arange(len(starts))
         for step in range(CONCENTRATIONS):
-            is_near, is_sure = self._nearest(forms @ self._products, margins)
+            sets, is_sure = self._nearest(weights, margins)
             if step == 0:
-                self._settle(starts, is_near, is_sure)
-            moments = np.empty((len(going), k, k))
-            sums = is_near.astype(np.float64) @ self._products.T
-            moments[:, self._i, self._j] = moments[:, self._j, self._i] = sums
-            log_det, forms, margins = self._fit(moments, self._h)
-            gains = IMPROVEMENT * scores[going] - log_det
-            is_sure &= np.abs(gains) > errors[going] + k * margins
+                self._settle(starts, sets, is_sure)
+            distinct, kinds = _distinct(sets)
+            log_det, weights, margins = self._fit(self._sums(sets[distinct]), self._h)
+            gains = IMPROVEMENT * scores[going] - log_det[kinds]
+            is_sure &= np.abs(gains) > errors[going] + k * margins[kinds]
             errors[going[~is_sure]] = np.inf
-            goes_on = is_sure & (gains > 0)
-            going, forms, margins = going[goes_on], forms[goes_on], margins[goes_on]
-            scores[going], errors[going] = log_det[goes_on], k * margins
+            gaining = np.flatnonzero(is_sure & (gains > 0))
+            # Starts that gain by one set end alike, and a tie goes to the earliest.
+            scores[going[gaining]], errors[going[gaining]] = np.inf, 0
+            leaders = gaining[np.sort(np.unique(kinds[gaining], return_index=True)[1])]
+            going, kinds = going[leaders], kinds[leaders]
+            weights, margins = weights[kinds], margins[kinds]
+            scores[going], errors[going] = log_det[kinds], k * margins
+            if not len(going):
+                break
         return scores, errors
 
-    def _nearest(self, leverages: Floats, margins: Floats) -> tuple[Bools, Bools]:
-        """The first h rows within the h-th smallest leverage, and whether R surely has the same.
+    def _nearest(self, weights: Floats, margins: Floats) -> tuple[Ints, Bools]:
+        """The first h rows within the h-th least leverage, as bits, and whether R has the same.
 
-        It has if the only rows too close to that limit to call are copies of one row, as copies
-        tie in R.
+        It surely has if no other row is too close to that limit to call, or if the close rows are
+        all the copies of one row, as copies tie in R.
         """
-        limits = np.partition(leverages, self._h - 1, axis=1)[:, self._h - 1]
-        is_near = leverages <= (limits * (1 + 3 * margins))[:, None]
-        is_close = is_near & (leverages >= (limits * (1 - 3 * margins))[:, None])
-        close = is_close.sum(axis=1, dtype=np.int32)
-        is_sure = np.isfinite(margins) & (close == self._copies[is_close.argmax(axis=1)])
-        for tied in np.flatnonzero(is_sure & (close > 1)):
-            is_near[tied, np.flatnonzero(is_near[tied])[self._h :]] = False
-        return is_near, is_sure
+        h, sets = self._h, np.zeros((len(weights), -(-self._n // 64) * 8), np.uint8)
+        is_sure = np.isfinite(margins)
 
-    def _settle(self, starts: Ints, is_near: Bools, is_sure: Bools) -> None:
+        def choose(part: slice) -> None:
+            leverages, bands = weights[part] @ self._products, 3 * margins[part, None]
+            limits = np.empty((len(leverages), 1))
+            for some in blocks(len(leverages), self._n):
+                limits[some] = np.partition(leverages[some], h - 1)[:, h - 1, None]
+            is_near = leverages <= limits * (1 + bands)
+            tied = np.flatnonzero(is_sure[part] & (is_near.sum(axis=1, dtype=np.int32) > h))
+            if len(tied):
+                is_close = is_near[tied] & (leverages[tied] >= (limits * (1 - bands))[tied])
+                is_copy = self._kinds == self._kinds[is_close.argmax(axis=1), None]
+                is_sure[part][tied] = (is_close == is_copy).all(axis=1)
+                is_near[tied] &= is_near[tied].cumsum(axis=1) <= h
+            sets[part, : -(-self._n // 8)] = np.packbits(is_near, axis=1)
+
+        self._in_blocks(choose, len(weights))
+        return sets, is_sure
+
+    @cached_property
+    def _kinds(self) -> Ints:
+        """A number for each row, which only its copies share."""
+        rows = np.add(self._columns.T, 0.0, order="C")  # −0 becomes 0.
+        return np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)[1]
+
+    def _settle(self, starts: Ints, sets: Ints, is_sure: Bools) -> None:
         """Give the unsure starts R's own nearest rows. So few rows often tie, or nearly align."""
-        unsure, block = np.flatnonzero(~is_sure), max(_BLOCK_SIZE // self._columns.size, 1)
-        for first in range(0, len(unsure), block):
-            part = unsure[first : first + block]
-            _, distances, is_sure[part] = fit_sets(self._columns, starts[part])
-            is_near[part] = nearest_rows(distances, self._h)[0]
+        unsure = np.flatnonzero(~is_sure)
+        for part in blocks(len(unsure), self._columns.size // 4 + 1):
+            _, distances, is_sure[unsure[part]] = fit_sets(self._columns, starts[unsure[part]])
+            bits = np.packbits(nearest_rows(distances, self._h)[0], axis=1)
+            sets[unsure[part], : bits.shape[1]] = bits
+
+    def _sums(self, sets: Ints) -> Floats:
+        sums = np.empty((len(self._products), len(sets)))
+
+        def add(part: slice) -> None:
+            is_in = np.unpackbits(sets[part], axis=1, count=self._n)
+            sums[:, part] = self._products @ is_in.astype(np.float64).T
+
+        self._in_blocks(add, len(sets))
+        return sums.T
+
+    def _in_blocks(self, task: Callable[[slice], None], count: int) -> None:
+        step = max(CELLS // self._n, _FEWEST_SETS)
+
+        def run(start: int, stop: int) -> None:
+            with np.errstate(all="ignore"):
+                for first in range(start, stop, step):
+                    task(slice(first, min(first + step, stop)))
+
+        split_range(run, count, _DISTANCES_PER_THREAD // self._n)
 
     def _fit_starts(self, starts: Ints) -> tuple[Floats, Floats, Floats]:
-        rows = self._z[starts]
-        return self._fit(rows.transpose(0, 2, 1) @ rows, starts.shape[1])
+        z = self._z.take(starts.T, axis=1)
+        sums = np.concatenate([np.einsum("ms,jms->js", z[i], z[: i + 1]) for i in range(len(z))])
+        return self._fit(sums.T, starts.shape[1])
 
-    def _fit(self, moments: Floats, m: int) -> tuple[Floats, Floats, Floats]:
+    def _fit(self, sums: Floats, m: int) -> tuple[Floats, Floats, Floats]:
         """Each set's log determinant, the weights of the products in g, and g's relative margin.
 
-        Scale the k × k matrix M to a unit diagonal, and let κ be 1 over its least eigenvalue. In
-        any order of summation, M, its inverse and g lose at most about εk(m + k²)κ/2 here. R's
-        means and reflections move each column by εm(offset + k)/2 of its length, where the offset
-        is the median in units of the set's spread about it, and g by 2√(kκ) times that (Higham
-        2002, chapters 3 and 19). The margin is at least twice their sum. The log determinant is
+        Scale the k × k matrix M to a unit diagonal, and let κ be the trace of its inverse, which
+        exceeds 1 over its least eigenvalue. Sweeps are Cholesky's inversion, so in any order of
+        summation M, its inverse and g lose at most about εk(m + k²)κ/2 here. R's means and
+        reflections move each column by εm(offset + k)/2 of its length, where the offset is the
+        median in units of the set's spread about it, and g by 2√(kκ) times that (Higham 2002,
+        chapters 3, 14 and 19). The margin is at least twice their sum. The log determinant is
         within k margins.
         """
-        k = moments.shape[1]
-        squares = np.maximum(moments.diagonal(axis1=1, axis2=2), _SMALLEST_SQUARES)
-        lengths = np.sqrt(squares)
-        scales = lengths[:, :, None] * lengths[:, None, :]
-        values, vectors = np.linalg.eigh(moments / scales)
-        kappa = 1 / values[:, 0]
-        offsets = (np.abs(self._medians) * np.sqrt(m) / lengths[:, 1:]).max(axis=1)
+        weights, pivots = fit_sums(sums)
+        k = pivots.shape[1]
+        diagonal = pairs(k)[2].diagonal()
+        squares = sums.T[diagonal]
+        kappa = np.abs(squares * weights.T[diagonal]).sum(axis=0)
+        offsets = np.sqrt((m * self._medians[:, None] ** 2 / squares[1:]).max(axis=0))
         losses = k * (m + k * k) * kappa + m * (offsets + k) * np.sqrt(k * kappa)
         margins = _LEAST_MARGIN + 2 * EPSILON * losses
-        margins[~(margins < _GREATEST_MARGIN)] = np.inf
-        inverses = (vectors / values[:, None, :]) @ vectors.transpose(0, 2, 1) / scales
-        forms = inverses[:, self._i, self._j] * np.where(self._i == self._j, 1, 2)
-        log_det = np.log(values * squares).sum(axis=1) - np.log(m)  # No bits promised.
-        return log_det, forms, margins
+        log_det = np.log(pivots).sum(axis=1) - np.log(m)  # No bits promised.
+        margins[~((margins < _GREATEST_MARGIN) & np.isfinite(log_det))] = np.inf
+        return log_det, weights, margins
+
+
+def _distinct(sets: Ints) -> tuple[Ints, Ints]:
+    """The places of some of the sets, and for every set which of those it equals."""
+    words = sets.view(np.uint64)
+    order = np.lexsort(words.T) if words.shape[1] > 1 else words[:, 0].argsort()
+    ordered, is_new, kinds = words[order], np.ones(len(sets), bool), np.empty(len(sets), np.int64)
+    is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    kinds[order] = is_new.cumsum() - 1
+    return order[is_new], kinds

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
-from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
 from oddpoint.numerics.mcd.estimates import (
-    CELLS,
-    TERM_SECONDS,
+    blocks,
+    determinant_ranks,
     estimate_subsets,
     invert,
-    log_determinants,
+    sweep,
 )
+from oddpoint.numerics.mcd.forms import products_of, weights_of, with_ones
 from oddpoint.numerics.order.hoare import find
+from oddpoint.numerics.ordered_sums import ordered_sum
+from oddpoint.numerics.special.libm import EPSILON
+
+_LARGEST_DISTANCE = 1e300
+_BELOW_AND_ABOVE = np.array([[-1], [1]])
 
 
 def concentrate(
@@ -21,65 +29,115 @@ def concentrate(
 ) -> Floats:
     """Replace each of ``estimates`` by that of its last step, or else of its earliest lowest.
 
-    Returns their log-determinants. A run ends at a singular step, with -inf, or when it repeats.
+    Returns their pivots. A run ends at a singular step, with pivots of 0, or when its subset or
+    the determinant of two steps before comes again.
     """
-    kept, going, latest = np.empty(len(estimates)), np.arange(len(estimates)), estimates
-    inverses, one_back = invert(latest)[0], np.full(len(estimates), np.nan)
-    two_back = one_back
+    kept, going = np.empty(estimates[:, 0].shape), np.arange(len(estimates))
+    latest, inverses = estimates, invert(estimates)[0]
+    subsets, one_back, two_back = np.full((len(going), k), -1), kept, kept
     for step in range(steps):
-        latest = estimate_subsets(columns, nearest_rows(columns, latest[:, 0], inverses, k))
-        inverses, pivots = invert(latest)
-        found = log_determinants(pivots)
-        wins = found < kept[going] if step and keep_lowest else slice(None)
-        kept[going[wins]], estimates[going[wins]] = found[wins], latest[wins]
-        if not (on := (found != -np.inf) & (found != two_back)).any():
+        before, subsets = subsets, nearest_rows(columns, latest[:, 0], inverses, k)
+        if not (on := (subsets != before).any(axis=1)).any():
             break
-        going, latest, inverses = going[on], latest[on], inverses[on]
-        two_back, one_back = one_back[on], found[on]
+        latest = estimate_subsets(columns, subsets)
+        inverses, pivots = sweep(latest[:, 1:], pivots_only=step == steps - 1)
+        is_regular = pivots.all(axis=1)
+        pivots[~is_regular] = 0.0
+        on &= is_regular
+        wins: Bools | slice = slice(None)
+        if step > 1 or (step and keep_lowest):
+            rivals = np.concatenate([pivots, kept[going], two_back if step > 1 else pivots])
+            found, lowest, earlier = determinant_ranks(rivals).reshape(3, -1)
+            wins = found < lowest if keep_lowest else wins
+            on &= (found != earlier) | (step == 1)
+        kept[going[wins]], estimates[going[wins]] = pivots[wins], latest[wins]
+        two_back, one_back = one_back, pivots
+        if not on.all():
+            going, subsets, latest, inverses, two_back, one_back = (
+                each[on] for each in (going, subsets, latest, inverses, two_back, one_back)
+            )
     return kept
 
 
 def nearest_rows(columns: Floats, centers: Floats, inverses: Floats, k: int) -> Ints:
     """The k rows nearest to each centre, ascending, with robustbase's choice among ties."""
-    n = columns.shape[1]
-    rows = np.empty((len(centers), k), np.int64)
-    for first in range(0, len(centers), step := CELLS // n + 1):
-        part = slice(first, first + step)
-        distances = _distances(columns, centers[part].copy(), inverses[part].copy())
-        is_near = distances <= np.partition(distances, k - 1, axis=1)[:, k - 1, None]
-        for tied in np.flatnonzero(is_near.sum(axis=1, dtype=np.int32) != k):
-            order = np.arange(n, dtype=np.int64)
-            select(find, n * 1e-6)(distances[tied], 0, k - 1, order)
-            is_near[tied, order] = np.arange(n) < k
-        rows[part] = np.flatnonzero(is_near).reshape(-1, k) - n * np.arange(len(is_near))[:, None]
-    return rows
+    is_near, unsure = surely_nearest(columns, centers, inverses, k)
+    for part in blocks(len(unsure), columns.size):
+        some = unsure[part]
+        is_near[some] = _least(_distances(columns, centers[some], inverses[some]), k)
+    return positions(is_near, k)
+
+
+def positions(is_chosen: Bools, k: int) -> Ints:
+    """Where the k chosen values of each row are."""
+    count, n = is_chosen.shape
+    return np.flatnonzero(is_chosen).reshape(count, k) - np.arange(0, count * n, n)[:, None]
+
+
+def surely_nearest(
+    columns: Floats, centers: Floats, inverses: Floats, k: int
+) -> tuple[Bools, Ints]:
+    """The k rows nearest to each centre by matrix products, and the centres left undecided.
+
+    In any order of summation, (x − m)ᵀA(x − m) is rounded by less than ε(p + 2)² Σ|Aᵢⱼ| (‖x‖² +
+    ‖m‖²). The margin is twice that, so as to hold R's distance too, and is NaN if either could
+    overflow. No row whose lower bound passes the k-th upper bound is among R's nearest. So
+    if just k rows are left, they are R's.
+    """
+    (p, n), count, z = columns.shape, len(centers), with_ones(columns)
+    forms = np.empty((p + 1, p + 1, 2, count)) if count > p else np.empty((2, count, p + 1, p + 1))
+    forms = forms.transpose(2, 3, 0, 1) if count > p else forms
+    forms[..., 1:, 1:] = inverses
+    forms[..., 1:, 0] = -np.einsum("cij,cj->ci", inverses, centers)
+    forms[..., 0, :] = -np.einsum("ci,cij->cj", centers, forms[0, :, 1:])
+    sizes, offsets = np.abs(inverses).sum(axis=(1, 2)), (centers * centers).sum(axis=1)
+    is_safe = (sizes + 1) * (np.einsum("in,in->n", z, z).max() + offsets) < _LARGEST_DISTANCE
+    margins = np.where(is_safe, sizes, np.nan) * (2 * EPSILON * (p + 2) ** 2 * _BELOW_AND_ABOVE)
+    np.einsum("scii->sci", forms)[:] += margins[..., None]
+    forms[..., 0, 0] += margins * offsets
+    is_near = np.empty((count, n), bool)
+    if count > p:
+        products, weights = products_of(z), weights_of(forms)
+    for part in blocks(count, 2 * n):
+        if count > p:
+            lower, upper = weights[:, part] @ products
+        else:
+            lower, upper = np.einsum("scin,in->scn", forms[:, part] @ z, z)
+        upper.partition(k - 1)
+        is_near[part] = ~(lower > upper[:, k - 1, None])
+    if np.count_nonzero(is_near) == count * k:
+        return is_near, np.empty(0, np.int64)
+    return is_near, np.flatnonzero(is_near.sum(axis=1) != k)
 
 
 def _distances(columns: Floats, centers: Floats, inverses: Floats) -> Floats:
     """Squared distances, Σᵢ Σⱼ (dᵢ·dⱼ)·S⁻¹[i, j] with d = x − m, in that order."""
-    p, n = columns.shape
-    distances = np.zeros((len(centers), n))
-    if is_compiled(run := select(_quick_distances, distances.size * p * p * TERM_SECONDS)):
-        run(columns, centers, inverses, np.empty((p, n)), distances)
-        return distances
-    d, term = columns[:, None] - centers.T[:, :, None], np.empty_like(distances)
-    for i, j in np.ndindex(p, p):
-        distances += np.multiply(np.multiply(d[i], d[j], out=term), inverses[:, i, j, None], term)
+    d = np.subtract(columns[:, None], centers.T[:, :, None], order="C")
+    distances = np.zeros(d.shape[1:])
+    for i in range(len(d)):
+        terms = d[i] * d
+        terms *= inverses[:, i].T[:, :, None]
+        terms[0] += distances
+        distances = ordered_sum(terms.transpose(1, 2, 0))
     return distances
 
 
+def _least(distances: Floats, k: int) -> Bools:
+    """The k least of each row. Where they tie, those that Hoare's FIND leaves first."""
+    is_least: Bools = distances <= np.partition(distances, k - 1)[:, k - 1, None]
+    tied = np.flatnonzero(is_least.sum(axis=1) != k)
+    if not len(tied):
+        return is_least
+    values, orders = distances[tied], np.tile(np.arange(distances.shape[1]), (len(tied), 1))
+    if not is_compiled(run := select(_find_in_each, values.size * 2.5e-7)):
+        values, orders = values.tolist(), orders.tolist()  # Python reads lists thrice as fast.
+    run(values, k - 1, orders)
+    is_least[tied] = False
+    is_least[tied[:, None], np.asarray(orders)[:, :k]] = True
+    return is_least
+
+
 @kernel
-def _quick_distances(
-    columns: Floats, centers: Floats, inverses: Floats, d: Floats, distances: Floats
-) -> None:
-    """The same terms in the same order, which makes the MCD of 100 × 20 values 3 times as fast."""
-    p, n = columns.shape
-    for c in range(len(centers)):
-        for j in range(p):
-            for row in range(n):
-                d[j, row] = columns[j, row] - centers[c, j]
-        for i in range(p):
-            for j in range(p):
-                weight = inverses[c, i, j]
-                for row in range(n):
-                    distances[c, row] += (d[i, row] * d[j, row]) * weight
+def _find_in_each(values: Any, k: int, orders: Any) -> None:
+    for i in range(len(values)):
+        find(values[i], 0, k, orders[i])

@@ -15,7 +15,7 @@ def find(x: Floats, first: int, k: int, labels: Ints) -> None:
     This is Hoare's FIND step for step, since some of R's results depend on the order in which it
     leaves the values. ``labels``, unless it is empty, moves with them.
     """
-    last = len(x) - 1
+    last, is_labelled = len(x) - 1, len(labels) > 0
     while first < last:
         pivot, up, down = x[k], first, last
         while up <= down:
@@ -25,7 +25,7 @@ def find(x: Floats, first: int, k: int, labels: Ints) -> None:
                 down -= 1
             if up <= down:
                 x[up], x[down] = x[down], x[up]
-                if len(labels):
+                if is_labelled:
                     labels[up], labels[down] = labels[down], labels[up]
                 up, down = up + 1, down - 1
         first, last = (up if down < k else first), (down if up > k else last)

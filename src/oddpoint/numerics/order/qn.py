@@ -6,8 +6,10 @@ The constant and the small-sample corrections are those of robustbase's ``Qn``.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel, select
@@ -21,14 +23,22 @@ _SMALL_SAMPLE = (
     *(0.399356, 0.99365, 0.51321, 0.84401, 0.6122, 0.85877),
     *(0.66993, 0.87344, 0.72014, 0.88906, 0.75743),
 )
-#: Up to this many values every distance is listed, which is the definition.
-_LISTED_SIZE = 1000
+#: Up to this many values the distances are listed, about this many at a time.
+_LISTED_SIZE, _CELLS = 1000, 1 << 16
 _SECONDS_PER_VALUE = 3e-5
 
 
 def qn_scale(x: Floats) -> float:
     """robustbase's ``Qn`` of two or more values, with its defaults."""
-    return corrected(QN_CONSTANT * pairwise_distance(np.sort(x), default_rank(len(x))), len(x))
+    distance = pairwise_distance(np.sort(x), default_rank(len(x)))
+    return float(corrected(QN_CONSTANT * distance, len(x)))
+
+
+def qn_scales(rows: Floats) -> Floats:
+    """The same for each row of a matrix of finite values."""
+    if (n := rows.shape[1]) > _LISTED_SIZE:
+        return np.array([qn_scale(row) for row in rows])
+    return np.asarray(corrected(QN_CONSTANT * _listed(np.sort(rows), default_rank(n)), n))
 
 
 def default_rank(n: int) -> int:
@@ -42,7 +52,7 @@ def consistency_factor(rank: int, n: int) -> float:
     return 1 / (math.sqrt(2) * normal_quantile((share + 1) / 2, True, False))
 
 
-def corrected(scale: float, n: int) -> float:
+def corrected(scale: Any, n: int) -> Any:
     """``scale`` without the bias that Qn has in a normal sample of ``n`` values."""
     if n <= 12:
         return scale * _SMALL_SAMPLE[n - 2]
@@ -63,10 +73,21 @@ def pairwise_distance(x: Floats, k: int) -> float:
     n = len(x)
     if n > _LISTED_SIZE:
         return select(_bisect, n * _SECONDS_PER_VALUE)(x, k)
-    with np.errstate(over="ignore"):
-        signed = (x[:, None] - x).ravel()
-    signed.partition(rank := n * (n + 1) // 2 + k - 1)
-    return signed.item(rank)
+    return _listed(x[None], k).item()
+
+
+def _listed(rows: Floats, k: int) -> Floats:
+    """For each sorted row. Values d places apart span C(d + 1, 2) distances, which bounds d."""
+    (count, n), lags = rows.shape, math.isqrt(2 * k) + 1
+    later = sliding_window_view(np.hstack([rows[:, 1:], np.full((count, lags), np.inf)]), n, axis=1)
+    found, step = np.empty(count), _CELLS // (n * lags) + 1
+    for first in range(0, count, step):
+        with np.errstate(over="ignore"):
+            distances = later[first : first + step] - rows[first : first + step, None]
+        distances = distances.reshape(len(distances), -1)
+        distances.partition(k - 1)
+        found[first : first + step] = distances[:, k - 1]
+    return found
 
 
 @kernel

@@ -36,7 +36,7 @@ def normals(state: Ints, count: int) -> Floats:
     for start in range(0, count, _BLOCK):
         part = out[start : start + _BLOCK]
         draws = uniforms(state, 2 * part.size)
-        part[:] = _inverted(_probability(draws[::2], draws[1::2]))
+        part[:] = normal_quantiles(_probability(draws[::2], draws[1::2]))
     return out
 
 
@@ -52,7 +52,7 @@ def _probability(coarse: Any, fine: Any) -> Any:
     return (np.floor(_NORMAL_CELLS * coarse) + fine) / _NORMAL_CELLS
 
 
-def _inverted(p: Floats) -> Floats:
+def normal_quantiles(p: Floats) -> Floats:
     """:func:`normal_quantile` by whole arrays."""
     offsets = p - 0.5
     outer = np.flatnonzero(np.abs(offsets) > CENTRAL_WIDTH)

@@ -113,7 +113,7 @@ class Mcd(EllipseRule):
 
     def batch_scores(self, fitted: Floats, judged: Floats) -> Floats | None:
         (_, n, p), deterministic = fitted.shape, self.nsamp == "deterministic"
-        if not can_simulate(n, p, self.alpha, deterministic):
+        if not can_simulate(n, p, self.alpha):
             return None
         with np.errstate(all="ignore"):
             return simulated_distances(
