@@ -33,8 +33,8 @@ def window_means(x: Floats, width: int, sizes: Ints | None = None) -> Floats:
         return means
     sizes = np.array([len(x)]) if sizes is None else sizes[sizes > 0]
     starts, counts = sizes.cumsum() - sizes, np.maximum(sizes - width + 1, 0)
-    is_tame = _is_tame(x, starts, sizes)
     with np.errstate(all="ignore"):
+        is_tame = _is_tame(x, starts, sizes)
         changes = np.append(0.0, x[width:] - x[:-width])
         # Series of about one length are the columns of one matrix.
         shelf = np.frexp(counts * is_tame)[1]

@@ -27,6 +27,8 @@ from oddpoint.numerics.neighbours.nearest import (
 
 #: Threads take rows in batches: large enough to outweigh a call to NumPy, small enough for cache.
 _SMALLEST_BATCH, _LARGEST_BATCH = 16 * LEAF, 64 * LEAF
+#: A pass that has its neighbours already needs this many batches to be worth a thread.
+_QUICK_BATCHES = 8
 #: A batch's neighbours are kept between passes up to this many times ``min_pts`` per row. Beyond
 #: that they are searched again, so that ties cannot take more memory than n * k.
 _KEPT_TIES = 8
@@ -88,8 +90,8 @@ def fit_lof(
             scores[near.queries] = _ratio(_mean(rows, near, density.take(near.members), own), own)
 
     _in_batches(set_k_distance, len(rows), progress)
-    _in_batches(set_density, len(rows))
-    _in_batches(set_scores, len(rows))
+    _in_batches(set_density, len(rows), per_thread=_QUICK_BATCHES)
+    _in_batches(set_scores, len(rows), per_thread=_QUICK_BATCHES)
     with np.errstate(over="ignore"):
         return LofFit(scores[rows.place], k_distance[rows.place] * unit, density[rows.place] / unit)
 
@@ -152,6 +154,7 @@ def _in_batches(
     task: Callable[[int, int], None],
     total: int,
     progress: Callable[[int, int], object] | None = None,
+    per_thread: int = 1,
 ) -> None:
     """Call ``task(start, stop)`` on the same batches each time, whatever the number of threads."""
     size = min(max(total // (16 * _SMALLEST_BATCH), 1) * _SMALLEST_BATCH, _LARGEST_BATCH)
@@ -168,11 +171,11 @@ def _in_batches(
         finally:
             deque(waiting, maxlen=0)  # after an error or Ctrl-C, leave the other threads no work
 
-    if len(starts) == 1:
+    if len(starts) < 2 * per_thread:
         work(0, 1)
     else:
         with one_blas_thread():
-            split_range(work, len(starts), 1)
+            split_range(work, len(starts), per_thread)
     if progress:
         progress(total, total)
 

@@ -24,7 +24,7 @@ from oddpoint.numerics.neighbours.sieve import MOST_COLUMNS, Sieve
 from oddpoint.numerics.ordered_sums import ordered_sum
 
 #: Terms that are measured at once, and distances held by one step of a tree search.
-_SCAN_CELLS, _SEARCH_CELLS = 1 << 15, 1 << 18
+_SCAN_CELLS, _SEARCH_CELLS = 1 << 17, 1 << 18
 #: A sieve pays with this many rows for each neighbour. It takes this many queries at a time.
 _ROWS_PER_NEIGHBOUR, _SIEVE_QUERIES = 12, 256
 #: Seconds that it takes for a pair of rows, scaled down as a tree is slow to compile.
@@ -99,7 +99,7 @@ def neighbourhoods(
                 continue
             found = _nearest_of(rows, count, *_measure(rows, queries.values[start:end], *pairs))
         elif rows.tree is None or queries.tree is None:
-            end = min(stop, start + max(1, 4 * _SCAN_CELLS // rows.values.size))
+            end = min(stop, start + max(1, _SCAN_CELLS // rows.values.size))
             squared = _squared_distances(queries.values[start:end, None], rows.by_column)
             found = _nearest_of(rows, count, squared, np.arange(len(rows)))
         else:

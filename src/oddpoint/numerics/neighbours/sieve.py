@@ -4,7 +4,7 @@ d² = |a|² + |b|² − 2a·b. With p columns and e = (2p + 9)·2⁻²⁴, round
 terms in any order gives an estimate within e·(|a|² + |b|²) of d² (Higham 2002, chapter 3). And
 |b|² ≤ 2|a|² + 2d². So if k rows have estimates up to L, each of the k nearest has one well below
 L + 8e·(L + |a|²). Only rows past that limit are left out. The others are measured by the
-definition, so the product decides no bit.
+definition, so the product decides no bit. A query's |a|² is left out of its estimates and limit.
 """
 
 from __future__ import annotations
@@ -42,16 +42,16 @@ class Sieve:
         self._unit, self._margin = max(spread, _SMALLEST_UNIT), 8 * (2 * p + 9) * 2.0**-24
         self._rows, depth = n, min(n // fewest, _DEPTH)
         tiles = max(n // (depth * max(_BUCKETS, fewest)), 1)
-        table = np.zeros((n + -n % (tiles * depth), p + 2), np.float32)
+        table = np.zeros((n + -n % (tiles * depth), p + 1), np.float32)
         scaled, squares = self._scaled(x)
-        table[:n, :p], table[:n, p], table[:n, -1] = -2 * scaled, 1, squares
-        table[n:, -1] = 2 * _NO_LIMIT
-        self._tiles = table.reshape(tiles, depth, -1, p + 2).swapaxes(2, 3).copy()
+        table[:n, :p], table[:n, p] = -2 * scaled, squares
+        table[n:, p] = 2 * _NO_LIMIT
+        self._tiles = table.reshape(tiles, depth, -1, p + 1).swapaxes(2, 3).copy()
 
     def candidates(self, queries: Floats, count: int) -> tuple[Ints, Ints] | None:
         """Pairs of a query and a row, in order of the queries; None if too few are ruled out."""
         scaled, squares = self._scaled(queries)
-        factors = np.column_stack([scaled, squares, np.ones_like(squares)])
+        factors = np.column_stack([scaled, np.ones_like(squares)])
         tiles, depth, _, buckets = self._tiles.shape
         estimates = np.empty((depth, len(queries), buckets), np.float32)
         best, found, room = np.full(estimates.shape[1:], np.inf, np.float32), [], _MOST_PAIRS
@@ -77,8 +77,9 @@ class Sieve:
         self, kth: NDArray[np.float32], squares: NDArray[np.float32]
     ) -> NDArray[np.float32]:
         """A small limit shows that neither the query nor those k rows were clipped."""
-        limits = kth + self._margin * (kth + squares) + _UNDERFLOW
-        return np.where(limits < self._margin * _FAR * _FAR / 4, limits, np.float32(_NO_LIMIT))
+        slack = self._margin * (kth + 2 * squares) + _UNDERFLOW
+        is_small = kth + squares + slack < self._margin * _FAR * _FAR / 4
+        return np.where(is_small, kth + slack, np.float32(_NO_LIMIT))
 
     def _scaled(self, x: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The rows about the centre, and their squared lengths."""
