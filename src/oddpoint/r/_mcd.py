@@ -15,14 +15,14 @@ from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.mcd.deterministic import TAU_FROM, deterministic_mcd
 from oddpoint.numerics.mcd.factors import subset_size
-from oddpoint.numerics.mcd.raw import fast_mcd, univariate_mcd
-from oddpoint.numerics.mcd.reweight import Reweighting
+from oddpoint.numerics.mcd.raw import classical, fast_mcd, univariate_mcd
+from oddpoint.numerics.mcd.reweight import Reweighting, finish_each
 from oddpoint.numerics.mcd.search import group_count
 from oddpoint.r._inputs import as_matrix, column_labels, labelled, match_arg, row_labels
 from oddpoint.r._mcd_result import CovMcd
 from oddpoint.r._random import Rng
 
-_DEFAULT_STARTS = 500
+_DEFAULT_STARTS, _DEFAULT_SCALE, _DEFAULT_STEPS = 500, "hrv2012", 200
 #: By p, the most rows for which R starts from every subset, whatever the number asked for.
 _ENUMERATED_UP_TO = {2: 22, 3: 17, 4: 15, 5: 14}
 _MOST_FOR_BEST = 100_000
@@ -40,8 +40,8 @@ def cov_mcd(
     rng: Rng | None = None,
     robustbase: str = "0.99",
     use_correction: bool = True,
-    scalefn: str = "hrv2012",
-    maxcsteps: int = 200,
+    scalefn: str = _DEFAULT_SCALE,
+    maxcsteps: int = _DEFAULT_STEPS,
     progress: Callable[[int, int], object] | None = None,
     warn: bool = True,
 ) -> CovMcd:
@@ -112,6 +112,34 @@ def cov_mcd(
     >>> fit.center.round(3)
     array([4.   , 8.014])
     """
+    report = progress or (lambda done, total: None)
+    raw, complete, doubts = raw_mcd(
+        x, alpha, nsamp, rng, robustbase, report, use_correction, scalefn, maxcsteps
+    )
+    if isinstance(fields := finish_each([raw])[0], OddpointError):
+        raise fields
+    fit, (p, n) = CovMcd(**fields), raw.columns.shape
+    if fit.singularity:
+        where = "are equal" if p == 1 else "lie on one line" if p == 2 else "lie on one plane"
+        message = f"{fit.singularity.count} of {n} rows {where}, so the MCD covariance is singular"
+        doubts.append(f"{message}; see `singularity`.")
+    for doubt in doubts if warn else ():
+        warnings.warn(doubt, OddpointWarning, stacklevel=2)
+    return _as_given(fit, x, complete)
+
+
+def raw_mcd(
+    x: Any,
+    alpha: float,
+    nsamp: int | str,
+    rng: Rng | None,
+    robustbase: str,
+    report: Callable[[int, int], object],
+    use_correction: bool = True,
+    scalefn: str = _DEFAULT_SCALE,
+    maxcsteps: int = _DEFAULT_STEPS,
+) -> tuple[Reweighting, Bools, list[str]]:
+    """:func:`cov_mcd` up to its reweighting, with the rows that are complete and any warnings."""
     if not (isinstance(alpha, Real) and 0.5 <= alpha <= 1):
         raise OddpointError(f"`alpha` is {alpha!r}; use a number from 0.5 to 1.")
     if not isinstance(rng, Rng | None):
@@ -121,7 +149,6 @@ def cov_mcd(
     if nsamp not in ("best", "exact", "deterministic") if isinstance(nsamp, str) else True:
         nsamp = _count(nsamp, "nsamp", ", 'best', 'exact' or 'deterministic'")
     scalefn, maxcsteps = match_arg(scalefn, [*TAU_FROM], "scalefn"), _count(maxcsteps, "maxcsteps")
-    report = progress or (lambda done, total: None)
 
     columns, complete = _complete_columns(x)
     p, n = columns.shape
@@ -131,10 +158,9 @@ def cov_mcd(
             f"{n} complete rows may be too few for the MCD of {p} columns; {2 * p} is safer."
         )
     h = subset_size(n, p, alpha)
-    reweighting = Reweighting(columns, h, float(alpha), use_correction, robustbase == "0.95")
     with np.errstate(all="ignore"):
         if h == n:
-            raw = reweighting.classical()
+            raw = classical(columns)
         elif p == 1:
             raw = univariate_mcd(columns[0], h)
         elif nsamp == "deterministic":
@@ -146,14 +172,12 @@ def cov_mcd(
                 )
                 nsamp = _DEFAULT_STARTS
             raw = fast_mcd(columns, h, *_starts(nsamp, n, p), (rng or Rng(1)).state, report)
-        fit = CovMcd(**reweighting.finish(raw))
-    if fit.singularity:
-        where = "are equal" if p == 1 else "lie on one line" if p == 2 else "lie on one plane"
-        message = f"{fit.singularity.count} of {n} rows {where}, so the MCD covariance is singular"
-        doubts.append(f"{message}; see `singularity`.")
-    for doubt in doubts if warn else ():
-        warnings.warn(doubt, OddpointWarning, stacklevel=2)
-    return _as_given(fit, x, complete)
+    by_share_kept = robustbase == "0.95"
+    return (
+        Reweighting(columns, h, raw, float(alpha), use_correction, by_share_kept),
+        complete,
+        doubts,
+    )
 
 
 def _count(value: Any, name: str, alternatives: str = "") -> int:

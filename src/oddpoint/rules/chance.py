@@ -22,6 +22,8 @@ _PHASED_SIZES = 200
 _LARGEST_SIZE = 20_000
 #: With fewer samples than this, the chance of any flag is derived from the rate.
 _SAMPLES_FOR_ANY = 50
+#: A search is costly, so the sizes of its groups share about this many samples, or one size's.
+_SEARCHED_SAMPLES = 300
 
 
 class Simulable(Protocol):
@@ -104,7 +106,11 @@ def simulated_chance(
         members = np.flatnonzero(kind_of.ravel() == kind)
         shared = rule.simulated_cells // p // min(max(1, len(kinds) // 3), 10)
         budget = max(shared, min(int(rows[members].sum()), 5 * _LARGEST_SIZE))
-        scores = clean_scores(rule, fitted, p, new, budget // max(fitted, new), by_flags)
+        samples = budget // max(fitted, new)
+        if isinstance(rule, Batched):
+            in_all = max(rule.simulated_cells // p // max(fitted, new), _SEARCHED_SAMPLES)
+            samples = min(samples, int(in_all * max(1 / len(kinds), len(members) / len(n))))
+        scores = clean_scores(rule, fitted, p, new, samples, by_flags)
         if not len(scores):
             continue
         ordered, peaks = np.sort(scores, axis=None), np.sort(scores.max(axis=1))

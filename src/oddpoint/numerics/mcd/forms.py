@@ -32,12 +32,11 @@ def products_of(z: Floats) -> Floats:
 
 def weights_of(matrices: Floats) -> Floats:
     """For each matrix, the weights of the products in its form."""
-    first, second, _ = pairs(matrices.shape[-1])
-    entries = np.moveaxis(matrices, (-2, -1), (0, 1))
-    weights = entries[first, second]
-    weights += entries[second, first]
-    weights[first == second] /= 2
-    return np.moveaxis(weights, 0, -1)
+    first, second, places = pairs(matrices.shape[1])
+    entries = matrices.transpose(1, 2, 0)
+    weights = (entries + entries.transpose(1, 0, 2))[first, second]
+    weights[places.diagonal()] /= 2
+    return weights.T
 
 
 def fit_sums(sums: Floats, *, pivots_only: bool = False) -> tuple[Floats, Floats]:

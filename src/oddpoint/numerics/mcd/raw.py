@@ -9,11 +9,13 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.linalg.lu import solve_each
 from oddpoint.numerics.mcd.estimates import log_determinants
 from oddpoint.numerics.mcd.exact import RawFit, Singularity, exact_fit
 from oddpoint.numerics.mcd.scaling import standardise, tie_tolerance
 from oddpoint.numerics.mcd.search import ExactFit, Search, draw_groups
 from oddpoint.numerics.mcd.univariate import tightest_run
+from oddpoint.numerics.moments.groups import column_means, covariance
 from oddpoint.numerics.special.libm import log
 
 
@@ -70,6 +72,14 @@ def univariate_mcd(column: Floats, h: int) -> RawFit:
     best = np.sort(np.argsort(column, kind="stable")[run.start : run.start + h])
     crit = log(squares / (h - 1))
     return RawFit(np.array([run.mean]), np.array([[run.squares / h]]), crit, best)
+
+
+def classical(columns: Floats) -> RawFit:
+    """The raw fit when h = n."""
+    cov, crit = covariance(columns.T), 0.0
+    for pivot in solve_each(cov[None], np.empty((len(cov), 0)))[1][0].diagonal():
+        crit += log(abs(pivot))
+    return RawFit(column_means(columns.T), cov, crit, np.arange(columns.shape[1]))
 
 
 def singular_by_rounding() -> SingularError:

@@ -1,7 +1,7 @@
 """The MCD of many clean samples at once, for simulations, which need none of R's bits.
 
-It is the search of ``search`` for data without ties, with every start of every sample fitted
-together as in ``forms``. Samples are given as samples by rows by columns.
+These are the searches of ``search`` and ``resampling`` for data without ties, with every start of
+every sample fitted together as in ``forms``. Samples come as samples by rows by columns.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from oddpoint.numerics.mcd.factors import (
     subset_size,
 )
 from oddpoint.numerics.mcd.forms import fit_sums, products_of, with_ones
+from oddpoint.numerics.mcd.resampling import CONCENTRATIONS, IMPROVEMENT
 
 _KEPT, _MOST_STEPS, _GROUP_ROWS = 10, 100, 300
 #: Samples are searched together up to about this many distances. One may have this many products.
@@ -28,8 +29,13 @@ _CELLS, _MOST_PRODUCTS = 1 << 17, 10_000_000
 #: From this many rows, DetMCD's starts take the tau scale: Qn is slow, and gives as many flags.
 _TAU_FROM = 202
 
-#: From the rows' raw distances, gives the rows to keep and each sample's factor for their scatter.
-_Reweight = Callable[[Floats], tuple[Bools, Floats]]
+#: MASS's search gets so many starts, or fewer if they would have more distances than this.
+_RESISTANT_STARTS, _RESISTANT_DISTANCES = 150, 50_000
+#: The logarithm of the normal's IQR, by which MASS scales.
+_LOG_IQR = 0.2993
+
+#: From samples' columns and products, the rows to keep and each sample's factor for their scatter.
+_Estimator = Callable[[Floats, Floats], tuple[Bools, Floats]]
 
 
 def can_simulate(n: int, p: int, alpha: float) -> bool:
@@ -47,45 +53,47 @@ def simulated_distances(
     h = subset_size(n, p, alpha)
     raw_factor, factor = (small_sample_factor(p, n, alpha, reweighted=r) for r in (False, True))
     raw_factor *= consistency_factor(p, h / n) * ((h - 1) / h if p == 1 else 1)
+    starts, deterministic = _starts(min(n, _GROUP_ROWS), p), deterministic and p > 1
 
-    def reweight(distances: Floats) -> tuple[Bools, Floats]:
-        is_kept = distances < cutoff(p) * raw_factor
+    def estimate(columns: Floats, own: Floats) -> tuple[Bools, Floats]:
+        if deterministic:
+            weights = _fit(own, first_subsets(columns, h, _TAU_FROM).swapaxes(0, 1))[0]
+        else:
+            weights = _best_starts(own, starts, h)
+        is_kept = _distances(own, _converge(own, weights, h), own) < cutoff(p) * raw_factor
         factors = [
             factor * consistency_factor(p, share if by_share_kept else LEVEL) if share < 1 else 1
             for share in is_kept.mean(axis=1).tolist()
         ]
         return is_kept, np.array(factors)
 
-    return _simulate(x, judged, h, deterministic and p > 1, reweight)
+    cells = 2 * n * p if deterministic else starts.size
+    return _simulate(x, judged, max(cells, _KEPT * n), estimate)
 
 
 def resistant_distances(x: Floats, judged: Floats, share: float) -> Floats:
     """The same from MASS's MCD, on that ``share`` of the rows."""
     _, n, p = x.shape
+    h = min(max(int(share * n), p + 1), n - 1)
+    count = max(min(_RESISTANT_STARTS, _RESISTANT_DISTANCES // n), _KEPT)
+    starts = np.random.RandomState(n).random_sample((count, n)).argsort(axis=1) <= p
 
-    def reweight(distances: Floats) -> tuple[Bools, Floats]:
+    def estimate(columns: Floats, own: Floats) -> tuple[Bools, Floats]:
+        distances = _distances(own, _resistant_rows(own, starts, h, p), own)
         observed = np.quantile(distances, share, axis=1, keepdims=True)
         return distances < cutoff(p) * observed / chi_square_quantile(share, p), np.ones(1)
 
-    return _simulate(x, judged, min(max(int(share * n), p + 1), n - 1), False, reweight)
+    return _simulate(x, judged, starts.size, estimate)
 
 
-def _simulate(
-    x: Floats, judged: Floats, h: int, deterministic: bool, reweight: _Reweight
-) -> Floats:
+def _simulate(x: Floats, judged: Floats, cells: int, estimate: _Estimator) -> Floats:
     """Distances are rounded to single precision, so that they do not show which BLAS found them."""
-    samples, n, p = x.shape
-    starts, distances = _starts(min(n, _GROUP_ROWS), p), np.empty(judged.shape[:2])
-    cells = 2 * n * p if deterministic else starts.size
-    for first in range(0, samples, step := _CELLS // max(cells, _KEPT * n) + 1):
+    distances = np.empty(judged.shape[:2])
+    for first in range(0, len(x), step := _CELLS // cells + 1):
         part = slice(first, first + step)
         columns = np.ascontiguousarray(x[part].swapaxes(1, 2))
         own = products_of(with_ones(columns))
-        if deterministic:
-            weights = _fit(own, first_subsets(columns, h, _TAU_FROM).swapaxes(0, 1))[0]
-        else:
-            weights = _best_starts(own, starts, h)
-        is_kept, factors = reweight(_distances(own, _converge(own, weights, h), own))
+        is_kept, factors = estimate(columns, own)
         others = own if judged is x else products_of(with_ones(judged[part].swapaxes(1, 2)))
         distances[part] = _distances(own, is_kept, others) / factors[:, None]
     return distances.astype(np.float32).astype(np.float64)
@@ -123,6 +131,24 @@ def _converge(products: Floats, weights: Floats, h: int) -> Bools:
         if not on.all():
             going, products, subsets = going[on], products[on], subsets[on]
     return best
+
+
+def _resistant_rows(products: Floats, starts: Bools, h: int, p: int) -> Bools:
+    """Each sample's best rows: those that its best start's last fit has within the limit before."""
+    samples, _, n = products.shape
+    distances = p * (_fit(products, starts)[0] @ products - 1 / (p + 1))
+    scores, rows = np.full((samples, len(starts)), np.inf), np.empty(distances.shape, bool)
+    going = np.ones(scores.shape, bool)
+    for _ in range(CONCENTRATIONS):
+        limits = np.partition(distances, h - 1)[..., h - 1, None] * (1 + 1e-9)
+        weights, determinants = _fit(products, distances <= limits)
+        distances = (h - 1) * (weights @ products - 1 / h)
+        np.copyto(rows, distances <= limits, where=going[..., None])
+        log_det = np.log(determinants * n / h) + p * (np.log(n) - 2 * _LOG_IQR)  # No bits promised.
+        going &= log_det < IMPROVEMENT * scores
+        scores[going] = log_det[going]
+    first_lowest = (scores <= scores.min(axis=1, keepdims=True) + 1e-9).argmax(axis=1)
+    return np.asarray(rows[np.arange(samples), first_lowest])
 
 
 def _fit(products: Floats, subsets: Bools, *, pivots_only: bool = False) -> tuple[Floats, Floats]:

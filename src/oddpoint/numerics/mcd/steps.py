@@ -21,7 +21,8 @@ from oddpoint.numerics.ordered_sums import ordered_sum
 from oddpoint.numerics.special.libm import EPSILON
 
 _LARGEST_DISTANCE = 1e300
-_BELOW_AND_ABOVE = np.array([[-1], [1]])
+#: With fewer terms than this in all the distances, R's arithmetic is as quick as bounds.
+_FEWEST_TERMS = 60_000
 
 
 def concentrate(
@@ -84,27 +85,31 @@ def surely_nearest(
     overflow. No row whose lower bound passes the k-th upper bound is among R's nearest. So
     if just k rows are left, they are R's.
     """
-    (p, n), count, z = columns.shape, len(centers), with_ones(columns)
-    forms = np.empty((p + 1, p + 1, 2, count)) if count > p else np.empty((2, count, p + 1, p + 1))
-    forms = forms.transpose(2, 3, 0, 1) if count > p else forms
-    forms[..., 1:, 1:] = inverses
-    forms[..., 1:, 0] = -np.einsum("cij,cj->ci", inverses, centers)
-    forms[..., 0, :] = -np.einsum("ci,cij->cj", centers, forms[0, :, 1:])
-    sizes, offsets = np.abs(inverses).sum(axis=(1, 2)), (centers * centers).sum(axis=1)
-    is_safe = (sizes + 1) * (np.einsum("in,in->n", z, z).max() + offsets) < _LARGEST_DISTANCE
-    margins = np.where(is_safe, sizes, np.nan) * (2 * EPSILON * (p + 2) ** 2 * _BELOW_AND_ABOVE)
-    np.einsum("scii->sci", forms)[:] += margins[..., None]
-    forms[..., 0, 0] += margins * offsets
+    (p, n), count = columns.shape, len(centers)
     is_near = np.empty((count, n), bool)
+    if is_near.size * p * p < _FEWEST_TERMS:
+        return is_near, np.arange(count)
+    z, m, a = with_ones(columns), centers.T, inverses.transpose(1, 2, 0)
+    sizes, offsets = np.abs(a).sum(axis=(0, 1)), (m * m).sum(axis=0)
+    lengths = np.einsum("in,in->n", z, z)
+    is_safe = (sizes + 1) * (lengths.max() + offsets) < _LARGEST_DISTANCE
+    margins = np.where(is_safe, sizes, np.nan) * (2 * EPSILON * (p + 2) * (p + 2))
+    forms = np.empty((p + 1, p + 1, count))
+    forms[1:, 1:], forms[1:, 0] = a, -(a * m).sum(axis=1)
+    forms[0] = -(m[:, None] * forms[1:]).sum(axis=0)
+    by_center, by_row = np.array([margins, margins * offsets]).T, np.array([lengths, z[0]])
     if count > p:
-        products, weights = products_of(z), weights_of(forms)
-    for part in blocks(count, 2 * n):
+        weights, products = weights_of(forms.transpose(2, 0, 1)), products_of(z)
+    for part in blocks(count, n):
         if count > p:
-            lower, upper = weights[:, part] @ products
+            distances = weights[part] @ products
         else:
-            lower, upper = np.einsum("scin,in->scn", forms[:, part] @ z, z)
+            distances = np.einsum("cin,in->cn", forms[..., part].transpose(2, 0, 1).copy() @ z, z)
+        errors = by_center[part] @ by_row
+        upper = distances + errors
         upper.partition(k - 1)
-        is_near[part] = ~(lower > upper[:, k - 1, None])
+        distances -= errors
+        is_near[part] = ~(distances > upper[:, k - 1, None])
     if np.count_nonzero(is_near) == count * k:
         return is_near, np.empty(0, np.int64)
     return is_near, np.flatnonzero(is_near.sum(axis=1) != k)

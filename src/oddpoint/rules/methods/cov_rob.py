@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from oddpoint import r
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.linalg.lu import invert_each
 from oddpoint.numerics.mcd import resistant
 from oddpoint.numerics.mcd.shortlist import products_fit
 from oddpoint.numerics.mcd.simulation import resistant_distances
@@ -19,13 +18,12 @@ from oddpoint.r._cov_rob import search_table
 from oddpoint.rules import cutoffs, register
 from oddpoint.rules.chance import Chance, simulated_chance
 from oddpoint.rules.ellipse import EllipseRule
-from oddpoint.rules.loops import fit_each
 from oddpoint.rules.methods.mahalanobis import fit_complete
 from oddpoint.rules.options import Number, option
 from oddpoint.rules.problems import Problem, too_few
 from oddpoint.rules.results import Estimates, Fit, Origin, Run
 from oddpoint.rules.sample import Sample
-from oddpoint.rules.singular import covariance_problems
+from oddpoint.rules.searched import fit_searched
 from oddpoint.wording import counted, number
 
 
@@ -41,35 +39,16 @@ class CovRob(EllipseRule):
     seed: int = option(1, "As in set.seed.", Number(-(2**31), 2**31, whole=True))
 
     def fit(self, sample: Sample, progress: Report) -> Fit:
-        """Search each group, and reweight them all at once."""
-        searches = fit_each(self._search, sample, sample.complete_members, {}, progress)
-        n, problems, groups = searches.n, searches.problems, np.flatnonzero(searches.usable)
-        fit = Fit.of_groups(n.tolist(), [{}] * len(n), self.shapes(sample.p), problems)
-        if not len(groups):
-            return fit
-        center, cov, is_regular = resistant.reweighted(searches["searched"][groups])
-        faults = covariance_problems(
-            sample.names, n[groups], center, cov, invert_each(cov), sample.precision
-        )
-        for i, g in enumerate(groups.tolist()):
-            if not is_regular[i]:
-                problems[g] = _refusal(
-                    sample.part(sample.complete_members(g)), resistant.on_a_plane()
-                )
-            elif i in faults:
-                problems[g] = faults[i]
-            else:
-                fit["center"][g], fit["cov"][g] = center[i], cov[i]
-        return replace(fit, problems=dict(sorted(problems.items())))
+        return fit_searched(self._search, _reweighted, sample, self.shapes(sample.p), progress)
 
-    def _search(self, part: Sample, progress: Report) -> Estimates | Problem:
+    def _search(self, part: Sample, progress: Report) -> resistant.Searched | Problem:
         n, p = len(part), part.p
         if not p + 1 <= self.share * n <= n - 1:
             needed = max((p + 1) / self.share, 1 / (1 - self.share))
             return too_few(n, p, max(math.ceil(needed), n + 1))
         names, rng = list(map(str, part.names)), r.Rng(self.seed)
         try:
-            return {"searched": search_table(part.x, names, self.share * n, "mcd", "best", rng)[0]}
+            return search_table(part.x, names, self.share * n, "mcd", "best", rng)[0]
         except OddpointError as error:
             return _refusal(part, error)
 
@@ -105,6 +84,13 @@ class CovRob(EllipseRule):
 
     def r_functions(self, origin: Origin) -> tuple[str, ...]:
         return ("MASS::cov.mcd", "mahalanobis", *self._cutoff_functions("chisq"))
+
+
+def _reweighted(parts: list[Sample], found: list[resistant.Searched]) -> list[Estimates | Problem]:
+    return [
+        {"center": center, "cov": cov} if is_regular else _refusal(part, resistant.on_a_plane())
+        for part, center, cov, is_regular in zip(parts, *resistant.reweighted(found), strict=True)
+    ]
 
 
 def _refusal(part: Sample, error: OddpointError) -> Problem:

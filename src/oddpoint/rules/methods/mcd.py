@@ -10,9 +10,10 @@ import numpy as np
 from oddpoint import r
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Bools, Floats, Ints
-from oddpoint.numerics.linalg.lu import invert_each
+from oddpoint.numerics.mcd.reweight import Reweighting, finish_each
 from oddpoint.numerics.mcd.simulation import can_simulate, simulated_distances
 from oddpoint.progress import Report
+from oddpoint.r._mcd import raw_mcd
 from oddpoint.rules import cutoffs, register
 from oddpoint.rules.chance import Chance, simulated_chance
 from oddpoint.rules.ellipse import EllipseRule
@@ -23,7 +24,8 @@ from oddpoint.rules.problems import Problem, too_few
 from oddpoint.rules.r_code import Code, Compared, RCall, call
 from oddpoint.rules.results import Estimates, Fit, Origin, Run, Shapes
 from oddpoint.rules.sample import Sample
-from oddpoint.rules.singular import covariance_problems, wild_cells
+from oddpoint.rules.searched import fit_searched
+from oddpoint.rules.singular import wild_cells
 from oddpoint.wording import counted, number
 
 _HIGHEST_CALIBRATED_LEVEL = 0.999
@@ -123,34 +125,19 @@ class Mcd(EllipseRule):
     def shapes(self, p: int) -> Shapes:
         return super().shapes(p) | {"reweighted": (), "normal": (p,), "slack": (p,)}
 
-    def fit_group(self, part: Sample, progress: Report) -> Estimates | Problem:
+    def fit(self, sample: Sample, progress: Report) -> Fit:
+        return fit_searched(self._search, _reweighted, sample, self.shapes(sample.p), progress)
+
+    def _search(self, part: Sample, progress: Report) -> Reweighting | Problem:
         n, p = len(part), part.p
         if n < p + 2:
             return too_few(n, p, p + 2)
         try:
-            mcd = r.cov_mcd(
-                part.x,
-                alpha=self.alpha,
-                nsamp=self.nsamp,
-                rng=r.Rng(self.seed),
-                robustbase=self.robustbase,
-                progress=progress,
-                warn=False,
-            )
+            return raw_mcd(
+                part.x, self.alpha, self.nsamp, r.Rng(self.seed), self.robustbase, progress
+            )[0]
         except OddpointError as error:
-            # A plane through every row is a constant or dependent column, to be named as such.
-            return fit_complete(part).problems.get(0, Problem(str(error).rstrip(".")))
-        estimates: Estimates = {"center": mcd.center, "cov": mcd.cov, "reweighted": 1.0}
-        if mcd.singularity and mcd.singularity.kind == "reweighted.MCD":
-            estimates = {"center": mcd.raw_center, "cov": mcd.raw_cov, "reweighted": 0.0}
-        elif mcd.singularity:
-            on_plane, normal = mcd.mcd_wt == 1, np.asarray(mcd.singularity.coeff)
-            estimates |= {"normal": normal, "slack": _slack(part.x, mcd.center, normal, on_plane)}
-            return fit_complete(part).problems.get(0, estimates) if on_plane.all() else estimates
-        center, cov = estimates["center"][None], estimates["cov"][None]
-        return covariance_problems(
-            part.names, np.array([n]), center, cov, invert_each(cov), part.precision
-        ).get(0, estimates)
+            return _refusal(part, error)
 
     def score(self, sample: Sample, fit: Fit) -> Floats:
         scores = super().score(sample, fit)
@@ -246,6 +233,29 @@ class Mcd(EllipseRule):
             f"comparison above is after R put in the factor of {self.robustbase}. To match that "
             f"R as it stands, screen with robustbase='{installed}'."
         ]
+
+
+def _reweighted(parts: list[Sample], found: list[Reweighting]) -> list[Estimates | Problem]:
+    return [
+        _refusal(part, end) if isinstance(end, OddpointError) else _estimates(part, r.CovMcd(**end))
+        for part, end in zip(parts, finish_each(found), strict=True)
+    ]
+
+
+def _estimates(part: Sample, mcd: r.CovMcd) -> Estimates | Problem:
+    estimates: Estimates = {"center": mcd.center, "cov": mcd.cov, "reweighted": 1.0}
+    if not mcd.singularity:
+        return estimates
+    if mcd.singularity.kind == "reweighted.MCD":
+        return {"center": mcd.raw_center, "cov": mcd.raw_cov, "reweighted": 0.0}
+    on_plane, normal = mcd.mcd_wt == 1, np.asarray(mcd.singularity.coeff)
+    estimates |= {"normal": normal, "slack": _slack(part.x, mcd.center, normal, on_plane)}
+    return fit_complete(part).problems.get(0, estimates) if on_plane.all() else estimates
+
+
+def _refusal(part: Sample, error: OddpointError) -> Problem:
+    """A plane through every row is a constant or dependent column, to be named as such."""
+    return fit_complete(part).problems.get(0, Problem(str(error).rstrip(".")))
 
 
 def _is_exact(estimates: Estimates) -> Bools:
