@@ -21,7 +21,7 @@ def run() -> None:
     from oddpoint.numerics.jit import kernels
 
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     gc.enable()
     kernels.owns_process = True
     # Redirected on Windows, output would be in a code page that lacks most of the world's letters.
