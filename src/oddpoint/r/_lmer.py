@@ -12,8 +12,9 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.models.mixed import Deletion, MixedFit, fit_mixed, refit_without
+from oddpoint.numerics.models.mixed import MixedFit, fit_mixed
 from oddpoint.numerics.models.mixed_criterion import Term
+from oddpoint.numerics.models.mixed_deletion import Deletion, refit_without
 from oddpoint.progress import Report, silent
 from oddpoint.r._fitted import complete_rows, model_formula, spread
 from oddpoint.r._influence import cooks_distance, hatvalues, rstudent

@@ -8,7 +8,7 @@ the diagonal for each u. So the time that one θ takes does not depend on the nu
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -113,6 +113,7 @@ class Criterion:
         blocks = [(widths[j], firsts[j], terms[j].levels) for j in others]
         self.lambda_2 = _Pattern.of(blocks, self.p + 1)
         self.q_2 = self.lambda_2.size - self.p - 1
+        self.rows_at_once = _CELLS_AT_ONCE // self.lambda_2.size
         self.theta_and_one = np.ones(firsts[-1] + 1)
 
         self.rest = _side_by_side([*(terms[j] for j in others), Term(fixed, np.zeros(n, int), 1)])
@@ -151,22 +152,35 @@ class Criterion:
         information_root = self.r.T @ root[self.q_2 : -1, self.q_2 : -1]
         return Solution(beta, information_root, residuals, root[-1, -1] / math.sqrt(self.df))
 
-    def leverages(self, theta: Floats) -> Floats:
-        """hᵢ = ‖L⁻¹wᵢ‖², where wᵢ is a row of [ZΛ X] and L is their Cholesky factor."""
+    def hat_parts(self, theta: Floats) -> Callable[[Ints], tuple[Floats, Any, Floats]]:
+        """What gives L⁻¹wᵢ, where wᵢ is a row of [ZΛ X] and L is their Cholesky factor.
+
+        For units by rows, it gives the entries of each row's own level of the first factor,
+        whether two rows share that level, and the other entries, which end with those of X.
+        """
         _, root, h, e = self._factored(theta)
         lambda_2 = self.lambda_2.at(self.theta_and_one)
-        leverages, step = np.zeros(self.rest.shape[0]), _CELLS_AT_ONCE // len(root)
-        for start in range(0, len(leverages), step):
-            rows = slice(start, start + step)
-            w = self.rest[rows].toarray()
+
+        def parts(units: Ints) -> tuple[Floats, Any, Floats]:
+            rows, shape = units.ravel(), (*units.shape, -1)
+            w, a, same_level = self.rest[rows].toarray(), np.zeros(len(rows)), True
             if self.first is not None:
                 groups = self.first.groups[rows]
                 a = np.einsum("nij,nj->ni", h[groups], self.first.effects[rows])
-                leverages[rows] = (a * a).sum(axis=1)
                 w -= np.einsum("ni,nir->nr", a, e[groups])
+                same_level = groups.reshape(shape) == groups.reshape(shape).swapaxes(1, 2)
             v = solve_triangular(root[:-1, :-1], (lambda_2.T @ w.T)[:-1], lower=True)
-            leverages[rows] += (v * v).sum(axis=0)
-        return leverages
+            return a.reshape(shape), same_level, v.T.reshape(shape)
+
+        return parts
+
+    def leverages(self, theta: Floats) -> Floats:
+        """hᵢ = ‖L⁻¹wᵢ‖²."""
+        rows, step = np.arange(self.rest.shape[0])[:, None], self.rows_at_once
+        found = map(self.hat_parts(theta), np.split(rows, range(step, len(rows), step)))
+        return np.concatenate([(a * a).sum(axis=2) + (v * v).sum(axis=2) for a, _, v in found])[
+            :, 0
+        ]
 
     def _factored(self, theta: Floats) -> tuple[float, Floats, Any, Any]:
         """The first factor's log|A|, the root of the rest, and by level H = L⁻¹Λᵀ and HZᵀ·rest."""

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from oddpoint import r
 from oddpoint.numerics.arrays import Floats
 from oddpoint.progress import Report
-from oddpoint.r._lmer import Lmer, influence, lmer_of_rows
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
 from oddpoint.rules.problems import Problem
 from oddpoint.tables.design import learn_design
 from oddpoint.tables.responses import numeric_response
 from oddpoint.wording import number
+
+if TYPE_CHECKING:
+    from oddpoint.r._lmer import Lmer
 
 #: How far R's search may leave a steady fit's scores, and as a share small deletion measures.
 _TIER, _DELETIONS_WITHIN = 2e-3, 2e-2
@@ -53,7 +55,7 @@ class Mixed(Model):
         self.disagreement = model.fit.disagreement
         self.is_one_step = request.method not in _BY_REFIT
         if not self.is_one_step:
-            refits = influence(model, request.delete, progress=progress)
+            refits = r.influence(model, request.delete, progress=progress)
             units = refits.unit_of_row[used]
             self.firsts = ~pd.Index(units).duplicated()
             self.cooks = refits.cooks_distance.to_numpy()[units]
@@ -62,6 +64,8 @@ class Mixed(Model):
 
     @classmethod
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
+        from oddpoint.r._lmer import lmer_of_rows  # It loads SciPy, which other models do without.
+
         weights, keep = request.weights_of(frame), request.eligible(frame)
         design, rows = learn_design(
             request.formula, frame, keep if weights is None else keep & (weights > 0)
@@ -80,17 +84,12 @@ class Mixed(Model):
 
     @cached_property
     def _changes(self) -> Floats:
-        """With θ held, row i adds gᵢeᵢ/(1 − hᵢ)/(gᵀx) to the coefficient of a column x.
+        """With θ held."""
+        from oddpoint.numerics.models.mixed_deletion import fits_without
 
-        g is the residual of x in the same model without it (the Frisch–Waugh–Lovell theorem).
-        """
-        fit, shares = self.model.fit, []
-        for j, x in enumerate(fit.rows.x.T):
-            rest = replace(fit.rows, x=np.delete(fit.rows.x, j, axis=1), y=x)
-            g = rest.criterion().solve(fit.theta).residuals
-            shares.append(g / (g @ x))
-        deleted = self.rstudent * self.model.sigma / np.sqrt(1 - fit.h)
-        return np.asarray(np.column_stack(shares) * deleted[:, None])
+        fit = self.model.fit
+        betas = fits_without(fit.criterion, fit.theta, np.arange(len(self.rows)))[:, 1 : self.k + 1]
+        return np.asarray(fit.solution.beta - betas)
 
     def doubts(self, place: Any = ()) -> Iterator[Problem]:
         yield from super().doubts()
