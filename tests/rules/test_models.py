@@ -20,6 +20,12 @@ MEASURES = {
     "dffits": r.dffits,
     "dfbetas": lambda model: r.dfbetas(model).abs().max(axis=1),
 }
+FORMULAS = [
+    "y ~ x + a + offset(w)",
+    "y ~ poly(x, 2) + site + ordered(a)",
+    "k ~ scale(x) + I(id > mean(id)) + I(k %% 3 / sd(x)) + as.numeric(factor(a))",
+    "k ~ scale(x) * a",
+]
 MIXED = "y ~ x + (1 | id)"
 
 
@@ -41,20 +47,43 @@ def test_the_seeded_example_flags_row_121():
 
 
 @pytest.mark.parametrize("method", MEASURES)
-@pytest.mark.parametrize("formula", ["y ~ x + a + offset(w)", "y ~ poly(x, 2)"])
+@pytest.mark.parametrize("formula", FORMULAS)
 def test_each_group_has_the_bits_of_its_own_fit(method, formula):
+    family = "quasipoisson" if formula.startswith("k") else None
+    options = {"model": formula, "method": method, "family": family, "weights": "w"}
     frame = table(n=150).assign(site=np.arange(150) % 5)
     frame.loc[(frame.site == 1) & (frame.a == "A"), "a"] = "b"
     frame.loc[3, "a"], frame.loc[4, "y"], frame.loc[5, "w"], frame.loc[6, "y"] = "z", 1e12, 0, None
-    result = op.screen(frame, model=formula, method=method, by="site", weights="w")
+    result = op.screen(frame, by="site", **options)
     for site, rows in frame.groupby("site"):
-        model = r.lm(formula, rows, weights="w")
+        model = (
+            r.glm(formula, family, rows, weights="w")
+            if family
+            else r.lm(formula, rows, weights="w")
+        )
         assert_array_equal(result.table.score[rows.index], MEASURES[method](model).abs())
         assert_array_equal(result.reference[site].coefficients, model.coefficients)
         weighted = rows.index[rows.w > 0]
         assert_array_equal(result.table.predicted[weighted], model.fitted_values[weighted])
-        alone = op.screen(rows, model=formula, method=method, weights="w")
+        alone = op.screen(rows, **options)
         assert result.explain(rows.index[-1]).text == alone.explain(rows.index[-1]).text
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_group_that_cannot_be_fitted_costs_the_others_nothing(kernel_form):
+    frame = table(n=280).assign(site=np.arange(280) // 40, p=lambda d: d.k + 1.0).iloc[:-37]
+    frame.loc[frame.site == 1, "p"] = 2.0
+    frame.loc[frame.site == 2, "x"] = np.arange(40) % 2
+    frame.loc[frame.site == 3, "a"] = "c"
+    frame.loc[frame.site == 4, "p"] = np.exp(np.random.default_rng(1).normal(0, 3, 40))
+    options = {"model": "p ~ poly(x, 2) + a", "family": "Gamma", "method": "dffits"}
+    found = op.screen(frame, by="site", **options).table
+    causes = {1: "fits exactly", 2: "distinct", 3: "only the level", 4: "range", 6: "too few"}
+    for site, rows in frame.groupby("site"):
+        if site in causes:
+            assert found.reason[rows.index].str.contains(causes[site]).all()
+        else:
+            assert_array_equal(found.score[rows.index], op.screen(rows, **options).table.score)
 
 
 def test_every_row_without_a_verdict_has_its_reason():
@@ -326,6 +355,17 @@ def test_a_fit_that_is_not_steady_claims_no_parity():
     assert "no agreement with R is claimed" in result.methods_text()
     assert "validated" not in result.methods_text()
     assert "lme4::lmer" in op.screen(table(), model=MIXED).methods_text()
+
+
+def test_refits_that_stop_short_claim_no_parity(monkeypatch):
+    # A search that never moves stands in for lme4's on a table too large for a test.
+    search = "oddpoint.numerics.models.mixed_deletion.lme4_search"
+    monkeypatch.setattr(search, lambda criterion, start, diagonal: start)
+    frame = table(n=900).assign(id=np.arange(900) % 300)
+    frame["y"] += np.random.default_rng(2).normal(size=300)[frame.id]
+    result = op.screen(frame, model=MIXED, method="cooks")
+    assert any("refits are not steady" in note for note in result.notes)
+    assert "no agreement with R is claimed" in result.methods_text()
 
 
 def test_a_group_without_events_is_not_read_as_all_events():

@@ -57,7 +57,11 @@ def coxph(formula: str, data: Any) -> Coxph:
     frame = as_frame(data)
     # The baseline hazard stands for an intercept, so factors are always coded as beside one.
     parsed = replace(model_formula(formula, frame), intercept=True)
-    model = coxph_of_rows(*complete_rows(parsed, frame, None)[:2], frame)
+    design, rows, index, _ = complete_rows(parsed, frame, None)
+    fit = cox_fit_of_rows(design, rows, frame)
+    table = estimates(rows.names[1:], fit.kept, fit.beta, fit.standard_errors)
+    table["p_value"] = two_sided(table["statistic"].to_numpy(), None)
+    model = Coxph(design, rows, index, table, fit)
     if not model.fit.converged or model.fit.unbounded.any():
         growing = ", ".join(model.unbounded) or "a term"
         warnings.warn(
@@ -69,16 +73,13 @@ def coxph(formula: str, data: Any) -> Coxph:
     return model
 
 
-def coxph_of_rows(design: Design, rows: ModelRows, frame: pd.DataFrame) -> Coxph:
+def cox_fit_of_rows(design: Design, rows: ModelRows, frame: pd.DataFrame) -> CoxFit:
     """The fit of those rows of ``frame``, by a design that has an intercept."""
     time, died = _survival(design.formula, frame)
     if not died[rows.used].any():
         raise OddpointError(f"No complete row has an event; check the status in {design.formula}.")
     strata = crossed(rows, design.formula.strata)
-    fit = fit_cox(rows.x[:, 1:], time[rows.used], died[rows.used], strata, rows.offset)
-    table = estimates(rows.names[1:], fit.kept, fit.beta, fit.standard_errors)
-    table["p_value"] = two_sided(table["statistic"].to_numpy(), None)
-    return Coxph(design, rows, frame.index, table, fit)
+    return fit_cox(rows.x[:, 1:], time[rows.used], died[rows.used], strata, rows.offset)
 
 
 def _survival(formula: Formula, frame: pd.DataFrame) -> tuple[Floats, Bools]:

@@ -13,6 +13,7 @@ from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.models.families import Family
 from oddpoint.numerics.models.linear import Fit, fit_linear, linear_predictor, rows_of
 from oddpoint.numerics.models.qr import QR, qr
+from oddpoint.numerics.models.reflections import prepare_for
 from oddpoint.numerics.models.segments import Segments
 from oddpoint.numerics.special.libm import EPSILON
 
@@ -183,6 +184,7 @@ def fit_generalised(
     w = w if trials is None else w * trials
     if not np.all(groups.counts(w > 0)):
         raise OddpointError("No row has both trials and a weight above 0; check the response.")
+    prepare_for(x, 6)
     data = _Data(family, groups, x, y, w, offset)
     means = data.means_at(np.array(family.link.eta(start)))
     b, steps = np.full((x.shape[1], *groups.shape), np.nan), np.zeros(groups.shape, np.int64)

@@ -11,6 +11,7 @@ import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.models.qr import QR, TOLERANCE, norm, qr
+from oddpoint.numerics.models.reflections import prepare_for
 from oddpoint.numerics.models.segments import Segments
 from oddpoint.numerics.moments.vector_means import vector_mean
 from oddpoint.numerics.moments.vectors import vector_sum
@@ -155,6 +156,7 @@ def fit_linear(
     groups: Segments | None = None,
 ) -> LinearFit:
     """Minimise Σw(y − offset − Xb)², for finite values and some weight above 0 in each group."""
+    prepare_for(x, 2)
     groups = groups or Segments(len(y))
     active = np.ones(len(y), bool) if weights is None else weights > 0
     root, own = None if weights is None else np.sqrt(weights[active]), groups.among(active)

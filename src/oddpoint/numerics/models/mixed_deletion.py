@@ -5,6 +5,9 @@ So a few values of θ give every unit's criterion, its gradient, and one
 step of Newton's method towards its own optimum. That step's error falls with the square of its
 length. Units are therefore refitted from the longest step down, until many refits in a row have
 shown the one step to be accurate. In a large table that leaves few to refit.
+
+There lme4's search can stop so far short of the optimum that its answer depends on the order of the
+rows. The one step is then nearer the truth than a refit, but agreement with R cannot be promised.
 """
 
 from __future__ import annotations
@@ -27,8 +30,9 @@ _LARGEST_UNIT = 200
 _MOST_INFLATION = 1e6
 #: Along the axes, the step of a difference, and the furthest that Newton's step is any guide.
 _STEP, _NEAR = 0.01, 0.3
-#: One step is accurate if it is this close to the optimum in √(mD) for so many units in a row.
-_ACCURATE, _IN_A_ROW = 2e-4, 30
+#: How close in √(mD) one step must come, for so many units in a row, to lme4's search or else to
+#: the optimum. The second will do only if many units are left.
+_AGREES, _ACCURATE, _IN_A_ROW, _MANY = 5e-4, 2e-4, 50, 500
 
 
 class Deletion(NamedTuple):
@@ -42,17 +46,19 @@ class Deletion(NamedTuple):
     cooks_distance: Floats
 
 
-def refit_without(fit: MixedFit, units: Ints, report: Callable[[float, float], None]) -> Deletion:
-    """Leave out each unit in turn, and resume the search from θ.
+def refit_without(
+    fit: MixedFit, units: Ints, report: Callable[[float, float], None]
+) -> tuple[Deletion, bool]:
+    """Leave out each unit and resume the search from θ, and say whether the refits are steady.
 
     ``units`` numbers each row's unit from 0. A unit gets NaN if the other rows cannot be fitted,
     or no longer determine every coefficient.
     """
     m, p, full = int(units.max()) + 1, len(fit.kept), fit.solution
     steps, whiten = _Steps(fit, units), full.information_root / (full.sigma * np.sqrt(p))
-    q, found, accurate = np.linalg.qr(fit.rows.x)[0], steps.estimates.copy(), 0
+    q, found, runs = np.linalg.qr(fit.rows.x)[0], steps.estimates.copy(), np.zeros(2)
     for done, unit in enumerate(np.argsort(-steps.risks, kind="stable").tolist(), 1):
-        own, found[unit], error = units == unit, np.nan, np.inf
+        own, found[unit], betas = units == unit, np.nan, np.full((2, p), np.nan)
         # The sum of the unit's leverages is below 1 unless it alone may carry a coefficient.
         if (~own).sum() > p and (np.square(q[own]).sum() < 0.5 or _has_full_rank(q[~own])):
             with contextlib.suppress(SingularError):
@@ -61,15 +67,17 @@ def refit_without(fit: MixedFit, units: Ints, report: Callable[[float, float], N
                 refit = criterion.solve(theta)
                 found[unit] = *refit.beta, *refit.standard_errors
                 if np.isfinite(steps.risks[unit]):
-                    gap = steps.optimum(criterion, theta).beta - steps.estimates[unit, :p]
-                    error = float(np.linalg.norm(gap @ whiten) * np.sqrt(m))
-        accurate = accurate + 1 if error < _ACCURATE else 0
-        report(m if accurate == _IN_A_ROW else done, m)
-        if accurate == _IN_A_ROW:
+                    betas[:] = refit.beta, steps.optimum(criterion, theta).beta
+        gaps = np.linalg.norm((betas - steps.estimates[unit, :p]) @ whiten, axis=1) * np.sqrt(m)
+        runs = np.where(gaps < (_AGREES, _ACCURATE), runs + 1, 0)
+        is_steady = bool(runs[0] == _IN_A_ROW or done == m)
+        if is_steady or (runs[1] >= _IN_A_ROW and m - done > _MANY):
             break
+        report(done, m)
+    report(m, m)
     changes = found[:, :p] - full.beta
     distances = np.square(changes @ whiten).sum(axis=1) * ((m - p) / m if m > p else 1)
-    return Deletion(changes, changes / found[:, p:], distances)
+    return Deletion(changes, changes / found[:, p:], distances), is_steady
 
 
 @np.errstate(all="ignore")
@@ -111,6 +119,8 @@ class _Steps:
         self.diagonal = on_diagonal(fit.rows.terms)
         m, p = int(units.max()) + 1, len(fit.kept)
         self.risks, self.estimates = np.full(m, np.inf), np.full((m, 2 * p), np.nan)
+        if m <= _IN_A_ROW:
+            return
         with contextlib.suppress(SingularError, np.linalg.LinAlgError):
             self.axes = _axes(fit.criterion, fit.theta)
             centre = fits_without(fit.criterion, fit.theta, units)
@@ -137,7 +147,7 @@ class _Steps:
 
 
 def _axes(criterion: Criterion, theta: Floats) -> Floats:
-    """The rows of a root of the inverse Hessian. A flat direction gets an axis of bounded length."""
+    """The rows of a root of the inverse Hessian, with a bounded length in a flat direction."""
     steps, k = np.diag(1e-3 * np.maximum(abs(theta), 1e-2)), len(theta)
     hessian = np.zeros((k, k))
     for i, j in zip(*np.tril_indices(k), strict=True):

@@ -16,7 +16,15 @@ from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
 
 #: So many cells stay in the processor's cache, and NumPy takes so long to reflect one.
-_CELLS, _CELL_SECONDS = 16384, 3e-9
+_CELLS, _CELL_SECONDS = 16384, 4e-9
+#: A job that would take longer than this repays compiling before it starts.
+_LONG_SECONDS = 2.0
+
+
+def prepare_for(x: Floats, passes: int) -> None:
+    """Compile at once, rather than halfway, if it pays for so many factorisations of ``x``."""
+    if (seconds := passes * x.size * x.shape[1] / 2 * _CELL_SECONDS) > _LONG_SECONDS:
+        select(_reflect_by_loop, seconds)
 
 
 def reflector(cells: int) -> Callable[[Floats, int, Any, Floats], None]:

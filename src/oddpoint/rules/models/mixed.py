@@ -26,6 +26,10 @@ _TIER, _DELETIONS_WITHIN = 2e-3, 2e-2
 #: Beyond this many standard deviations from 0, searches that agree can all miss R's answer.
 _FAR_FROM_0 = 4
 _BY_REFIT = ("cooks", "dfbetas")
+_STOPS_SHORT = Problem(
+    "the refits are not steady: with so many rows lme4's search stops short of their optimum",
+    "R may judge a score very near the cutoff otherwise",
+)
 
 
 class Mixed(Model):
@@ -46,7 +50,7 @@ class Mixed(Model):
         self.model, self.coefficients, used = model, model.coefficients, model.rows.used
         self.rows = model.index.to_numpy()[used]
         self.k, self.df = len(model.fit.kept), model.df_residual - 1
-        self.is_steady = model.is_steady and not _has_uncentred_slope(model)
+        self.is_steady = self._fit_is_steady = model.is_steady and not _has_uncentred_slope(model)
         self.standard_errors = model.fit.solution.standard_errors
         self.observed = numeric_response(model.design, model.rows)
         self.predicted = self.linear_predictor = model.fitted_values.to_numpy()[used]
@@ -56,6 +60,7 @@ class Mixed(Model):
         self.is_one_step = request.method not in _BY_REFIT
         if not self.is_one_step:
             refits = r.influence(model, request.delete, progress=progress)
+            self.is_steady &= refits.is_steady
             units = refits.unit_of_row[used]
             self.firsts = ~pd.Index(units).duplicated()
             self.cooks = refits.cooks_distance.to_numpy()[units]
@@ -93,7 +98,9 @@ class Mixed(Model):
 
     def doubts(self, place: Any = ()) -> Iterator[Problem]:
         yield from super().doubts()
-        if not self.is_steady:
+        if self._fit_is_steady and not self.is_steady:
+            yield _STOPS_SHORT
+        if not self._fit_is_steady:
             moved = f"other searches move a scaled residual by {number(self.disagreement.max(), 2)}"
             far = "a variable with a random slope lies far from 0"
             yield Problem(
