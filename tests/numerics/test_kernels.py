@@ -33,12 +33,23 @@ def test_a_middling_job_is_compiled_once_it_has_been_repeated(tmp_path):
     job = """if True:
         from oddpoint.numerics.jit.kernels import select
         from oddpoint.numerics.special.exp_log import two_to
-        select(two_to, 0.9)(3)
+        select(two_to, 1.2)(3)
     """
     runs = (loads_numba(tmp_path, job) for _ in range(8))
     assert not next(runs)
     assert any(runs)
     assert next(runs)
+
+
+def test_a_job_that_is_as_quick_as_starting_numba_is_never_compiled(tmp_path):
+    job = """if True:
+        from oddpoint.numerics.jit.kernels import select
+        from oddpoint.numerics.special.exp_log import two_to
+        from oddpoint.numerics.moments.vectors import sum_in_order
+        select(two_to, 0.4), select(sum_in_order, 0.4)
+    """
+    assert not loads_numba(tmp_path, job)
+    assert not list(tmp_path.iterdir())
 
 
 def distances(seed):

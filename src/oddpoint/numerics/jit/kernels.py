@@ -30,7 +30,7 @@ R = TypeVar("R")
 
 #: Rough seconds to get a compiled kernel: from the disk cache into a process that has numba
 #: running, into one that has not, and from source.
-_LOAD_SECONDS = 0.01
+_LOAD_SECONDS = 0.02
 _START_SECONDS = 0.45
 _COMPILE_SECONDS = 3.0
 #: The command sets this. Other programs may have their own use for numba, which is left as it is.
@@ -133,13 +133,11 @@ def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callab
 
 def _worth_compiling(function: Callable[..., Any], seconds: float) -> bool:
     spent = _interpreted_seconds[function] = _interpreted_seconds.get(function, 0.0) + seconds
-    # Starting numba is paid for once, by all kernels together.
-    if spent < _LOAD_SECONDS or not (
-        _compiled or sum(list(_interpreted_seconds.values())) > _START_SECONDS
-    ):
+    # Only the time beyond that of loading the kernel could have been saved.
+    if (lost := spent - (_LOAD_SECONDS if _compiled else _START_SECONDS)) <= 0:
         return False
     return (
         spent > _COMPILE_SECONDS
         or cache.holds(function)
-        or cache.tally(function, seconds) > _COMPILE_SECONDS
+        or cache.tally(function, min(seconds, lost)) > _COMPILE_SECONDS
     )
