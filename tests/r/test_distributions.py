@@ -113,6 +113,19 @@ def test_far_tails_match_the_closed_form(kernel_form, b):
     assert_allclose(r.qf(p, 2, 2 * b, lower_tail=False), b * np.expm1(-np.log(p) / b), rtol=1e-12)
 
 
+@pytest.mark.parametrize("lower", [True, False])
+@pytest.mark.parametrize("shapes", [(0.5, 0.02), (2, 40), (10, 24990), (3, 1e40), (0, 1)])
+def test_many_beta_values_at_once_have_the_bits_of_each_alone(monkeypatch, shapes, lower):
+    monkeypatch.setenv("ODDPOINT_KERNELS", "interpret")
+    rng, edges = np.random.default_rng(1), [0, 1, 1e-310, 1e-200, 1e200, np.inf, np.nan]
+    x = np.r_[rng.random(100), 10 ** rng.uniform(-6, 3, 100), edges]
+    calls = [(r.pbeta, x, shapes)]
+    calls += [(r.pf, x, shapes), (r.pt, x * rng.choice([-1, 1], len(x)), shapes[1:])] * all(shapes)
+    for function, q, parameters in calls:
+        alone = [function(part, *parameters, lower_tail=lower) for part in np.array_split(q, 2)]
+        assert_array_equal(function(q, *parameters, lower_tail=lower), np.concatenate(alone))
+
+
 def test_threads_and_layout_leave_the_bits(monkeypatch):
     monkeypatch.setenv("ODDPOINT_KERNELS", "compile")
     q = np.random.default_rng(1).chisquare(5, (300, 200))

@@ -118,7 +118,8 @@ def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     0.875
     """
     shapes = _within_limits(1, shape1=shape1, shape2=shape2)
-    return evaluate(beta.fill_beta_tails, 5e-5, lower_tail, log_p, q=q, **shapes)
+    steps = beta.ordinary_beta_tails
+    return evaluate(beta.fill_beta_tails, 5e-5, lower_tail, log_p, steps, q=q, **shapes)
 
 
 def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -157,7 +158,7 @@ def pf(q: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = Fal
     0.75
     """
     dfs = _within_limits(2, df1=df1, df2=df2)
-    return evaluate(beta.fill_f_tails, 5e-5, lower_tail, log_p, q=q, **dfs)
+    return evaluate(beta.fill_f_tails, 5e-5, lower_tail, log_p, beta.ordinary_f_tails, q=q, **dfs)
 
 
 def qf(p: Any, df1: Any, df2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
@@ -197,7 +198,8 @@ def pt(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
     >>> round(pt(1, df=1), 12)
     0.75
     """
-    return evaluate(beta.fill_t_tails, 5e-5, lower_tail, log_p, q=q, df=_t_df(df))
+    steps = beta.ordinary_t_tails
+    return evaluate(beta.fill_t_tails, 5e-5, lower_tail, log_p, steps, q=q, df=_t_df(df))
 
 
 def qt(p: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:

@@ -2,27 +2,32 @@
 
 The fraction is DiDonato and Morris's (1992), and its factor is in Catherine Loader's (2000) form.
 Both x and y = 1 − x are carried, so that neither tail loses digits when one shape is huge.
+What is annotated ``Any`` is a number or, for the functions named ``ordinary``, an array.
 """
 
 from __future__ import annotations
 
 import math
+from typing import Any
+
+import numpy as np
 
 from oddpoint.numerics.arrays import Floats
 from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.primitives import some
+from oddpoint.numerics.jit.simd import where
 from oddpoint.numerics.special.gamma import log1p_minus, stirling_error
 from oddpoint.numerics.special.libm import (
     EPSILON,
     LN_2,
     SMALLEST_NORMAL,
     TWO_PI,
-    exp,
-    log,
     log1p,
     log_complement,
     pow,
     zero_or_one,
 )
+from oddpoint.numerics.special.libm_any import exp, log
 from oddpoint.numerics.special.normal import normal_quantile, normal_tail
 
 #: The smaller shape must lie within these. Below, one tail is the difference of numbers near 1;
@@ -34,6 +39,8 @@ LARGEST_SHAPE = 1e300
 _ENDLESS = 1e30
 #: Beyond this |t|/√df, where t² could overflow, a tail falls as |t| to the power −df.
 _FAR_OUT = 1e50
+#: With x and y above this, no guard against overflow or underflow comes into play.
+_TINY = 1e-90
 
 
 @kernel
@@ -158,6 +165,35 @@ def fill_t_quantiles(p: Floats, df: Floats, lower: bool, log_p: bool, out: Float
             out[i] = size if lower == (p[i] > half) else -size
 
 
+def ordinary_beta_tails(q: Floats, shape1: Any, shape2: Any, lower: bool) -> Floats:
+    """The bits of :func:`fill_beta_tails` in whole-array steps, with NaN for the rare values left."""
+    return _ordinary_tails(q, 1 - q, shape1, shape2, lower)
+
+
+def ordinary_f_tails(q: Floats, df1: Any, df2: Any, lower: bool) -> Floats:
+    """The same for :func:`fill_f_tails`."""
+    return _ordinary_tails(*_from_odds(q * (df1 / df2)), df1 / 2, df2 / 2, lower)
+
+
+def ordinary_t_tails(t: Floats, df: Any, lower: bool) -> Floats:
+    """The same for :func:`fill_t_tails`."""
+    both = _ordinary_tails(*_from_odds(t * t / df), 0.5, df / 2, False)
+    return np.where(lower == (t < 0), both / 2, 1 - both / 2)
+
+
+def _ordinary_tails(x: Floats, y: Floats, a: Any, b: Any, lower: bool) -> Floats:
+    tails = np.full(len(x), np.nan)
+    chosen = (np.minimum(x, y) > _TINY) & (np.minimum(a, b) > 0) & (np.maximum(a, b) < _ENDLESS / 2)
+    if chosen.any():
+        pairs, which = np.unique(np.broadcast_to(a + 1j * b, len(x))[chosen], return_inverse=True)
+        each = [_with_scale(z.real, z.imag, (math.nan, math.nan, math.nan)) for z in pairs.tolist()]
+        shapes = np.array(each).T.take(which, axis=1) if len(each) > 1 else each[0]
+        log_weight, fraction, is_lower = _nearer_tail(x[chosen], y[chosen], shapes)
+        nearer = exp(log_weight) / fraction
+        tails[chosen] = np.where(is_lower == lower, nearer, 1 - nearer)
+    return tails
+
+
 @kernel
 def _two_sided(t: float, df: float, shapes: tuple[float, float, float], log_p: bool) -> float:
     """P(|T| > t), or its logarithm."""
@@ -187,8 +223,8 @@ def _point_mass(a: float, b: float) -> float:
 
 
 @kernel
-def _from_odds(odds: float) -> tuple[float, float]:
-    return 1.0 if math.isinf(odds) else odds / (1 + odds), 1 / (1 + odds)
+def _from_odds(odds: Any) -> tuple[Any, Any]:
+    return where(odds == math.inf, 1.0, odds / (1 + odds)), 1 / (1 + odds)
 
 
 @kernel
@@ -216,33 +252,34 @@ def _tail(
 
 
 @kernel
-def _nearer_tail(
-    x: float, y: float, shapes: tuple[float, float, float]
-) -> tuple[float, float, bool]:
+def _nearer_tail(x: Any, y: Any, shapes: Any) -> tuple[Any, Any, Any]:
     """ln(xᵃyᵇ/B), the fraction that divides it into a tail, and whether that is the lower one."""
     a, b, log_peak = shapes
     shortfall = a * y - b * x
     log_weight = log_peak - _deviance(a, x, a + b, -shortfall) - _deviance(b, y, a + b, shortfall)
-    if shortfall > x - y:
-        return log_weight, _fraction(x, y, a, b, shortfall), True
-    return log_weight, _fraction(y, x, b, a, -shortfall), False
+    is_lower = shortfall > x - y
+    x, y = where(is_lower, x, y), where(is_lower, y, x)
+    a, b = where(is_lower, a, b), where(is_lower, b, a)
+    return log_weight, _fraction(x, y, a, b, where(is_lower, shortfall, -shortfall)), is_lower
 
 
 @kernel
-def _deviance(a: float, x: float, total: float, excess: float) -> float:
+def _deviance(a: Any, x: Any, total: Any, excess: Any) -> Any:
     """a ln(a/m) + m − a for m = total·x, which is a + ``excess``."""
-    if excess > -0.5 * a:
-        return -a * log1p_minus(excess / a)
-    ratio = total / a * x
-    return excess - a * (log(ratio) if x > SMALLEST_NORMAL else log(total / a) + log(x))
+    is_far = excess <= -0.5 * a
+    near = -a * log1p_minus(where(is_far, 0.0, excess / a))
+    if not some(is_far):
+        return near
+    log_ratio = log(total / a) + log(x) if some(x <= SMALLEST_NORMAL) else log(total / a * x)
+    return where(is_far, excess - a * log_ratio, near)
 
 
 @kernel
-def _fraction(x: float, y: float, a: float, b: float, shortfall: float) -> float:
+def _fraction(x: Any, y: Any, a: Any, b: Any, shortfall: Any) -> Any:
     """The even part of A&S 26.5.8 (DiDonato and Morris 1992), summed by Steed's method."""
     total = a / (a + 1) * (shortfall + 1)
-    m, reciprocal, change = 0.0, 0.0, 1.0
-    while True:
+    m, reciprocal, change, is_open = 0.0, 0.0, 1.0, True
+    while some(is_open):
         m += 1
         middle = a + 2 * m - 1
         shared = m * ((b - m) * x / middle)
@@ -251,9 +288,9 @@ def _fraction(x: float, y: float, a: float, b: float, shortfall: float) -> float
         carried = numerator * reciprocal
         reciprocal = 1 / (denominator + carried)
         change *= (numerator if m == 1 else -carried) * reciprocal
-        total += change
-        if not abs(change) > EPSILON / 4 * total:
-            return total
+        total = where(is_open, total + change, total)
+        is_open &= abs(change) > EPSILON / 4 * total
+    return total
 
 
 @kernel

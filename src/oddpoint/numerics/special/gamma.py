@@ -11,7 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from oddpoint.numerics.arrays import Floats
+from oddpoint.numerics.jit.declarations import for_arrays
 from oddpoint.numerics.jit.kernels import kernel
+from oddpoint.numerics.jit.primitives import some
+from oddpoint.numerics.jit.simd import where
 from oddpoint.numerics.special.gamma_constants import (
     CORRECTION_CHEBYSHEV,
     GAMMA_CHEBYSHEV,
@@ -19,7 +23,8 @@ from oddpoint.numerics.special.gamma_constants import (
     STIRLING_SERIES,
     ZETA_SERIES,
 )
-from oddpoint.numerics.special.libm import horner, lgamma, log, log1p
+from oddpoint.numerics.special.libm import horner, lgamma, log
+from oddpoint.numerics.special.libm_any import log1p
 
 LN_2PI = 1.8378770664093456
 _EULER = 0.5772156649015329
@@ -31,12 +36,33 @@ _STIRLING_LIMITS = np.array([15.7e6, 6180, 205, 86, 27, 23.5, 12.8, 12.3, 8.9, 7
 _STIRLING_TERMS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 17])
 
 
-@kernel
-def log1p_minus(t: float) -> float:
+def _in_regions(t: Floats) -> Floats:
+    values = np.full(len(t), np.nan)
+    for region in _regions(t):
+        values[region] = _log1p_minus(t[region])
+    return values
+
+
+@for_arrays(_in_regions)
+def log1p_minus(t: Any) -> Any:
     """ln(1 + t) − t, from the series of artanh where the difference would cancel."""
-    if abs(t) < 0.01:
-        return float(small_log1p_minus(t))
-    if not -0.79149064 <= t <= 1:
+    return _log1p_minus(t)
+
+
+@kernel
+def _regions(t: Any) -> tuple[Any, Any, Any]:
+    """Whether t is small, far from 0, or between."""
+    is_small, is_far = abs(t) < 0.01, (t < -0.79149064) | (t > 1)
+    return is_small, is_far, is_small == is_far
+
+
+@kernel
+def _log1p_minus(t: Any) -> Any:
+    """An array must lie in one region."""
+    is_small, is_far, _ = _regions(t)
+    if some(is_small):
+        return small_log1p_minus(t)
+    if some(is_far):
         return log1p(t) - t
     r = t / (2 + t)
     y = r * r
@@ -52,12 +78,16 @@ def small_log1p_minus(t: Any) -> Any:
 
 
 @kernel
-def _gauss_fraction(y: float) -> float:
+def _gauss_fraction(y: Any) -> Any:
     """Σ yᵏ/(2k + 3) = 1/(3 − 3²y/(5 − 2²y/(7 − 5²y/(9 − 4²y/...)))), two convergents a round."""
     a_even, b_even = 5.0, 3 * (5 - 3 * y)
     a_odd, b_odd = 35 - 4 * y, 7 * b_even - 3 * (4 * y)
-    k = 3.0
-    while abs(a_odd * b_even - a_even * b_odd) > abs(1e-14 * b_even * b_odd):
+    k, result, is_open = 3.0, 0.0, True
+    while True:
+        result = where(is_open, a_odd / b_odd, result)
+        is_open &= abs(a_odd * b_even - a_even * b_odd) > abs(1e-14 * b_even * b_odd)
+        if not some(is_open):
+            return result
         numerator, denominator = (k + 2) * (k + 2) * y, 2 * k + 3
         a_even = denominator * a_odd - numerator * a_even
         b_even = denominator * b_odd - numerator * b_even
@@ -65,7 +95,6 @@ def _gauss_fraction(y: float) -> float:
         a_odd = denominator * a_even - numerator * a_odd
         b_odd = denominator * b_even - numerator * b_odd
         k += 2
-    return a_odd / b_odd
 
 
 @kernel
