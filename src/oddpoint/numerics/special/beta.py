@@ -166,7 +166,7 @@ def fill_t_quantiles(p: Floats, df: Floats, lower: bool, log_p: bool, out: Float
 
 
 def ordinary_beta_tails(q: Floats, shape1: Any, shape2: Any, lower: bool) -> Floats:
-    """The bits of :func:`fill_beta_tails` in whole-array steps, with NaN for the rare values left."""
+    """The bits of :func:`fill_beta_tails` in whole-array steps, or NaN for a rare value."""
     return _ordinary_tails(q, 1 - q, shape1, shape2, lower)
 
 
