@@ -33,9 +33,8 @@ def pair_offsets(n: int) -> Ints:
 
 def square(distances: Floats, n: int) -> Floats:
     """The distances as a symmetric matrix with a zero diagonal."""
-    matrix = np.zeros((n, n))
-    for i, offset in enumerate(pair_offsets(n)):
-        matrix[i, i + 1 :] = matrix[i + 1 :, i] = distances[offset + i + 1 : offset + n]
+    matrix, is_above = np.zeros((n, n)), ~np.tri(n, dtype=bool)
+    matrix[is_above] = matrix.T[is_above] = distances
     return matrix
 
 

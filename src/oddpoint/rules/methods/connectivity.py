@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddpoint import r, wording
+from oddpoint import wording
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.moments.double_double import add_rounded, two_sum
+from oddpoint.numerics.moments.groups import one_block, scale_groups
 from oddpoint.numerics.neighbours.dissimilarities import square
 from oddpoint.rules import register
 from oddpoint.rules.base import View
@@ -51,7 +52,8 @@ class Connectivity(WideRule):
         k = _column_sums(np.subtract(1, adjacency, out=adjacency)) - 1
         if np.ptp(k) <= _ROUNDING * len(x):
             return Problem("all rows are equally connected", "check the columns")
-        return {"connectivity": k, "z_k": r.scale(k)}
+        _, center, sd = scale_groups(one_block(k[:, None]), 1, 1)
+        return {"connectivity": k, "z_k": (k - center[0]) / sd[0]}
 
     def judge_group(self, part: Sample, estimates: Estimates, origin: Origin) -> Verdicts:
         details = {name: by_row(estimates, name) for name in ("connectivity", "z_k")}

@@ -63,7 +63,7 @@ class Pca(WideRule):
 
     def fit_rows(self, x: Floats, used: Bools) -> Estimates | Problem:
         k = self.components
-        sdev, loadings, _ = principal_components(x, k)
+        sdev, loadings, _ = principal_components(x, k, any_signs=True)
         if (rank := np.count_nonzero(sdev > _LEAST_GAP * sdev[0])) < k:
             remedy = f"use {wording.option('components', int(rank))}"
             return Problem(f"the rows vary in only {counted(int(rank), 'direction')}", remedy)
