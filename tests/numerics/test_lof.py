@@ -107,6 +107,7 @@ def awkward_tables():
     return {
         "plain": x,
         "tight clusters far apart": apart,
+        "clusters too far for singles": x + rng.choice([0, 0, 1e4, -1e7], (700, 1)),
         "wild rows": wild,
         "many wild rows": x * np.where(np.arange(700) % 9, 1, 1e15)[:, None],
         "ties but for one bit": np.column_stack([grid, (rng.random(729) < 0.2) * 2.0**-26]),

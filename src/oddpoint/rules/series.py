@@ -179,8 +179,8 @@ class SeriesRule(ColumnRule):
             raise OddpointError(f"`threshold` has no value for {name}; add one, or leave it out.")
         cutoff = np.where(line.sizes >= width, threshold, np.nan)
         if not (line.sizes >= width).any():
-            nowhere = np.zeros((2, len(one)), bool)
-            return Assessment(np.full(len(one), np.nan), *nowhere, cutoff, windows.too_short)
+            score, (out, assessed) = np.full(len(one), np.nan), np.zeros((2, len(one)), bool)
+            return Assessment(score, out, assessed, cutoff, windows.too_short)
 
         is_infinite = np.isinf(one.columns[0])
         x = np.where(is_infinite, np.nan, one.columns[0])
@@ -213,10 +213,9 @@ class SeriesRule(ColumnRule):
         for problem, chosen in reversed(unassessed.items()):
             reasons[rows[chosen]] = problem
         high = np.where(windows.is_judged, x > expected, np.nan)
-        details = partial(dict, high=high, expected=expected, lower=lower, upper=upper)
-        return Assessment(
-            score, out & assessed, assessed, cutoff, windows.too_short, details, None, reasons
-        )
+        details = {"high": high, "expected": expected, "lower": lower, "upper": upper}
+        done = Assessment(score, out & assessed, assessed, cutoff, windows.too_short)
+        return replace(done, details=partial(dict, details), row_reason=reasons)
 
     def _windows(self, timed: Sample) -> _Windows:
         line, (before, after) = self.timeline(timed), self.reach

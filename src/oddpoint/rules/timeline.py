@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,8 @@ class Timeline:
         firsts = ends - sizes[sizes > 0]
         steps = np.diff(times[rows], prepend=np.nan)
         steps[firsts] = np.nan
-        moves = rank(np.where(steps > 0, steps, np.nan), None if codes is None else series, groups)
+        moving = np.where(steps > 0, steps, np.nan)
+        moves: Any = rank(moving, None if codes is None else series, groups)
         usual = np.atleast_1d(moves.at(np.maximum(moves.n - 1, 0) // 2)).repeat(sizes)
         long_steps = group_sizes(series[steps > EVEN_GAP * usual], groups)
         is_even = long_steps <= np.maximum(2, moves.n / 6)

@@ -86,7 +86,7 @@ def first_largest(values: Floats, codes: Ints, groups: int) -> Ints:
     """The first position of each group's largest value. None is negative, and NaN is skipped."""
     values = np.fmax(values, -1.0)
     if groups == 1:
-        return values.argmax(keepdims=True)
+        return np.array([values.argmax()])
     largest, first = np.full(groups, -1.0), np.full(groups, len(values))
     np.maximum.at(largest, codes, values)
     places = np.flatnonzero(values == largest[codes])

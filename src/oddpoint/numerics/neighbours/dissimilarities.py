@@ -56,7 +56,7 @@ def row_distances(x: Floats, metric: str = "euclidean", power: float = 2.0) -> F
                     2 * _TERMS_PER_THREAD // (n * p),
                 )
             else:
-                _add_squares_in_blocks(x, is_missing.any(axis=0), offsets, distances)
+                _add_squares_in_blocks(x, is_missing, offsets, distances)
             if is_missing.any():
                 distances /= _shared_columns(is_missing) / p
         return np.sqrt(distances, out=distances)
@@ -122,14 +122,17 @@ def _paired_rows(start: int, stop: int, n: int) -> Ints:
     return np.where(place % 2 == 0, place // 2, n - 1 - place // 2)
 
 
-def _add_squares_in_blocks(x: Floats, has_gap: Bools, offsets: Ints, sums: Floats) -> None:
+def _add_squares_in_blocks(x: Floats, is_missing: Bools, offsets: Ints, sums: Floats) -> None:
     """``_add_squared_differences`` in NumPy: for some rows in all columns, or one row in some."""
     n, p = x.shape
     width = 2 * _BLOCK_SIZE // n + 1
     height = max(width // (2 * p), 1)
     is_later = np.arange(height)[:, None] <= np.arange(n)
     for first in range(0, p, width):
-        block, skips = x[:, first : first + width].T.copy(), has_gap[first : first + width].any()
+        block, skips = (
+            x[:, first : first + width].T.copy(),
+            is_missing[:, first : first + width].any(),
+        )
         for i in range(0, n - 1, height):
             terms = block[:, i : i + height, None] - block[:, None, i + 1 :]
             terms *= terms

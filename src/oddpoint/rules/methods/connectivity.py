@@ -105,4 +105,4 @@ def _column_sums(adjacency: Floats) -> Floats:
     high, low = two_sum(top * 2.0**-42, rest * 2.0**-53)
     for row in adjacency[_EXACT_ROWS:]:
         high, low = add_rounded(high, low, row, np.zeros(1))
-    return high
+    return np.asarray(high)
