@@ -12,10 +12,10 @@ import math
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.mcd.estimates import CELLS, pairs, sweep
+from oddpoint.numerics.mcd.estimates import CELLS, pairs
 
 #: NumPy's loops are slow over fewer matrices than this.
-_FEWEST_SWEPT = 400
+_FEWEST_SWEPT = 1000
 
 
 def with_ones(columns: Floats) -> Floats:
@@ -40,13 +40,25 @@ def weights_of(matrices: Floats) -> Floats:
 
 
 def fit_sums(sums: Floats, *, pivots_only: bool = False) -> tuple[Floats, Floats]:
-    """From each row of sums of products: the weights of the leverage, and the pivots of M."""
-    places = pairs(math.isqrt(2 * sums.shape[1]))[2]
-    weights, pivots = np.empty(sums.shape[::-1]).T, np.empty((len(places), len(sums))).T
-    for first in range(0, len(sums), step := max(CELLS // 2 // places.size, _FEWEST_SWEPT)):
-        part = slice(first, first + step)
-        moments = sums[part].T[places].transpose(2, 0, 1)
-        inverses, pivots[part] = sweep(moments, pivots_only=pivots_only)
-        if not pivots_only:
-            weights[part] = weights_of(inverses)
-    return weights, pivots
+    """From each row of sums of products: the weights of the leverage, and the pivots of M.
+
+    Symmetric sweeps turn M's lower triangle into that of −M⁻¹. Free of R's order
+    of operations, they take half the work of ``estimates.sweep``.
+    """
+    k = math.isqrt(2 * sums.shape[1])
+    first, second, places = pairs(k)
+    weights, pivots = np.empty(sums.shape[::-1]), np.empty((k, len(sums)))
+    for start in range(0, len(sums), step := max(CELLS // len(first), _FEWEST_SWEPT)):
+        part = slice(start, start + step)
+        triangle = sums[part].T.copy()
+        rows = np.split(triangle, places[1:, 0])
+        for j in range(k):
+            column = triangle[places[j]]
+            pivots[j, part], ratios = column[j], column / column[j]
+            for i in range(j + 1 if pivots_only else 0, k):
+                if i != j:
+                    rows[i] -= column[i] * ratios[: i + 1]
+            ratios[j] = -1 / column[j]
+            triangle[places[j]] = ratios
+        np.multiply(triangle, np.where(first == second, -1.0, -2.0)[:, None], out=weights[:, part])
+    return weights.T, pivots.T

@@ -23,8 +23,8 @@ from oddpoint.numerics.special.libm import EPSILON
 
 #: Above this many products, they take 400 MB.
 _MOST_PRODUCTS = 50_000_000
-#: Within this, nothing overflows.
-_LARGEST_VALUE = 1e50
+#: Within these, nothing overflows, and what underflows is far inside the margins.
+_LARGEST_VALUE, _LEAST_PIVOT = 1e50, 1e-100
 #: The least margin covers the logarithms. The greatest keeps out every set that R calls singular.
 _LEAST_MARGIN, _GREATEST_MARGIN = 1e-11, 1e-4
 #: A matrix product takes at least this many sets, and a thread this many distances.
@@ -192,7 +192,7 @@ class Shortlist:
         losses = k * (m + k * k) * kappa + m * (offsets + k) * np.sqrt(k * kappa)
         margins = _LEAST_MARGIN + 2 * EPSILON * losses
         log_det = np.log(pivots).sum(axis=1) - np.log(m)  # No bits promised.
-        margins[~((margins < _GREATEST_MARGIN) & np.isfinite(log_det))] = np.inf
+        margins[~((margins < _GREATEST_MARGIN) & (pivots.min(axis=1) > _LEAST_PIVOT))] = np.inf
         return log_det, weights, margins
 
 
