@@ -16,7 +16,7 @@ import numpy as np
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.mcd.estimates import determinant_ranks, estimate_subsets, invert
 from oddpoint.numerics.mcd.planes import Plane, plane_of
-from oddpoint.numerics.mcd.starts import batch_size, draw_rows, draw_starts
+from oddpoint.numerics.mcd.starts import batch_size, draw_rows, listed_starts, random_starts
 from oddpoint.numerics.mcd.steps import concentrate, nearest_rows
 from oddpoint.numerics.random.twister import uniforms
 
@@ -133,8 +133,11 @@ class Search:
         while remaining:
             count = min(batch_size(self._p), remaining)
             waiting += islice(subsets or (), count - len(waiting))
-            listed = np.array(waiting, np.int64) if waiting else None
-            estimates, used, on_plane = draw_starts(columns, count, self._state, listed, k)
+            estimates, used, on_plane = (
+                listed_starts(columns, np.array(waiting), self._state, k)
+                if waiting
+                else random_starts(columns, count, self._state, k)
+            )
             drawn, pivots = len(estimates), np.zeros(estimates[:, 0].shape)
             regular = slice(drawn - on_plane)
             pivots[regular] = concentrate(columns, estimates[regular], k, _FIRST_STEPS)

@@ -117,18 +117,18 @@ class Shortlist:
         is_sure = np.isfinite(margins)
 
         def choose(part: slice) -> None:
-            leverages, bands = weights[part] @ self._products, 3 * margins[part, None]
-            limits = np.empty((len(leverages), 1))
-            for some in blocks(len(leverages), self._n):
-                limits[some] = np.partition(leverages[some], h - 1)[:, h - 1, None]
-            is_near = leverages <= limits * (1 + bands)
-            tied = np.flatnonzero(is_sure[part] & (is_near.sum(axis=1, dtype=np.int32) > h))
-            if len(tied):
-                is_close = is_near[tied] & (leverages[tied] >= (limits * (1 - bands))[tied])
-                is_copy = self._kinds == self._kinds[is_close.argmax(axis=1), None]
-                is_sure[part][tied] = (is_close == is_copy).all(axis=1)
-                is_near[tied] &= is_near[tied].cumsum(axis=1) <= h
-            sets[part, : -(-self._n // 8)] = np.packbits(is_near, axis=1)
+            whole = weights[part] @ self._products
+            for some in blocks(len(whole), self._n):
+                leverages, bands = whole[some], 3 * margins[part][some, None]
+                limits = np.partition(leverages, h - 1)[:, h - 1, None]
+                is_near = leverages <= limits * (1 + bands)
+                if np.count_nonzero(is_near) != h * len(is_near) or not is_sure[part][some].all():
+                    tied = np.flatnonzero(is_near.sum(axis=1, dtype=np.int32) > h)
+                    is_close = is_near[tied] & (leverages >= limits * (1 - bands))[tied]
+                    is_copy = self._kinds == self._kinds[is_close.argmax(axis=1), None]
+                    is_sure[part][some][tied] &= (is_close == is_copy).all(axis=1)
+                    is_near[tied] &= is_near[tied].cumsum(axis=1, dtype=np.int32) <= h
+                sets[part][some, : -(-self._n // 8)] = np.packbits(is_near, axis=1)
 
         self._in_blocks(choose, len(weights))
         return sets, is_sure
@@ -137,7 +137,9 @@ class Shortlist:
     def _kinds(self) -> Ints:
         """A number for each row, which only its copies share."""
         rows = np.add(self._columns.T, 0.0, order="C")  # −0 becomes 0.
-        return np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)[1]
+        return np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)[1].astype(
+            np.int32
+        )
 
     def _settle(self, starts: Ints, sets: Ints, is_sure: Bools) -> None:
         """Give the unsure starts R's own nearest rows. So few rows often tie, or nearly align."""

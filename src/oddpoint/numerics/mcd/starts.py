@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,8 @@ ON_PLANE = 1e-7
 _RESTART_COST = 30_000
 #: Subsets that may never be reached are given up after this many more rows each, on average.
 _MOST_ADDED = 3
+#: Listed subsets are enlarged so many at a time, each from so many places in the stream.
+_TURNS, _DELAYS = 32, 12
 #: At most about this many values are in the covariances that are tried at once.
 _MOST_VALUES = 250_000
 
@@ -39,14 +42,19 @@ def batch_size(p: int) -> int:
     return min(2500, _MOST_VALUES // p**2 + 1)
 
 
-def draw_starts(
-    columns: Floats, count: int, state: Ints, listed: Ints | None, k: int
-) -> tuple[Floats, Ints, bool]:
-    """Estimates from ``count`` subsets of p + 1 rows, each enlarged at random until it is regular.
+class Starts(NamedTuple):
+    """Estimates, and the number of uniforms that are used by the end of each.
 
-    The subsets are random unless they are ``listed``. Also gives the number of uniforms used by
-    the end of each, as ``state`` is left alone, and whether it stopped at a start whose hyperplane
-    holds k rows.
+    They end early, ``on_plane``, at a start whose hyperplane holds k rows.
+    """
+
+    estimates: Floats
+    used: Ints
+    on_plane: bool
+
+
+def random_starts(columns: Floats, count: int, state: Ints, k: int) -> Starts:
+    """From random subsets of p + 1 rows, each enlarged until it is regular. ``state`` stays put.
 
     Enlarging a subset moves the stream for all that follow. So each round guesses where its subsets
     begin, and keeps the chain of those that begin where the one before ended. If many are singular,
@@ -54,44 +62,68 @@ def draw_starts(
     """
     (p, n), state = columns.shape, state.copy()
     found, used, size = [], [np.zeros(1, np.int64)], count
-    everywhere, is_hopeful = False, listed is None
+    everywhere, is_hopeful = False, True
     while True:
-        if listed is None:
-            subsets, begins, ends, draws = _subsets(state.tobytes(), n, p + 1, size, everywhere)
-        else:
-            subsets = listed[:size]
-        estimates = estimate_subsets(columns, subsets)
-        is_singular = ~sweep(estimates[:, 1:], pivots_only=True)[1].all(axis=1)
-        if listed is not None:  # Most singular subsets take one more row.
-            begins = ends = is_singular.cumsum() - is_singular
-            draws = uniforms(state.copy(), int(ends[-1]) + n)
-        singular_share, ends = is_singular.mean(), ends.copy()
-        if singular_share:
-            _enlarge(columns, subsets, estimates, is_singular, draws, ends, k)
-        chain = _chain(begins, ends, everywhere)[:count]
-        if is_singular[chain].any():
-            chain = chain[: is_singular[chain].argmax() + 1]
-        found.append(estimates if len(chain) == len(estimates) else estimates[chain])
+        subsets, unenlarged, draws = _subsets(state.tobytes(), n, p + 1, size, everywhere)
+        (estimates, is_singular), ends = _estimate(columns, subsets), unenlarged.copy()
+        singular_share = np.count_nonzero(is_singular) / size
+        _enlarge(columns, subsets, estimates, is_singular, draws, ends, k)
+        following = ends if everywhere else np.where(ends == unenlarged, np.arange(size) + 1, size)
+        chain = _chain(following, ends, is_singular)[:count]
+        found.append(estimates if len(chain) == size else estimates[chain])
         used.append(used[-1][-1] + ends[chain])
         count -= len(chain)
         if (on_plane := bool(is_singular[chain[-1]])) or not count:
             whole = np.concatenate(found) if len(found) > 1 else found[0]
-            return whole, np.concatenate(used[1:]), on_plane
+            return Starts(whole, np.concatenate(used[1:]), on_plane)
         uniforms(state, int(ends[chain[-1]]))
-        listed = None if listed is None else listed[len(chain) :]
         is_hopeful &= ends.min() >= 0
         everywhere = is_hopeful and singular_share * _RESTART_COST > p * p * p
         size = min(count * (p + 2), batch_size(p)) if everywhere else min(2 * len(chain) + 4, count)
 
 
+def listed_starts(columns: Floats, subsets: Ints, state: Ints, k: int) -> Starts:
+    """The same from given ``subsets``, which draw only if they are singular.
+
+    Most of those take one row. Each is tried at the first few places where its draws could begin.
+    """
+    (estimates, is_singular), state = _estimate(columns, subsets), state.copy()
+    waiting, taken = np.flatnonzero(is_singular), np.zeros(len(subsets), np.int64)
+    while len(waiting):
+        turns, delays = np.divmod(np.arange(min(len(waiting), _TURNS) * _DELAYS), _DELAYS)
+        tried, ends = waiting[turns], turns + delays
+        trials, is_left = estimates[tried], np.ones(len(tried), bool)
+        draws = uniforms(state.copy(), _TURNS + _DELAYS + columns.shape[1])
+        _enlarge(columns, subsets[tried], trials, is_left, draws, ends, k)
+        delays = ends - (turns + 1)
+        following = np.where(delays < _DELAYS, (turns + 1) * _DELAYS + delays, len(tried))
+        chain = _chain(following, ends, is_left)
+        estimates[tried[chain]], taken[tried[chain]] = (
+            trials[chain],
+            np.diff(ends[chain], prepend=0),
+        )
+        if is_left[chain[-1]]:
+            reached = slice(tried[chain[-1]] + 1)
+            return Starts(estimates[reached], taken[reached].cumsum(), True)
+        uniforms(state, int(ends[chain[-1]]))
+        waiting = waiting[len(chain) :]
+    return Starts(estimates, taken.cumsum(), False)
+
+
+def _estimate(columns: Floats, subsets: Ints) -> tuple[Floats, Bools]:
+    """The estimates, and which of them are singular."""
+    estimates = estimate_subsets(columns, subsets)
+    return estimates, ~sweep(estimates[:, 1:], pivots_only=True)[1].all(axis=1)
+
+
 @functools.lru_cache(maxsize=128)
 def _subsets(
     state: bytes, n: int, size: int, count: int, everywhere: bool
-) -> tuple[Ints, Ints, Ints, Floats]:
+) -> tuple[Ints, Ints, Floats]:
     """Subsets that follow each other in the stream, or else begin at its every place.
 
-    Each takes rows as they are drawn, passing over those that it has. Also gives where each begins
-    and ends, and the uniforms up to n beyond. Groups of one size and seed share all this.
+    Each takes rows as they are drawn, passing over those that it has. Also gives where each ends,
+    and the uniforms up to n beyond. Groups of one size and seed share all this.
     """
     stream, draws = np.frombuffer(state, np.int64).copy(), np.empty(0)
     rows: list[int] = []
@@ -110,20 +142,15 @@ def _subsets(
             end += missing
         chosen += subset
         ends.append(end)
-    begins = np.arange(count) if everywhere else np.array(ends[:-1])
-    return np.array(chosen).reshape(count, size), begins, np.array(ends[1:]), draws
+    return np.array(chosen).reshape(count, size), np.array(ends[1:]), draws
 
 
-def _chain(begins: Ints, ends: Ints, everywhere: bool) -> Ints:
-    """The subsets from the first on, as long as one begins where the last ended."""
-    if everywhere:
-        places, following = [0], ends.tolist()
-        while 0 <= (place := following[places[-1]]) < len(following):
-            places.append(place)
-        chain = np.array(places)
-    else:
-        chain = np.arange(np.append(begins[1:] != ends[:-1], True).argmax() + 1)
-    return chain[:-1] if ends[chain[-1]] < 0 else chain
+def _chain(following: Ints, ends: Ints, on_plane: Bools) -> Ints:
+    """The subsets that follow from the first: up to one on a plane, or short of one given up."""
+    places, successors = [0], np.where(on_plane | (ends < 0), len(ends), following).tolist()
+    while (place := successors[places[-1]]) < len(successors):
+        places.append(place)
+    return np.array(places[:-1] if ends[places[-1]] < 0 else places)
 
 
 def _enlarge(
@@ -141,8 +168,10 @@ def _enlarge(
     ends at -1; the first never is.
     """
     n, going = columns.shape[1], np.flatnonzero(is_singular)
+    if not len(going):
+        return
     rows, latest, allowed = np.sort(subsets[going]), estimates[going], _MOST_ADDED * len(subsets)
-    while len(going):
+    while True:
         swept, pivots = sweep(latest[:, 1:])
         is_singular[going] = on = ~pivots.all(axis=1)
         normal = normals(latest[on], swept[on], pivots[on])
