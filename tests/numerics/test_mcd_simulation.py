@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from oddpoint import r
-from oddpoint.numerics.mcd.simulation import can_simulate, simulated_distances
+from oddpoint.numerics.mcd.simulation import can_simulate, resistant_distances, simulated_distances
 
 
 @pytest.mark.parametrize(
@@ -42,3 +42,21 @@ def test_larger_samples_get_as_many_flags(samples, n, p):
 )
 def test_it_leaves_the_rest_to_the_rule(n, p, alpha):
     assert not can_simulate(n, p, alpha)
+
+
+def test_the_tau_scale_in_place_of_qn_gives_as_many_flags():
+    x = np.random.default_rng(1).normal(size=(25, 250, 6))
+    expected = np.mean([r.cov_mcd(one, nsamp="deterministic").mcd_wt == 0 for one in x])
+    found = simulated_distances(x, x, 0.5, False, deterministic=True) > r.qchisq(0.975, 6)
+    assert found.mean() == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize(("n", "p", "share"), [(12, 2, 0.75), (30, 3, 0.5), (20, 6, 0.75)])
+def test_a_shorter_search_gets_as_many_flags_as_masss(n, p, share):
+    x, cutoff = np.random.default_rng(n).normal(size=(40, n, p)), r.qchisq(0.975, p)
+    fits = [r.cov_rob(one, method="mcd", quantile_used=share * n) for one in x]
+    expected = np.array(
+        [r.mahalanobis(one, f.center, f.cov) for one, f in zip(x, fits, strict=True)]
+    )
+    found = resistant_distances(x, x, share)
+    assert (found > cutoff).mean() == pytest.approx((expected > cutoff).mean(), rel=0.1)

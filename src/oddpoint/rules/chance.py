@@ -22,8 +22,9 @@ _PHASED_SIZES = 200
 _LARGEST_SIZE = 20_000
 #: With fewer samples than this, the chance of any flag is derived from the rate.
 _SAMPLES_FOR_ANY = 50
-#: A search is costly, so the sizes of its groups share about this many samples, or one size's.
-_SEARCHED_SAMPLES = 300
+#: A search is costly, so the sizes of its groups share one size's samples, or else up to this many:
+#: fewer in many columns, which cost more and vary less.
+_SEARCHED_SAMPLES, _SEARCHED_SQUARES = 300, 12_000
 
 
 class Simulable(Protocol):
@@ -108,7 +109,8 @@ def simulated_chance(
         budget = max(shared, min(int(rows[members].sum()), 5 * _LARGEST_SIZE))
         samples = budget // max(fitted, new)
         if isinstance(rule, Batched):
-            in_all = max(rule.simulated_cells // p // max(fitted, new), _SEARCHED_SAMPLES)
+            least = min(_SEARCHED_SAMPLES, _SEARCHED_SQUARES // (p * p))
+            in_all = max(rule.simulated_cells // p // max(fitted, new), least)
             samples = min(samples, int(in_all * max(1 / len(kinds), len(members) / len(n))))
         scores = clean_scores(rule, fitted, p, new, samples, by_flags)
         if not len(scores):

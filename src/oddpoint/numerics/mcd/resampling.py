@@ -49,13 +49,12 @@ def random_starts(state: Ints, n: int, size: int, count: int) -> Iterator[Ints]:
     """``count`` draws of ``sample(n, size)``, always of the Rounding kind, a batch at a time."""
     for done in range(0, count, _BATCH):
         draws = uniforms(state, min(count - done, _BATCH) * size).reshape(-1, size)
-        slots = (draws * (n - np.arange(size))).astype(np.int64)
+        slots = (draws * (n - np.arange(size))).T.astype(np.int64, order="C")
         # Each draw moves the pool's last row into its slot; trace those moves back.
         rows = slots.copy()
         for earlier in range(size - 2, -1, -1):
-            later = rows[:, earlier + 1 :]
-            later[later == slots[:, [earlier]]] = n - 1 - earlier
-        yield rows
+            np.putmask(rows[earlier + 1 :], rows[earlier + 1 :] == slots[earlier], n - 1 - earlier)
+        yield rows.T
 
 
 def search(x: Floats, h: int, method: str, batches: Iterator[Ints]) -> Found:

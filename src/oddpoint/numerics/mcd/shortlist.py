@@ -27,8 +27,7 @@ _MOST_PRODUCTS = 50_000_000
 _LARGEST_VALUE, _LEAST_PIVOT = 1e50, 1e-100
 #: The least margin covers the logarithms. The greatest keeps out every set that R calls singular.
 _LEAST_MARGIN, _GREATEST_MARGIN = 1e-11, 1e-4
-#: A matrix product takes at least this many sets, and a thread this many distances.
-_FEWEST_SETS, _DISTANCES_PER_THREAD = 128, 500_000
+_DISTANCES_PER_THREAD = 500_000
 
 
 def products_fit(n: int, p: int) -> bool:
@@ -160,7 +159,8 @@ class Shortlist:
         return sums.T
 
     def _in_blocks(self, task: Callable[[slice], None], count: int) -> None:
-        step = max(CELLS // self._n, _FEWEST_SETS)
+        """A block fills the cache, or takes as much memory as the products."""
+        step = max(CELLS // self._n, len(self._products))
 
         def run(start: int, stop: int) -> None:
             with np.errstate(all="ignore"):

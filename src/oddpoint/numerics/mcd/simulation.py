@@ -29,8 +29,8 @@ _CELLS, _MOST_PRODUCTS = 1 << 17, 10_000_000
 #: From this many rows, DetMCD's starts take the tau scale: Qn is slow, and gives as many flags.
 _TAU_FROM = 202
 
-#: MASS's search gets so many starts, or fewer if they would have more distances than this.
-_RESISTANT_STARTS, _RESISTANT_DISTANCES = 150, 50_000
+#: MASS's search gets so many starts for each column, but no more starts or distances than these.
+_STARTS_PER_COLUMN, _MOST_STARTS, _MOST_DISTANCES = 15, 150, 50_000
 #: The logarithm of the normal's IQR, by which MASS scales.
 _LOG_IQR = 0.2993
 
@@ -75,7 +75,7 @@ def resistant_distances(x: Floats, judged: Floats, share: float) -> Floats:
     """The same from MASS's MCD, on that ``share`` of the rows."""
     _, n, p = x.shape
     h = min(max(int(share * n), p + 1), n - 1)
-    count = max(min(_RESISTANT_STARTS, _RESISTANT_DISTANCES // n), _KEPT)
+    count = max(min(_STARTS_PER_COLUMN * p, _MOST_STARTS, _MOST_DISTANCES // n), _KEPT)
     starts = np.random.RandomState(n).random_sample((count, n)).argsort(axis=1) <= p
 
     def estimate(columns: Floats, own: Floats) -> tuple[Bools, Floats]:
