@@ -38,11 +38,14 @@ def test_bounds_and_rough_logarithms_change_no_bit(monkeypatch, n, p, kind, nsam
 
 @pytest.mark.parametrize("count", [2, 50])
 @pytest.mark.parametrize(
-    ("shift", "rows", "inverse"), [(0, 1, 1), (1e6, 1, 1), (1e6, 1e-6, 1), (0, 1e154, 1e-300)]
+    ("shift", "rows", "inverse"),
+    [(0, 1, 1), (1e6, 1, 1), (1e6, 1e-6, 1), (0, 1e6, 1), (0, 1, 1e12)],
 )
 def test_the_nearest_rows_are_rs_when_far_out_or_huge(monkeypatch, count, shift, rows, inverse):
     random = np.random.default_rng(count)
     columns = (random.integers(-9, 10, (3, 200)) / 3 + shift) * rows
+    if inverse > 1:  # This row's terms overflow both ways.
+        columns[:, 0] = -1e148, 1e150, 0
     centers = np.full((count, 3), float(shift))
     inverses = inverse * random.random((count, 1, 1)) * (np.eye(3) + 0.1)
     found = []

@@ -9,6 +9,7 @@ from oddpoint import r
 from oddpoint.errors import OddpointError, OddpointWarning, SingularError
 from oddpoint.numerics.mcd.resampling import fit_sets, nearest_rows, random_starts, search
 from oddpoint.numerics.mcd.shortlist import Shortlist, can_shortlist
+from oddpoint.numerics.special import libm_arrays
 
 
 @st.composite
@@ -59,7 +60,7 @@ def test_starts_in_several_batches_and_threads_give_rs_fit(live_r, shape, nsamp)
 
 
 def awkward(kind, seed=0):
-    """A table that is large enough for a shortlist, and strains one of its guards."""
+    """A table that strains one of the shortlist's guards."""
     x = np.random.default_rng(seed).normal(size=(340, 3))
     if kind == "ratings":
         x = x.round()
@@ -75,8 +76,9 @@ def awkward(kind, seed=0):
         x[:200, 0] = x[:200, 1] + 1e-9 * x[:200, 0]
     elif kind == "tiny":
         x[:150, 0] *= 1e-160
-    elif kind == "large logarithms":
-        x = x[:, :1] * 1e48
+    elif kind == "specks":
+        x[30:] *= 1e-140
+        x[:30] *= 1e40
     elif kind in ("wild", "huge"):
         x[:30, 0] *= 1e30 if kind == "wild" else 1e130
     return x
@@ -92,7 +94,7 @@ def test_a_shortlist_keeps_rs_fit(live_r, kind, method):
 
 
 @pytest.mark.parametrize("method", ["mve", "mcd"])
-@pytest.mark.parametrize("kind", [*KINDS, "wild", "large logarithms"])
+@pytest.mark.parametrize("kind", [*KINDS, "wild", "specks"])
 def test_each_starts_score_is_within_its_bounds(kind, method):
     x = awkward(kind)
     starts = next(random_starts(r.Rng(1).state, len(x), x.shape[1] + 1, 60))
@@ -102,6 +104,18 @@ def test_each_starts_score_is_within_its_bounds(kind, method):
         assert found.score in earlier if low == np.inf else low <= found.score <= high
         assert low == -np.inf or not found.singular
         earlier.append(found.score)
+
+
+def test_the_bounds_cover_the_rounding_of_large_logarithms():
+    """Pairs about the median have the narrowest margins."""
+    starts = np.arange(1000).reshape(2, -1).T
+    for seed, h in [(0, 900), (1, 1001)]:
+        sizes = 10 ** np.random.default_rng(seed).uniform(-49, 49, 500)
+        x = np.r_[sizes, -sizes, 0][:, None]
+        log_dets, distances, _ = fit_sets(x.T, starts)
+        scores = libm_arrays.log(nearest_rows(distances, h)[1]) + log_dets
+        low, high = Shortlist(x, h, "mve").bounds(starts)
+        assert ((low <= scores) & (scores <= high)).all()
 
 
 def test_a_concentration_that_barely_counts_is_left_to_rs_arithmetic():

@@ -121,8 +121,7 @@ class Shortlist:
                 leverages, bands = whole[some], 3 * margins[part][some, None]
                 limits = np.partition(leverages, h - 1)[:, h - 1, None]
                 is_near = leverages <= limits * (1 + bands)
-                if np.count_nonzero(is_near) != h * len(is_near) or not is_sure[part][some].all():
-                    tied = np.flatnonzero(is_near.sum(axis=1, dtype=np.int32) > h)
+                if len(tied := np.flatnonzero(is_near.sum(axis=1, dtype=np.int32) > h)):
                     is_close = is_near[tied] & (leverages >= limits * (1 - bands))[tied]
                     is_copy = self._kinds == self._kinds[is_close.argmax(axis=1), None]
                     is_sure[part][some][tied] &= (is_close == is_copy).all(axis=1)
