@@ -78,7 +78,7 @@ def awkward(kind, seed=0):
         x[:150, 0] *= 1e-160
     elif kind == "specks":
         x[30:] *= 1e-140
-        x[:30] *= 1e40
+        x[:30] *= 1e5, 1e40, 1e40
     elif kind in ("wild", "huge"):
         x[:30, 0] *= 1e30 if kind == "wild" else 1e130
     return x

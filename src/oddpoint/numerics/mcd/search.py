@@ -141,7 +141,7 @@ class Search:
             drawn, pivots = len(estimates), np.zeros(estimates[:, 0].shape)
             regular = slice(drawn - on_plane)
             pivots[regular] = concentrate(columns, estimates[regular], k, _FIRST_STEPS)
-            is_usable = np.isfinite(pivots).all(axis=1)
+            is_usable = np.asarray(np.isfinite(pivots).all(axis=1))
             for start in np.flatnonzero(pivots[:, 0] == 0):
                 try:
                     is_usable[start] = self._is_plane(estimates[start], columns, k)

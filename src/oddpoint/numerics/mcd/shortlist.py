@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.blas import one_blas_thread
@@ -23,11 +24,14 @@ from oddpoint.numerics.special.libm import EPSILON
 
 #: Above this many products, they take 400 MB.
 _MOST_PRODUCTS = 50_000_000
-#: Within these, nothing overflows, and what underflows is far inside the margins.
+#: Within these, no product or leverage overflows, and what underflows is far inside the margins.
 _LARGEST_VALUE, _LEAST_PIVOT = 1e50, 1e-100
 #: The least margin covers the logarithms. The greatest keeps out every set that R calls singular.
 _LEAST_MARGIN, _GREATEST_MARGIN = 1e-11, 1e-4
 _DISTANCES_PER_THREAD = 500_000
+
+#: A row of bits for each set, in whole 64-bit words.
+_Sets = NDArray[np.uint8]
 
 
 def products_fit(n: int, p: int) -> bool:
@@ -106,8 +110,8 @@ class Shortlist:
                 break
         return scores, errors
 
-    def _nearest(self, weights: Floats, margins: Floats) -> tuple[Ints, Bools]:
-        """The first h rows within the h-th least leverage, as bits, and whether R has the same.
+    def _nearest(self, weights: Floats, margins: Floats) -> tuple[_Sets, Bools]:
+        """The first h rows within the h-th least leverage, and whether R has the same.
 
         It surely has if no other row is too close to that limit to call, or if the close rows are
         all the copies of one row, as copies tie in R.
@@ -139,7 +143,7 @@ class Shortlist:
             np.int32
         )
 
-    def _settle(self, starts: Ints, sets: Ints, is_sure: Bools) -> None:
+    def _settle(self, starts: Ints, sets: _Sets, is_sure: Bools) -> None:
         """Give the unsure starts R's own nearest rows. So few rows often tie, or nearly align."""
         unsure = np.flatnonzero(~is_sure)
         for part in blocks(len(unsure), self._columns.size // 4 + 1):
@@ -147,7 +151,7 @@ class Shortlist:
             bits = np.packbits(nearest_rows(distances, self._h)[0], axis=1)
             sets[unsure[part], : bits.shape[1]] = bits
 
-    def _sums(self, sets: Ints) -> Floats:
+    def _sums(self, sets: _Sets) -> Floats:
         sums = np.empty((len(self._products), len(sets)))
 
         def add(part: slice) -> None:
@@ -197,7 +201,7 @@ class Shortlist:
         return log_det, weights, margins
 
 
-def _distinct(sets: Ints) -> tuple[Ints, Ints]:
+def _distinct(sets: _Sets) -> tuple[Ints, Ints]:
     """The places of some of the sets, and for every set which of those it equals."""
     words = sets.view(np.uint64)
     order = np.lexsort(words.T) if words.shape[1] > 1 else words[:, 0].argsort()

@@ -113,7 +113,7 @@ def listed_starts(columns: Floats, subsets: Ints, state: Ints, k: int) -> Starts
 def _estimate(columns: Floats, subsets: Ints) -> tuple[Floats, Bools]:
     """The estimates, and which of them are singular."""
     estimates = estimate_subsets(columns, subsets)
-    return estimates, ~sweep(estimates[:, 1:], pivots_only=True)[1].all(axis=1)
+    return estimates, np.asarray(~sweep(estimates[:, 1:], pivots_only=True)[1].all(axis=1))
 
 
 @functools.lru_cache(maxsize=128)
@@ -173,7 +173,7 @@ def _enlarge(
     rows, latest, allowed = np.sort(subsets[going]), estimates[going], _MOST_ADDED * len(subsets)
     while True:
         swept, pivots = sweep(latest[:, 1:])
-        is_singular[going] = on = ~pivots.all(axis=1)
+        is_singular[going] = on = np.asarray(~pivots.all(axis=1))
         normal = normals(latest[on], swept[on], pivots[on])
         heights = np.zeros((len(normal), n))
         for column, weights, means in zip(columns, normal.T, latest[on, 0].T, strict=True):
