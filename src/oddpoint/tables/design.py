@@ -219,7 +219,8 @@ def _of_group(learned: Any, group: Any) -> Any:
     """What was learned from one group, in plain values."""
     if isinstance(learned, dict):
         return {name: _of_group(value, group) for name, value in learned.items()}
-    return learned.T[group].tolist() if isinstance(learned, np.ndarray | np.floating) else learned
+    is_numbers = isinstance(learned, np.ndarray | np.floating)
+    return np.transpose(learned)[group].tolist() if is_numbers else learned
 
 
 def _faults(scope: Scope, variables: Mapping[Node, Vector]) -> Iterator[Fault]:

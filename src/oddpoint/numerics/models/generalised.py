@@ -45,7 +45,9 @@ class GeneralisedFit(Fit):
     @cached_property
     def deviance_residuals(self) -> Floats:
         """The signed root of each row's deviance."""
-        size = np.sqrt(np.maximum(self.deviances, 0)) * self.groups.spread(self.df_residual > 0)
+        size: Floats = np.sqrt(np.maximum(self.deviances, 0)) * self.groups.spread(
+            self.df_residual > 0
+        )
         return np.where(self.y > self.fitted, size, -size)
 
     @cached_property

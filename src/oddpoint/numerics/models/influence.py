@@ -143,12 +143,12 @@ class GeneralisedInfluence(Influence):
     @np.errstate(all="ignore")
     def rstandard(self) -> Floats:
         """e/√(φ·(1 − h))."""
-        return self.rounded / np.sqrt(self.dispersion * self.g)
+        return np.asarray(self.rounded / np.sqrt(self.dispersion * self.g))
 
     @np.errstate(all="ignore")
     def pearson_rstandard(self) -> Floats:
         """P/√(φ·(1 − h))."""
-        return self.pearson / np.sqrt(self.dispersion * self.g)
+        return np.asarray(self.pearson / np.sqrt(self.dispersion * self.g))
 
     @np.errstate(all="ignore")
     def rstudent(self) -> Floats:

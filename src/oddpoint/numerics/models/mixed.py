@@ -135,7 +135,8 @@ def fit_mixed(
     )
     criterion, start = rows.criterion(), usual_start(y, terms)
     theta = lme4_search(criterion, start, on_diagonal(terms))
+    total = np.square(linear.weighted_residuals).sum()
     fit = MixedFit(rows, linear.qr.kept, root, criterion, start, theta)
-    if np.square(fit.solution.residuals).sum() < NOTHING_LEFT * linear.deviance:
+    if np.square(fit.solution.residuals).sum() < NOTHING_LEFT * total:
         raise SingularError(EXACT)
     return fit

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import lapack, qr, solve_triangular
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats, Ints
 
-#: Up to this many columns, dense arithmetic is quicker than making use of the zeros.
-_FEW_COLUMNS = 80
+#: Up to this many columns or cells, dense arithmetic is quicker than making use of the zeros.
+_FEW_COLUMNS, _FEW_CELLS = 80, 20_000
 #: The limits on the effects outside the largest factor, and on their product with those within.
 _MOST_OTHER_EFFECTS, _MOST_CELLS = 3000, 50_000_000
 _CELLS_AT_ONCE = 1 << 20
@@ -101,9 +101,9 @@ class Criterion:
         n, self.p = x.shape
         self.reml, self.df = reml, n - self.p * reml
         # An orthonormal X, and a y without its part in X, keep the cross-products accurate.
-        q, self.r = np.linalg.qr(x)
+        q, self.r = qr(x, mode="economic", check_finite=False)
         self.qty = q.T @ y
-        fixed = np.column_stack([q, y - q @ self.qty])
+        self.fixed = fixed = np.column_stack([q, y - q @ self.qty])
 
         widths = [term.effects.shape[1] for term in terms]
         firsts = np.cumsum([0, *(k * (k + 1) // 2 for k in widths)]).tolist()
@@ -116,17 +116,18 @@ class Criterion:
         self.rows_at_once = _CELLS_AT_ONCE // self.lambda_2.size
         self.theta_and_one = np.ones(firsts[-1] + 1)
 
-        self.rest = _side_by_side([*(terms[j] for j in others), Term(fixed, np.zeros(n, int), 1)])
-        self.rest_by_rest = (self.rest.T @ self.rest).toarray()
+        self.z_2 = z_2 = _side_by_side([terms[j] for j in others], n)
+        across = z_2.T @ fixed
+        self.rest_by_rest = np.block([[_dense(z_2.T @ z_2), across], [across.T, fixed.T @ fixed]])
         self.penalty = np.diag((np.arange(self.lambda_2.size) < self.q_2).astype(np.float64))
         self.first: Term | None = None
         if leading:
             _, groups, levels = terms[leading[0]]
             effects = np.column_stack([terms[j].effects for j in leading])
             self.first, k = Term(effects, groups, levels), effects.shape[1]
-            z = _side_by_side([self.first]).T
+            z = _side_by_side([self.first], n).T
             self.first_by_first = (z @ effects).reshape(levels, k, k)
-            self.first_by_rest = (z @ self.rest).toarray().reshape(levels, k, -1)
+            self.first_by_rest = np.hstack([_dense(z @ z_2), z @ fixed]).reshape(levels, k, -1)
 
         # log|A| + log|B| + ν log ρ is a weighted sum of the logarithms of the factor's diagonal.
         self.powers = 2.0 * np.array([1] * self.q_2 + [reml] * self.p + [self.df])
@@ -144,11 +145,11 @@ class Criterion:
         _, root, h, e = self._factored(theta)
         u = solve_triangular(root[:-1, :-1], root[-1, :-1], lower=True, trans="T")
         minus_b = self.lambda_2.at(self.theta_and_one) @ np.append(-u, 1)
-        residuals = self.rest @ minus_b
+        residuals = self.z_2 @ minus_b[: self.q_2] + self.fixed @ minus_b[self.q_2 :]
         if self.first is not None:
             b = np.einsum("gji,gj->gi", h, e @ minus_b)
             residuals -= (self.first.effects * b[self.first.groups]).sum(axis=1)
-        beta = np.linalg.solve(self.r, self.qty + u[self.q_2 :])
+        beta: Any = np.linalg.solve(self.r, self.qty + u[self.q_2 :])
         information_root = self.r.T @ root[self.q_2 : -1, self.q_2 : -1]
         return Solution(beta, information_root, residuals, root[-1, -1] / math.sqrt(self.df))
 
@@ -163,7 +164,8 @@ class Criterion:
 
         def parts(units: Ints) -> tuple[Floats, Any, Floats]:
             rows, shape = units.ravel(), (*units.shape, -1)
-            w, a, same_level = self.rest[rows].toarray(), np.zeros(len(rows)), True
+            w = np.hstack([_dense(self.z_2[rows]), self.fixed[rows]])
+            a, same_level = np.zeros(len(rows)), True
             if self.first is not None:
                 groups = self.first.groups[rows]
                 a = np.einsum("nij,nj->ni", h[groups], self.first.effects[rows])
@@ -176,7 +178,7 @@ class Criterion:
 
     def leverages(self, theta: Floats) -> Floats:
         """hᵢ = ‖L⁻¹wᵢ‖²."""
-        rows, step = np.arange(self.rest.shape[0])[:, None], self.rows_at_once
+        rows, step = np.arange(len(self.fixed))[:, None], self.rows_at_once
         found = map(self.hat_parts(theta), np.split(rows, range(step, len(rows), step)))
         return np.concatenate([(a * a).sum(axis=2) + (v * v).sum(axis=2) for a, _, v in found])[
             :, 0
@@ -232,14 +234,21 @@ def _leading(terms: Sequence[Term]) -> list[int]:
     return leading
 
 
-def _side_by_side(terms: Sequence[Term]) -> Any:
-    """The sparse matrix with a column for each effect of each level of each term."""
-    columns, start = [], 0
+def _side_by_side(terms: Sequence[Term], n: int) -> Any:
+    """The matrix with a column for each effect of each level of each term: sparse, unless small."""
+    columns, start = [np.zeros((n, 0), np.int64)], 0
     for term in terms:
         k = term.effects.shape[1]
         columns.append(start + k * term.groups[:, None] + np.arange(k))
         start += term.size
-    values = np.hstack([term.effects for term in terms])
-    row_starts = np.arange(0, values.size + 1, values.shape[1])
-    entries = values.ravel(), np.hstack(columns).ravel(), row_starts
-    return sparse.csr_array(entries, shape=(len(values), start))
+    values = np.hstack([np.zeros((n, 0)), *(term.effects for term in terms)])
+    if n * start <= _FEW_CELLS:
+        matrix = np.zeros((n, start))
+        np.put_along_axis(matrix, np.hstack(columns), values, axis=1)
+        return matrix
+    entries = values.ravel(), np.hstack(columns).ravel(), np.arange(n + 1) * values.shape[1]
+    return sparse.csr_array(entries, shape=(n, start))
+
+
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())

@@ -124,7 +124,11 @@ class _Steps:
         with contextlib.suppress(SingularError, np.linalg.LinAlgError):
             self.axes = _axes(fit.criterion, fit.theta)
             centre = fits_without(fit.criterion, fit.theta, units)
-            moves, estimates, bends = np.empty((m, len(self.axes))), centre[:, 1:].copy(), 0
+            moves, estimates, bends = (
+                np.empty((m, len(self.axes))),
+                centre[:, 1:].copy(),
+                np.zeros(m),
+            )
             for move, axis in zip(moves.T, self.axes, strict=True):
                 ends = fit.theta + _STEP * axis, fit.theta - _STEP * axis
                 up, down = (fits_without(fit.criterion, end, units) for end in ends)

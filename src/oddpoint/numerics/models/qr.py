@@ -168,7 +168,7 @@ def norm(x: Floats, start: int = 0) -> Any:
 
 
 @np.errstate(all="ignore")
-def _scaled_norm(x: Floats) -> Floats:
+def _scaled_norm(x: Floats) -> Any:
     """The very large values and the very small ones are scaled, and have sums of their own."""
     is_big, is_small = abs(x) > _BIG, abs(x) < _SMALL
     big = sums_of_squares(np.where(is_big, x * _SCALE_DOWN, 0))

@@ -202,7 +202,7 @@ def _two_sided(t: float, df: float, shapes: tuple[float, float, float], log_p: b
     tail = _tail(x, y, shapes, False, log_p)
     if t <= limit:
         return tail
-    return tail + df * log(limit / t) if log_p else tail * pow(limit / t, df)
+    return float(tail + df * log(limit / t) if log_p else tail * pow(limit / t, df))
 
 
 @kernel
@@ -212,7 +212,7 @@ def _two_sided_quantile(p: float, df: float, log_p: bool) -> float:
     at_limit = _two_sided(limit, df, _with_scale(0.5, df / 2, (math.nan, math.nan, math.nan)), True)
     beyond = at_limit - (p if log_p else log(p))
     if beyond > 0:
-        return limit * exp(beyond / df)
+        return float(limit * exp(beyond / df))
     return math.sqrt(df * _quantile_odds(p, 0.5, df / 2, False, log_p))
 
 
@@ -244,8 +244,8 @@ def _tail(
         return zero_or_one(lower == (y == 0), log_p)
     log_weight, fraction, is_lower = _nearer_tail(x, y, shapes)
     if is_lower == lower and log_p:
-        return log_weight - log(fraction)
-    tail = exp(log_weight) / fraction
+        return float(log_weight - log(fraction))
+    tail: float = exp(log_weight) / fraction
     if is_lower == lower:
         return tail
     return log1p(-tail) if log_p else 1 - tail

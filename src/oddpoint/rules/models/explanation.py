@@ -67,11 +67,12 @@ def _label(models: Models, column: str, row: Row) -> str:
 
 def _moved(model: Model, place: int, subject: str) -> list[str]:
     """The coefficient that changes by the most standard errors, if the model has any."""
-    changes, coefficients = model.changes()[place], model.coefficients.dropna()
+    changes, coefficients = model.changes()[place], model.coefficients
     if not (changes.any() and np.isfinite(changes).all()):
         return ["a coefficient rests on it alone"] * bool(np.isnan(changes).any())
     j = int(np.argmax(abs(changes / model.standard_errors)))
-    name, now = coefficients.index[j], float(coefficients.iloc[j])
+    column = np.flatnonzero(~np.isnan(coefficients.to_numpy()))[j]
+    name, now = coefficients.index[column], float(coefficients.iloc[column])
     what = "the intercept" if name == "(Intercept)" else f"the coefficient of {name}"
     # Enough digits to show the change.
     digits = 3 + sum(abs(changes[j]) < share * abs(now) for share in (3e-2, 3e-3, 3e-4, 3e-5))

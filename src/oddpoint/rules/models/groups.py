@@ -18,7 +18,7 @@ from oddpoint.numerics.jit.threads import split_range
 from oddpoint.numerics.models.segments import Segments
 from oddpoint.numerics.order.quantiles import group_order
 from oddpoint.progress import Report
-from oddpoint.rules.models.model import Model, Outcome, as_problem
+from oddpoint.rules.models.model import Model, Outcome, Request, as_problem
 from oddpoint.rules.problems import Problem
 from oddpoint.rules.results import Assessment, Estimates, Fit, Shapes
 from oddpoint.rules.sample import Sample
@@ -31,11 +31,12 @@ Together: TypeAlias = Callable[[pd.DataFrame, Segments], Iterator[tuple[Ints, Ou
 class Models:
     """Each group has a model or a problem. ``frame`` holds the columns that the models use."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, request_for: Callable[[pd.DataFrame], Request]) -> None:
         self.sample = sample
         # A response that is not numbers comes a second time, as it is, among the further columns.
         columns = {str(sample.names[0]): sample.columns[0], **dict(sample.further.items())}
         self.frame = pd.DataFrame(columns, copy=False)
+        self.request = request_for(self.frame)
         #: By group, the number of coefficients and the degrees of freedom of a row's test.
         self.k, self.df = np.full((2, sample.groups), np.nan)
         self.problems: dict[int, Problem] = {}
@@ -88,7 +89,9 @@ class Models:
             groups = Segments(sizes[batch])
             shifts = groups.spread(starts[batch] - groups.starts[:-1])
             frame = self.rows(order[np.arange(len(shifts)) + shifts])
-            return [(outcome, batch[members]) for members, outcome in fit(frame, groups)]
+            # In NumPy 1, threads share what a decorator restores. This one is the thread's own.
+            with np.errstate(all="ignore"):
+                return [(outcome, batch[members]) for members, outcome in fit(frame, groups)]
 
         def fit_share(start: int, stop: int) -> list[tuple[Outcome, Ints]]:
             found = []

@@ -211,8 +211,8 @@ class ModelRule(Rule):
             new_rows.check_saved(fit.at(g))
 
     def fit(self, sample: Sample, progress: Report) -> Fit:
-        models = Models(sample)
-        request = self._request(models.frame)
+        models = Models(sample, self._request)
+        request = models.request
         if issubclass(self.kind, Linear):
             models.add_together(partial(self.kind.fitted_together, request), progress)
         done = models.homes.keys() | models.problems.keys()
@@ -232,8 +232,8 @@ class ModelRule(Rule):
             assert fit.models is not None
             models = fit.models
         else:
-            models = Models(sample)
-            judge = partial(new_rows.judge_new, self._request(models.frame))
+            models = Models(sample, self._request)
+            judge = partial(new_rows.judge_new, models.request)
             usable = np.flatnonzero(fit.usable).tolist()
             models.add_each(usable, lambda g, frame: judge(frame, fit.at(g), int(fit.n[g])))
         score = abs(models.by_row(self.name))
@@ -292,7 +292,7 @@ class ModelRule(Rule):
         return sources.get(self.kind, ())
 
     def explain(self, row: Row, estimates: Estimates) -> RowExplanation:
-        return explain(self._request(models_of(row.assessment).frame), row)
+        return explain(models_of(row.assessment).request, row)
 
     def notes(self, run: Run, tally: Ints) -> dict[int, str]:
         found = self._doubts(run).items()
@@ -348,7 +348,7 @@ class ModelRule(Rule):
     def r_call(self, run: Run) -> RCall:
         found, models = super().r_call(run), models_of(run.assessment)
         found.packages.discard("car")
-        add_model(found, run, models, self._request(models.frame), self.kind.r_function)
+        add_model(found, run, models, models.request, self.kind.r_function)
         return found
 
     def estimate_sizes(self, fit: Fit, p: int) -> dict[str, Floats]:
