@@ -58,6 +58,15 @@ def test_an_exact_fit_gives_its_plane_and_rows_in_any_units(seed, n, p, share):
     assert (fit.singularity.count, fit.crit, fit.best) == (on.sum(), -np.inf, None)
 
 
+@pytest.mark.parametrize("p", [2, 3, 5])
+@pytest.mark.parametrize("nsamp", [500, "deterministic"])
+def test_a_constant_column_is_an_exact_fit(p, nsamp):
+    x = sample(30, p)
+    x[:, 1] = 3
+    with pytest.warns(OddpointWarning, match="30 of 30"):
+        assert r.cov_mcd(x, nsamp=nsamp).singularity.coeff.tolist() == np.eye(p)[1].tolist()
+
+
 def test_of_two_relations_the_first_is_named():
     a, b = sample(50, 2).T
     with pytest.warns(OddpointWarning, match="50 of 50"):

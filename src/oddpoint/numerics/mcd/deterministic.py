@@ -49,6 +49,8 @@ def deterministic_mcd(
     columns: Floats, h: int, scalefn: str, most_steps: int, progress: Callable[[int, int], object]
 ) -> RawFit:
     """The best of the six subsets that the starts converge to."""
+    if not np.ptp(columns, axis=1).all():  # A constant column has no correlations to start from.
+        return exact_fit(columns, standardise(columns, h), None)
     scale_of = qn_scales if columns.shape[1] < TAU_FROM[scalefn] else _tau_scales
     center, scale, z = _standardised(columns, scale_of)
     shapes = []
