@@ -8,11 +8,12 @@ squared distance (m − 1)(g − 1/m) from the set, and det M / m is the determi
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats
-from oddpoint.numerics.mcd.estimates import CELLS, pairs
+from oddpoint.numerics.mcd.estimates import CELLS, blocks, pairs
 
 #: NumPy's loops are slow over fewer matrices than this.
 _FEWEST_SWEPT = 1000
@@ -37,6 +38,24 @@ def weights_of(matrices: Floats) -> Floats:
     weights = (entries + entries.transpose(1, 0, 2))[first, second]
     weights[places.diagonal()] /= 2
     return weights.T
+
+
+def rough_distances(
+    columns: Floats, centers: Floats, inverses: Floats
+) -> Iterator[tuple[slice, Floats]]:
+    """(x − m)ᵀA(x − m) for every row, from one block of the centres after another."""
+    (p, n), count = columns.shape, len(centers)
+    if count <= p:  # Too few to pay for the products.
+        for part in blocks(count, columns.size):
+            gaps = columns - centers[part, :, None]
+            yield part, np.einsum("cin,cin->cn", inverses[part].copy() @ gaps, gaps)
+        return
+    m, a, forms = centers.T, inverses.transpose(1, 2, 0), np.empty((p + 1, p + 1, count))
+    forms[1:, 1:], forms[1:, 0] = a, -(a * m).sum(axis=1)
+    forms[0] = -(m[:, None] * forms[1:]).sum(axis=0)
+    weights, products = weights_of(forms.transpose(2, 0, 1)), products_of(with_ones(columns))
+    for part in blocks(count, n):
+        yield part, weights[part] @ products
 
 
 def fit_sums(sums: Floats, *, pivots_only: bool = False) -> tuple[Floats, Floats]:

@@ -89,7 +89,10 @@ def reweighted(tables: Sequence[Searched]) -> tuple[Floats, Floats, Bools]:
     """
     x, n = np.concatenate([t.scaled for t in tables]), np.array([len(t.scaled) for t in tables])
     groups, p, iqrs = len(tables), x.shape[1], np.array([t.iqrs for t in tables])
-    codes, shares = np.arange(groups).repeat(n), np.array([t.coverage for t in tables]) / n
+    codes, shares = (
+        np.arange(groups, dtype=np.int64).repeat(n),
+        np.array([t.coverage for t in tables]) / n,
+    )
     best = np.concatenate([t.found.best + i for t, i in zip(tables, n.cumsum() - n, strict=True)])
     raw, inflation = fit_groups(lambda: [(x[best], codes[best])], groups, p), 1 + 15 / (n - p)
     with np.errstate(all="ignore"):

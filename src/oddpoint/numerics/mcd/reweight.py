@@ -48,7 +48,7 @@ def finish_each(fits: Sequence[Reweighting]) -> list[dict[str, Any] | OddpointEr
     """
     x = np.hstack([fit.columns for fit in fits]).T
     sizes = np.array([fit.columns.shape[1] for fit in fits])
-    codes = np.arange(len(fits)).repeat(sizes)
+    codes = np.arange(len(fits), dtype=np.int64).repeat(sizes)
     is_searched = np.array([fit.h for fit in fits]) < sizes
     ends: list[dict[str, Any] | OddpointError] = []
     with np.errstate(all="ignore"):
@@ -186,7 +186,7 @@ def _distances(x: Floats, codes: Ints, centers: Floats, covs: Floats, is_searche
 def _weighted_moments(chosen: Floats, counts: Ints) -> tuple[Floats, Floats]:
     """R's ``cov.wt`` with equal weights on each group's ``chosen`` rows; others add nothing."""
     p, groups = len(chosen), len(counts)
-    codes = np.arange(groups).repeat(counts)
+    codes = np.arange(groups, dtype=np.int64).repeat(counts)
     weights = (1 / counts)[codes]
     terms = np.vstack([chosen * weights, weights * weights])
     sums = Sums.of_values(groups, p + 1).add(terms.T, codes).divided(1)[0]

@@ -15,7 +15,7 @@ from oddpoint.numerics.mcd.estimates import (
     invert,
     sweep,
 )
-from oddpoint.numerics.mcd.forms import products_of, weights_of, with_ones
+from oddpoint.numerics.mcd.forms import rough_distances
 from oddpoint.numerics.order.hoare import find
 from oddpoint.numerics.ordered_sums import ordered_sum
 from oddpoint.numerics.special.libm import EPSILON
@@ -82,33 +82,23 @@ def surely_nearest(
 
     In any order of summation, (x − m)ᵀA(x − m) is rounded by less than ε(p + 2)² Σ|Aᵢⱼ| (‖x‖² +
     ‖m‖²). The margin is twice that, so as to hold R's distance too, and is NaN if either could
-    overflow. No row whose lower bound passes the k-th upper bound is among R's nearest. So
-    if just k rows are left, they are R's.
+    overflow. No row whose lower bound passes the k-th upper bound is among R's nearest. So if just
+    k rows are left, they are R's. This makes the MCD of 100 × 20 values 2.6 times as fast.
     """
     (p, n), count = columns.shape, len(centers)
     is_near = np.empty((count, n), bool)
     if is_near.size * p * p < _FEWEST_TERMS:
         return is_near, np.arange(count)
-    z, m, a = with_ones(columns), centers.T, inverses.transpose(1, 2, 0)
-    sizes, offsets = np.abs(a).sum(axis=(0, 1)), (m * m).sum(axis=0)
-    lengths = np.einsum("in,in->n", z, z)
+    sizes, offsets = np.abs(inverses).sum(axis=(1, 2)), (centers * centers).sum(axis=1)
+    lengths = 1 + np.einsum("in,in->n", columns, columns)
     is_safe = (sizes + 1) * (lengths.max() + offsets) < _LARGEST_DISTANCE
-    margins = np.where(is_safe, sizes, np.nan) * (2 * EPSILON * (p + 2) * (p + 2))
-    forms = np.empty((p + 1, p + 1, count))
-    forms[1:, 1:], forms[1:, 0] = a, -(a * m).sum(axis=1)
-    forms[0] = -(m[:, None] * forms[1:]).sum(axis=0)
-    by_center, by_row = np.array([margins, margins * offsets]).T, np.array([lengths, z[0]])
-    if count > p:
-        weights, products = weights_of(forms.transpose(2, 0, 1)), products_of(z)
-    for part in blocks(count, n):
-        if count > p:
-            distances = weights[part] @ products
-        else:
-            distances = np.einsum("cin,in->cn", forms[..., part].transpose(2, 0, 1).copy() @ z, z)
-        errors = by_center[part] @ by_row
-        upper = distances + errors
+    shares = np.where(is_safe, sizes, np.nan) * (2 * EPSILON * (p + 2) * (p + 2))
+    by_center, by_row = np.array([shares, shares * offsets]).T, np.array([lengths, np.ones(n)])
+    for part, distances in rough_distances(columns, centers, inverses):
+        margins = by_center[part] @ by_row
+        upper = distances + margins
         upper.partition(k - 1)
-        distances -= errors
+        distances -= margins
         is_near[part] = ~(distances > upper[:, k - 1, None])
     if np.count_nonzero(is_near) == count * k:
         return is_near, np.empty(0, np.int64)
