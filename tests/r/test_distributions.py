@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -121,9 +122,11 @@ def test_many_beta_values_at_once_have_the_bits_of_each_alone(monkeypatch, shape
     x = np.r_[rng.random(100), 10 ** rng.uniform(-6, 3, 100), edges]
     calls = [(r.pbeta, x, shapes)]
     calls += [(r.pf, x, shapes), (r.pt, x * rng.choice([-1, 1], len(x)), shapes[1:])] * all(shapes)
-    for function, q, parameters in calls:
-        alone = [function(part, *parameters, lower_tail=lower) for part in np.array_split(q, 2)]
-        assert_array_equal(function(q, *parameters, lower_tail=lower), np.concatenate(alone))
+    for (function, q, (*first, last)), factor in product(calls, [1, rng.integers(1, 4, len(x))]):
+        each = np.array_split(np.stack(np.broadcast_arrays(q, last * factor)), 2, axis=1)
+        alone = [function(part, *first, own, lower_tail=lower) for part, own in each]
+        together = function(q, *first, last * factor, lower_tail=lower)
+        assert_array_equal(together, np.concatenate(alone))
 
 
 def test_threads_and_layout_leave_the_bits(monkeypatch):

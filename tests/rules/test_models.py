@@ -86,6 +86,19 @@ def test_a_group_that_cannot_be_fitted_costs_the_others_nothing(kernel_form):
             assert_array_equal(found.score[rows.index], op.screen(rows, **options).table.score)
 
 
+def test_each_groups_cox_model_is_its_own():
+    frame = table(n=150).assign(site=np.arange(150) % 5)
+    frame.loc[(frame.site == 1) & (frame.a == "A"), "a"] = "b"
+    frame.loc[frame.site == 2, "k"], frame.loc[6, "x"], frame.loc[7, "w"] = 0, None, 0
+    formula = "Surv(y, k > 2 & y < mean(y) + 2) ~ scale(x) + a + strata(id) + offset(log(w))"
+    found = op.screen(frame, model=formula, method="dfbetas", by="site").table
+    assert found.reason[frame.site == 2].str.contains("has an event").all()
+    for _, rows in frame[frame.site != 2].groupby("site"):
+        alone = op.screen(rows, model=formula, method="dfbetas").table
+        assert_allclose(found.score[rows.index], alone.score, rtol=1e-10)
+        assert found.reason[rows.index].dropna().tolist() == alone.reason.dropna().tolist()
+
+
 def test_every_row_without_a_verdict_has_its_reason():
     frame = table().assign(site=np.repeat(["n", "few", "flat"], [45, 3, 12]), k=lambda d: d.k + 1.0)
     frame.loc[[1, 2, 3], "k"] = [np.nan, 0, -1]

@@ -12,6 +12,7 @@ import pandas as pd
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Bools, Floats
 from oddpoint.numerics.models.cox import CoxFit, fit_cox
+from oddpoint.numerics.models.segments import Segments
 from oddpoint.r._fitted import complete_rows, model_formula, spread, two_sided
 from oddpoint.r._inputs import match_arg
 from oddpoint.r._model_rows import RowModel, crossed, estimates
@@ -75,18 +76,23 @@ def coxph(formula: str, data: Any) -> Coxph:
 
 def cox_fit_of_rows(design: Design, rows: ModelRows, frame: pd.DataFrame) -> CoxFit:
     """The fit of those rows of ``frame``, by a design that has an intercept."""
-    time, died = _survival(design.formula, frame)
+    time, died, _ = survival(design.formula, frame)
     if not died[rows.used].any():
         raise OddpointError(f"No complete row has an event; check the status in {design.formula}.")
     strata = crossed(rows, design.formula.strata)
     return fit_cox(rows.x[:, 1:], time[rows.used], died[rows.used], strata, rows.offset)
 
 
-def _survival(formula: Formula, frame: pd.DataFrame) -> tuple[Floats, Bools]:
-    """Each row's time, and whether it ends in an event. As in R, all rows decide the coding."""
+def survival(
+    formula: Formula, frame: pd.DataFrame, groups: Segments | None = None
+) -> tuple[Floats, Bools, bool]:
+    """Each row's time, whether it ends in an event, and whether that is coded as 1.
+
+    As in R, all rows decide the coding.
+    """
     match formula.response:
         case Call("Surv", (_, _), ()) as node if not formula.random:
-            response = Scope(frame).variable(node)
+            response = Scope(frame, groups=groups).variable(node)
         case _:
             raise OddpointError(
                 f"The formula {formula} is not for `coxph`, which needs the response "
@@ -101,7 +107,7 @@ def _survival(formula: Formula, frame: pd.DataFrame) -> tuple[Floats, Bools]:
             f"{max(codes):g}, not 0 and 1 or 1 and 2; say which is the event, as in "
             f"Surv({response.names[0]}, {response.names[1]} == {max(codes):g})."
         )
-    return time, status == (2 if 2 in codes else 1)
+    return time, status == (2 if 2 in codes else 1), 2 not in codes
 
 
 @residuals.register(Coxph)

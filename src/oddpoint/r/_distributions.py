@@ -39,7 +39,7 @@ def pchisq(q: Any, df: Any, *, lower_tail: bool = True, log_p: bool = False) -> 
     >>> pchisq(2000, 2, lower_tail=False, log_p=True)
     -1000.0
     """
-    steps = ordinary_chi_square_tails
+    steps = ordinary_chi_square_tails if as_floats(df, "df").size == 1 else None
     return evaluate(fill_chi_square_tails, 4e-5, lower_tail, log_p, steps, q=q, df=df)
 
 

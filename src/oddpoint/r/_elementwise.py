@@ -43,8 +43,8 @@ def evaluate(
 ) -> Any:
     """Run a kernel that takes ``seconds`` a value to interpret over the broadcast arguments.
 
-    Until compiling pays, ``steps`` gives the kernel's plain probabilities for an array with one
-    set of parameters, or NaN for those that it leaves to the kernel.
+    Until compiling pays, ``steps`` gives the kernel's plain probabilities for an array, or NaN for
+    those that it leaves to the kernel. It gets each parameter as a number, if that has one value.
     """
     for name, flag in (("lower_tail", lower_tail), ("log_p", log_p)):
         if not np.isscalar(flag) or flag not in (True, False):
@@ -55,7 +55,7 @@ def evaluate(
     out = result.reshape(-1)
     values = _flat(arrays[0], shape)
     parameters = [_flat(a, a.shape if a.size == 1 else shape) for a in arrays[1:]]
-    if log_p or out.size < _LEAST_BLOCK or any(a.size > 1 for a in parameters):
+    if log_p or out.size < _LEAST_BLOCK:
         steps = None
     run = select(fill, (_STEP_SECONDS if steps else seconds) * out.size)
     if steps and not is_compiled(run):
@@ -90,9 +90,12 @@ def _in_steps(
     with np.errstate(all="ignore"):
         for start in range(0, out.size, _BLOCK):
             part = slice(start, start + _BLOCK)
-            out[part] = steps(values[part], *(a[0] for a in parameters), lower)
+            out[part] = steps(
+                values[part], *(a[0] if a.size == 1 else a[part] for a in parameters), lower
+            )
     left = np.flatnonzero(np.isnan(out) & ~np.isnan(values))
     others, run = np.empty(left.shape), select(fill, seconds * left.size)
+    parameters = [a if a.size == 1 else _flat(a[left], left.shape) for a in parameters]
     run(_flat(values[left], left.shape), *parameters, lower, log_p, others)
     out[left] = others
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from oddpoint.tables.profiles import profiles
 from oddpoint.tables.times import as_times
 from oddpoint.tables.values import numbers_of, without_codes
 
-_DATE = r"\s*(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ]\d{4})"
+_DATE = re.compile(r"\s*(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ]\d{4})")
 
 
 @lru_cache(maxsize=32)
@@ -87,10 +88,9 @@ def refuse_unclear_dates(formula: Formula, frame: pd.DataFrame) -> None:
 def _are_dates(cells: pd.Series[Any]) -> bool:
     if cells.dtype.kind != "O":
         return False
-    distinct = pd.Series(cells.dropna().unique())
-    return pd.api.types.infer_dtype(distinct) == "string" and 2 * distinct.str.match(
-        _DATE
-    ).sum() > len(distinct)
+    distinct = cells.dropna().unique().tolist()
+    is_text = all(isinstance(cell, str) for cell in distinct)
+    return is_text and 2 * sum(1 for cell in distinct if _DATE.match(cell)) > len(distinct)
 
 
 def weight_cells(frame: pd.DataFrame, name: Hashable, na: Sequence[str]) -> pd.Series[Any]:

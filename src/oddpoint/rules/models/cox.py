@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
+from oddpoint.numerics.models.cox import CoxFit, fit_cox
+from oddpoint.numerics.models.segments import Segments
 from oddpoint.progress import Report
+from oddpoint.r._coxph import cox_fit_of_rows, survival
+from oddpoint.r._model_rows import crossed
 from oddpoint.rules.models.model import Measure, Model, Outcome, Request, left_out, too_few
 from oddpoint.rules.problems import Problem
-from oddpoint.tables.design import ModelRows, learn_design
-from oddpoint.tables.vectors import Numbers
+from oddpoint.tables.design import Designs, learn_design
 from oddpoint.wording import counted
-
-if TYPE_CHECKING:
-    from oddpoint.numerics.models.cox import CoxFit
 
 _UNSETTLED = Problem("the fit did not converge", "use fewer terms")
 
@@ -36,10 +38,8 @@ class Cox(Model):
     axis_names = ("linear predictor", "martingale residual", "deviance residual")
     is_normal = has_r_bits = False
 
-    def __init__(self, fit: CoxFit, rows: ModelRows, positions: Ints) -> None:
-        self.fit, self.rows, self._names, response = fit, positions, rows.names[1:], rows.response
-        assert isinstance(response, Numbers)
-        self._times = response.values[:, 0]
+    def __init__(self, fit: CoxFit, names: Sequence[str], rows: Ints, times: Floats) -> None:
+        self.fit, self.rows, self._names, self._times = fit, rows, names[1:], times
         self.k, self.df, self.standard_errors = len(fit.kept), math.inf, fit.standard_errors
         self.observed, self.predicted = fit.died.astype(np.float64), fit.expected
         self.linear_predictor = fit.linear_predictors
@@ -59,15 +59,41 @@ class Cox(Model):
 
     @classmethod
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
-        from oddpoint.r._coxph import cox_fit_of_rows
-
         design, rows = learn_design(replace(request.formula, intercept=True), frame)
-        fit = cox_fit_of_rows(design, rows, frame)
-        others, n, k = left_out(request, frame, rows), len(rows.x), len(fit.kept)
-        if n < k + 2:
-            return Outcome(too_few(n, k), others)
-        positions = frame.index.to_numpy()[rows.used]
-        return Outcome(cls(fit, rows, positions) if fit.converged else _UNSETTLED, others)
+        fit, times = cox_fit_of_rows(design, rows, frame), survival(design.formula, frame)[0]
+        model = cls(fit, rows.names, frame.index.to_numpy()[rows.used], times[rows.used])
+        return Outcome(model.if_usable(), left_out(request, frame, rows))
+
+    @classmethod
+    def fitted_together(
+        cls, request: Request, frame: pd.DataFrame, groups: Segments
+    ) -> Iterator[tuple[Any, Outcome]]:
+        """The groups share the work on the formula, which takes longer than a fit."""
+        formula = replace(request.formula, intercept=True)
+        times, died, is_0_or_1 = survival(formula, frame, groups)
+        for cohort in Designs(formula, frame, None, groups).cohorts() if is_0_or_1 else ():
+            with contextlib.suppress(OddpointError):
+                rows = cohort.rows()
+                used, strata = np.flatnonzero(rows.used), crossed(rows, formula.strata)
+                positions, others = (
+                    frame.index.to_numpy(),
+                    left_out(request, frame, rows, cohort.own),
+                )
+                for place, member in enumerate(cohort.members):
+                    own = cohort.groups.rows(place)
+                    at, offset = used[own], None if rows.offset is None else rows.offset[own]
+                    with contextlib.suppress(OddpointError):
+                        if died[at].any():
+                            fit = fit_cox(rows.x[own, 1:], times[at], died[at], strata[own], offset)
+                            model = cls(fit, cohort.design(place)[1], positions[at], times[at])
+                            yield member, Outcome(model.if_usable(), others)
+                            others = {}
+
+    def if_usable(self) -> Model | Problem:
+        """Itself, or the reason that its rows cannot be judged."""
+        if len(self.rows) < self.k + 2:
+            return too_few(len(self.rows), self.k)
+        return self if self.fit.converged else _UNSETTLED
 
     def changes(self) -> Floats:
         return self._changes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import UserDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -68,8 +69,8 @@ class Models:
             return
         self.k[groups], self.df[groups] = model.k, model.df
         self.parts.append(model)
-        if isinstance(groups, int):
-            self.homes[groups] = model, ()
+        if not isinstance(groups, np.ndarray):
+            self.homes[int(groups)] = model, ()
             return
         for place, g in enumerate(groups.tolist()):
             if place in outcome.problems:
@@ -90,8 +91,9 @@ class Models:
             shifts = groups.spread(starts[batch] - groups.starts[:-1])
             frame = self.rows(order[np.arange(len(shifts)) + shifts])
             # In NumPy 1, threads share what a decorator restores. This one is the thread's own.
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), contextlib.suppress(OddpointError):
                 return [(outcome, batch[members]) for members, outcome in fit(frame, groups)]
+            return []
 
         def fit_share(start: int, stop: int) -> list[tuple[Outcome, Ints]]:
             found = []

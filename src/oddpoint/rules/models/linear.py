@@ -87,14 +87,9 @@ class Linear(Model):
     def fitted_together(
         cls, request: Request, frame: pd.DataFrame, groups: Segments
     ) -> Iterator[tuple[Ints, Outcome]]:
-        """The same for sets of ``groups``. Those that it leaves must be fitted one by one."""
-        # A refusal names no group, so each of them must find out alone whether it is the cause.
-        with contextlib.suppress(OddpointError):
-            for cohort in Designs(
-                request.formula, frame, request.eligible(frame), groups
-            ).cohorts():
-                with contextlib.suppress(OddpointError):
-                    yield cohort.members, cls._fitted(request, frame, cohort)
+        for cohort in Designs(request.formula, frame, request.eligible(frame), groups).cohorts():
+            with contextlib.suppress(OddpointError):
+                yield cohort.members, cls._fitted(request, frame, cohort)
 
     @classmethod
     @np.errstate(all="ignore")

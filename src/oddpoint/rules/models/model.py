@@ -11,6 +11,7 @@ import pandas as pd
 
 from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.models.families import Family
+from oddpoint.numerics.models.segments import Segments
 from oddpoint.progress import Report
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Estimates
@@ -88,6 +89,16 @@ class Model:
     def fitted(cls, request: Request, frame: pd.DataFrame, progress: Report) -> Outcome:
         """Fit a group's rows, whose index holds their positions in the table."""
         raise NotImplementedError
+
+    @classmethod
+    def fitted_together(
+        cls, request: Request, frame: pd.DataFrame, groups: Segments
+    ) -> Iterator[tuple[Any, Outcome]]:
+        """The same for some of ``groups``, each outcome with the place or places that it is of.
+
+        The others are fitted one by one. So a refusal, which names no group, is simply dropped.
+        """
+        return iter(())
 
     def changes(self) -> Floats:
         """The coefficients less those without each row: rows by coefficients."""

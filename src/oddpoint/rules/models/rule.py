@@ -213,8 +213,7 @@ class ModelRule(Rule):
     def fit(self, sample: Sample, progress: Report) -> Fit:
         models = Models(sample, self._request)
         request = models.request
-        if issubclass(self.kind, Linear):
-            models.add_together(partial(self.kind.fitted_together, request), progress)
+        models.add_together(partial(self.kind.fitted_together, request), progress)
         done = models.homes.keys() | models.problems.keys()
 
         def fit_group(g: int, frame: pd.DataFrame) -> Outcome:
