@@ -13,6 +13,7 @@ import numpy as np
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.jit.blas import one_blas_thread
 from oddpoint.numerics.mcd.deterministic import TAU_FROM, deterministic_mcd
 from oddpoint.numerics.mcd.factors import subset_size
 from oddpoint.numerics.mcd.raw import classical, fast_mcd, univariate_mcd
@@ -158,7 +159,8 @@ def raw_mcd(
             f"{n} complete rows may be too few for the MCD of {p} columns; {2 * p} is safer."
         )
     h = subset_size(n, p, alpha)
-    with np.errstate(all="ignore"):
+    # The products are small, and further BLAS threads would only spin between them.
+    with np.errstate(all="ignore"), one_blas_thread():
         if h == n:
             raw = classical(columns)
         elif p == 1:

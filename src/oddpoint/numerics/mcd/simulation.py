@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oddpoint.numerics.arrays import Bools, Floats
+from oddpoint.numerics.jit.blas import one_blas_thread
 from oddpoint.numerics.mcd.deterministic import first_subsets
 from oddpoint.numerics.mcd.factors import (
     LEVEL,
@@ -86,6 +87,7 @@ def resistant_distances(x: Floats, judged: Floats, share: float) -> Floats:
     return _simulate(x, judged, starts.size, estimate)
 
 
+@one_blas_thread()
 def _simulate(x: Floats, judged: Floats, cells: int, estimate: _Estimator) -> Floats:
     """Distances are rounded to single precision, so that they do not show which BLAS found them."""
     distances = np.empty(judged.shape[:2])
