@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from oddpoint.atomic import FilePath, atomic_path
@@ -17,7 +18,7 @@ from oddpoint.errors import OddpointError
 from oddpoint.present import facts, plots
 from oddpoint.present.gaps import unassessed_lines
 from oddpoint.present.pages import render
-from oddpoint.present.plots.saving import write_figure
+from oddpoint.present.plots.rulers import use_rulers
 from oddpoint.present.provenance import provenance
 from oddpoint.present.sensitivity import caution, table_rows
 from oddpoint.review import Review
@@ -220,6 +221,10 @@ def _pictures(result: Screening) -> list[_Picture]:
 def _picture(figure: Figure, title: str, caption: str) -> _Picture:
     figure.suptitle("")  # The page has the counts and the conclusion.
     png = io.BytesIO()
-    write_figure(figure, png, "png", _DOTS_PER_INCH)
+    use_rulers(figure)
+    figure.set_dpi(_DOTS_PER_INCH)
+    # This lays the figure out and draws it once, where savefig would draw it twice.
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
     return _Picture(title, caption, base64.b64encode(png.getvalue()).decode(), width)

@@ -92,6 +92,7 @@ def draw_box(ax: Axes, box: Box, at: float, *, notch: bool = False, upright: boo
         return (np.array(points) + np.array([0, at]))[:, :: -1 if upright else 1]
 
     outline = placed(side + [(value, -offset) for value, offset in side[::-1]])
+    ax.update_datalim([*outline, *placed([(low, 0), (high, 0)])])  # `plot` would take far longer.
     ax.add_artist(Polygon(outline, fc=PALE_BLUE, ec=INK, lw=0.8, label="_box"))
     middle = placed([(median, -waist), (median, waist)])
     ax.add_artist(Line2D(*middle.T, color=INK, lw=1.6, solid_capstyle="butt"))

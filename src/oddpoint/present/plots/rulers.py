@@ -50,13 +50,18 @@ class _Ruler(Artist):
         self._stamps = stamps
 
     def draw(self, renderer: RendererBase) -> None:
+        self._place_name(renderer)
+        if self._axis.get_major_formatter().get_offset():  # The layout has changed the ticks.
+            self._axis.set_visible(True)
+            self._axis.draw(renderer)
+            self._axis.set_visible(False)
+            return
         mark, places = self._tick.tick1line, []
         for number in self._numbers():
             self._stamps.draw(number, renderer)
             places.append(number.get_position()[self._along])
         mark.set_data(*(places, np.zeros(len(places)))[:: -1 if self._along else 1])
         mark.draw(renderer)
-        self._place_name(renderer)
         self._stamps.draw(self._axis.label, renderer)
 
     def get_tightbbox(self, renderer: Any = None) -> Bbox:
