@@ -1,5 +1,7 @@
 """Limits, percentiles, the formal tests and runs of answers; and ``side`` for every column rule."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -182,3 +184,9 @@ def test_a_run_does_not_skip_an_item_with_few_answers():
 def test_a_nested_bound_is_named():
     with pytest.raises(op.OddpointError, match="`upper` is"):
         op.screen({"x": [1.0, 2.0]}, method="limits", upper={"x": {"y": 1}})
+
+
+def test_cells_with_equal_scores_are_explained_in_the_order_of_the_columns():
+    table = pd.DataFrame([[0, 2] * 20]).add_prefix("c")
+    text = str(op.screen(table, list(table), method="limits", upper=1).explain(0))
+    assert re.findall(r"(c\d+) is", text) == ["c1", "c3", "c5"]

@@ -149,7 +149,7 @@ class ColumnRule(Rule):
         cells = self.row_cells(row, estimates)
         lower, upper = row.untransformed(cells["lower"]), row.untransformed(cells["upper"])
         scores, side = cells["score"], np.where(cells["high"] == 1, "high", "low")
-        out = [j for j in np.argsort(-scores).tolist() if cells["out"][j]]
+        out = [j for j in np.argsort(-scores, kind="stable").tolist() if cells["out"][j]]
         phrases = [f"{row.stated(j)}, {self.how_out(row, cells, j)}" for j in out[:3]]
         phrases += [f"and {len(out) - 3} more"] * (len(out) > 3)
         return RowExplanation(
