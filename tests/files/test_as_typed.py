@@ -139,3 +139,9 @@ def test_the_command_writes_the_cells_that_it_read_though_the_file_has_changed(
     command = ["screen", str(source), "-c", "mass", "--na", "-999", "-o", str(out)]
     assert CliRunner().invoke(main, command).exit_code == 0
     assert [row[: len(typed[0])] for row in cells(out)] == typed
+
+
+def test_a_missing_code_among_numbers_is_shielded_like_any_formula(tmp_path):
+    (path := tmp_path / "in.csv").write_text("id,mass\na,1.5\nb,=NA()\nc,2\n")
+    write_table(read_table(path, na=["=NA()"]), tmp_path / "out.csv", as_typed=True)
+    assert cells(tmp_path / "out.csv")[2] == ["b", "'=NA()"]

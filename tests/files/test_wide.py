@@ -33,3 +33,9 @@ def test_lines_may_be_longer_than_the_usual_head(tmp_path):
     table = pd.DataFrame([[1.5] * 3000, [2.25] * 3000, [0.5] * 3000], [1, 2, 3], names)
     table.to_csv(tmp_path / "t.csv", index=False)
     assert read_table(tmp_path / "t.csv").equals(table)
+
+
+def test_points_that_may_separate_thousands_follow_the_other_columns(tmp_path):
+    names, values = ";".join(f"v{j}" for j in range(wide.WIDE)), ";".join(["1.250"] * wide.WIDE)
+    (path := tmp_path / "t.csv").write_text(f"{names};ratio\n{values};0,5\n{values};1,25\n")
+    assert read_table(path)["v0"].tolist() == [1250, 1250]

@@ -248,3 +248,11 @@ def test_labels_name_the_worst_rows_and_do_not_overlap():
     assert [label.get_text() for label in shown[:2]] == ["40", "99"]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
     assert not draw("qq", result, labels=0).axes[0].texts
+
+
+def test_a_point_that_zooming_leaves_out_loses_its_label():
+    [ax] = draw("boxplot", op.screen(pd.DataFrame({"mass": [*range(10, 20), 90]}), "mass")).axes
+    for end, shown in ((95, True), (89.5, False)):
+        ax.set_xlim(0, end)
+        ax.figure.draw_without_rendering()
+        assert [text.get_visible() for text in ax.texts] == [shown]

@@ -170,3 +170,12 @@ def test_long_tables(live_r, n, p):
     theirs = live_r(code, x=x, y=y)
     for our_part, their_part in zip(ours, theirs, strict=True):
         np.testing.assert_array_equal(our_part, their_part)
+
+
+@pytest.mark.parametrize(
+    "a",
+    [np.array([[0, 1], [np.nan, 1]]), np.array([[1, 0], [np.nan, 1]]), np.eye(2) * 2e-308],
+    ids=["NaN is no pivot", "zeros of a are not skipped", "an inverse near overflow"],
+)
+def test_solve_at_the_edges(live_r, a):
+    agree(live_r, "solve(a)", lambda: r.solve(a), a=a)
