@@ -19,7 +19,7 @@ import numpy as np
 
 VALIDATE = ["-W", "error::RuntimeWarning", "-m", "oddpoint", "validate"]
 #: Compiling is slow under emulation. These topics compile exp, log and their FMA, the SIMD sums
-#: and the order statistics. The whole validation compiles the MCD search, as it does for a user.
+#: and the order statistics.
 COMPILED_TOPICS = ["screen_zscore", "screen_adjbox"]
 PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "-o", "addopts=--import-mode=importlib"]
 WINDOWS_TESTS = ["tests/files", "tests/review", "tests/cli", "tests/bridge/test_find_r.py"]
