@@ -49,7 +49,7 @@ def longstring(x, _):
 def pca(x, _):
     from sklearn.decomposition import PCA
 
-    return lambda: (abs(PCA(2, whiten=True, svd_solver="full").fit_transform(x)) > 3).any(axis=1)
+    return lambda: (abs(PCA(2, whiten=True, random_state=0).fit_transform(x)) > 3).any(axis=1)
 
 
 def connectivity(x, _):
