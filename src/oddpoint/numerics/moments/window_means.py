@@ -16,6 +16,8 @@ from oddpoint.numerics.order.windows import over_windows
 #: A value this many times the usual size would cost a running total nine digits for good.
 _HUGE_RATIO = 1e9
 _ADDITION_SECONDS = 6e-8
+#: Below this, parts of a double-double underflow.
+_UNDERFLOW = 1e-290
 #: Values that are worked on together, in the processor's cache; and terms of separate means.
 _CELLS, _BLOCK_SIZE = 8192, 500_000
 
@@ -95,34 +97,43 @@ def _fill_separate_means(x: Floats, width: int, is_wanted: Bools, means: Floats)
     count, in_doubt = max(_CELLS, width), np.empty(len(means), bool)
     for start in range(0, len(means), count):
         part = slice(start, start + count)
-        nearest, in_doubt[part] = _nearest_means(x[start : start + count + width - 1], width)
-        np.copyto(means[part], nearest, where=is_wanted[part])
+        found, in_doubt[part] = _bracketed_means(x[start : start + count + width - 1], width)
+        np.copyto(means[part], found, where=is_wanted[part])
     windows, count = sliding_window_view(x, width), max(_BLOCK_SIZE // width, 1)
     places = np.flatnonzero(in_doubt & is_wanted)
     for some in (places[start : start + count] for start in range(0, len(places), count)):
         means[some] = _row_means(windows[some])
 
 
-def _nearest_means(x: Floats, width: int) -> tuple[Floats, Bools]:
-    """The double nearest to each window's exact mean m, and whether R's might be another.
+def _bracketed_means(x: Floats, width: int) -> tuple[Floats, Bools]:
+    """R's ``mean`` of each window from its exact sum S, and where that leaves a doubt.
 
-    R takes a = Σx / n and then a + Σ(x − a) / n, losing up to 2⁻⁶⁴ of each result. The deviations
-    average at most half the range, and their partial sums stay within n / 4 ranges. So before its
-    last rounding R is within 2⁻⁶⁴·((n / 4 + 1)·range + |m|) of m. Here the values are cut into a
-    part whose running total is exact, and a rest whose total loses under 2⁻¹⁰²·len(x)·Σ|x| a step.
+    R takes a = Σx / n and then a + Σ(x − a) / n, losing up to 2⁻⁶⁴ of each result. No deviation
+    exceeds the window's range. No partial sum of them exceeds P, the lesser of n / 4 ranges and
+    the range of x's running total. So R's last addition rounds a number within E = 2⁻⁶⁴(range + P)
+    of S / n. Rounding keeps order, so if S / n − E and S / n + E round to one double, that is R's.
+
+    For S, the values are cut into a part whose running total is exact, and a small rest. What the
+    rest's total loses, and errors of second order, add less than 2⁻¹⁰⁰·len(x)·Σ|x| to E.
     """
     values = np.where(np.isfinite(x), x, 0.0)
     size = np.abs(values).sum()
-    tops = (values + 2 * size) - 2 * size
-    totals = (np.append(0.0, part.cumsum()) for part in (tops, values - tops))
+    tops = (values + 4 * size) - 4 * size
+    totals = [np.append(0.0, part.cumsum()) for part in (tops, values - tops)]
     top, rest = (total[width:] - total[:-width] for total in totals)
-    mean, low = divide_rounded(*two_sum(top, rest), np.full(len(top), float(width)))
-    highest, lowest = over_windows(np.maximum, x, width), over_windows(np.minimum, x, width)
-    error = 2.0**-64 * ((width / 4 + 1) * (highest - lowest) + 3 * np.abs(mean))
-    error += 2.0**-102 * len(x) * size + 1e-290
-    is_sure = (mean + (low + error) == mean) & (mean + (low - error) == mean)
+    (lowest, highest), (least, most) = _extremes(x, width), _extremes(totals[0], width + 1)
+    partial = np.minimum(width / 4 * (highest - lowest), most - least)
+    error = 2.0**-64 * (highest - lowest + partial) + 2.0**-100 * len(x) * size + _UNDERFLOW
+    low, high = (
+        divide_rounded(*two_sum(top, rest + n * error), np.full(len(top), float(width)))[0]
+        for n in (-width, width)
+    )
     varies = highest > lowest
-    return np.where(varies, mean, highest + 0.0), varies & ~is_sure
+    return np.where(varies, low, highest + 0.0), varies & (low != high)
+
+
+def _extremes(x: Floats, width: int) -> tuple[Floats, Floats]:
+    return over_windows(np.minimum, x, width), over_windows(np.maximum, x, width)
 
 
 def _row_means(windows: Floats) -> Floats:
