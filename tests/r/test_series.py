@@ -59,6 +59,7 @@ def test_running_means_are_zoos_where_rounding_shows(live_r, kernel_form, gap, k
     samples = [noise, cancelling, noise[:600] * 10.0 ** random.integers(-6, 6, 600)]
     samples += [noise[:300] * 1e-307, noise[:30].round().repeat(30)]
     samples += [np.append(noise[:2000], noise[:1000] * 1e-20)]
+    samples += [np.sin(np.arange(3000) * np.pi / 20) + noise[:3000] / 100]
     if np.isnan(gap):
         samples += [np.append(1e22, noise[:300]), np.append([np.inf, 1, -np.inf], noise[:99])]
     for x in (np.append(x, gap * x[0]) for x in samples):
@@ -73,7 +74,7 @@ def test_each_window_has_its_own_median_and_mad(kernel_form, half):
     each = np.lib.stride_tricks.sliding_window_view(x, 2 * half + 1)
     medians, mads = window_medians_and_mads(x, half)
     assert_array_equal(medians, np.median(each, axis=1))
-    assert np.signbit(medians[[600, 750]]).tolist() == [True, False]
+    assert not np.signbit(medians[medians == 0]).any()
     with np.errstate(invalid="ignore"):
         assert_array_equal(mads, 1.4826 * np.median(np.abs(each - medians[:, None]), axis=1))
     assert_array_equal(r.rollmedian(x, 2 * half + 1), medians)

@@ -99,12 +99,12 @@ def _middles(x: Floats, width: int, *, with_deviations: bool) -> Floats:
     found, half = np.empty((3, max(len(x) - width + 1, 0))), width // 2
     if not found.size:
         return found
-    x, ranks = np.where(np.isnan(x), np.inf, x), [(width - 1) // 2, half]
+    # Each form orders 0 and −0 in its own way, so all zeros are made positive.
+    x, ranks = np.where(np.isnan(x), np.inf, x) + 0.0, [(width - 1) // 2, half]
     cost = width if with_deviations else min(width, _WIDEST_SORTED)
     move = select(_move_window, found.shape[1] * cost * _SORTING_SECONDS)
     if is_compiled(move) and (with_deviations or width <= _WIDEST_MOVED):
-        # NumPy's default sort can turn one kind of zero into the other.
-        move(x, np.sort(x[:width], kind="stable"), with_deviations, found)
+        move(x, np.sort(x[:width]), with_deviations, found)
     elif with_deviations or width <= _WIDEST_SORTED:
         count = max(_BLOCK_SIZE // width, 1)
         for start in range(0, found.shape[1], count):
@@ -148,7 +148,7 @@ def _move_window(x: Floats, window: Floats, with_deviations: bool, found: Floats
             while center - window[run] > window[run + half] - center:
                 run += 1
             below = center - window[run - 1] if run else np.inf
-            least = abs(min(window[run + half] - center, below))
+            least = min(window[run + half] - center, below)
             found[2, start] = least if np.isfinite(center) else np.nan
 
 
@@ -159,8 +159,6 @@ def _replace(window: Floats, old: float, new: float) -> None:
     while size > 1:
         place += (size // 2) * (window[np.uint64(place + size // 2 - 1)] < old)
         size -= size // 2
-    while old == 0 and np.signbit(window[place]) != np.signbit(old):
-        place += 1
     while place + 1 < len(window) and window[np.uint64(place + 1)] < new:
         window[np.uint64(place)] = window[np.uint64(place + 1)]
         place += 1
