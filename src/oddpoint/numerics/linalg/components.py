@@ -21,17 +21,14 @@ _LEAST_GAP = 1e-6
 _GRID = 1.5 * 2.0**26
 
 
-def principal_components(
-    y: Floats, most: int | None = None, *, any_signs: bool = False
-) -> tuple[Floats, Floats, Floats]:
+def principal_components(y: Floats, most: int | None = None) -> tuple[Floats, Floats, Floats]:
     """Of centred data: all standard deviations, and up to ``most`` loadings V and scores YV.
 
-    Given Y itself, LAPACK nearly always picks R's signs. If ``any_signs`` will do, a wide Y is
-    transposed, which halves the time.
+    Y itself is decomposed, not its transpose, as LAPACK then nearly always picks R's signs. LAPACK
+    starts a tall Y by taking the triangle of its QR decomposition; doing so here spares the Q.
     """
-    is_turned = any_signs and len(y) < y.shape[1]
-    left, singular_values, right = np.linalg.svd(y.T if is_turned else y, full_matrices=False)
-    directions = left.T if is_turned else right
+    reduced = np.linalg.qr(y, "r") if len(y) >= 2 * y.shape[1] else y
+    _, singular_values, directions = np.linalg.svd(reduced, full_matrices=False)
     sdev, power = singular_values / math.sqrt(max(len(y) - 1, 1)), math.frexp(singular_values[0])[1]
     y, d, v = np.ldexp(y, -power), np.ldexp(singular_values, -power), directions[:most].T
     scores, scores_rest = _product(y, v)

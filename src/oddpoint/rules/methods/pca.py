@@ -63,7 +63,7 @@ class Pca(WideRule):
 
     def fit_rows(self, x: Floats, used: Bools) -> Estimates | Problem:
         k = self.components
-        sdev, loadings, _ = principal_components(x, k, any_signs=True)
+        sdev, loadings = _components(x, k)
         if (rank := np.count_nonzero(sdev > _LEAST_GAP * sdev[0])) < k:
             remedy = f"use {wording.option('components', int(rank))}"
             return Problem(f"the rows vary in only {counted(int(rank), 'direction')}", remedy)
@@ -182,6 +182,19 @@ class Pca(WideRule):
         offset = np.linalg.norm(np.nan_to_num(fit["center"] / fit["spread"]), axis=1)
         errors = 1e-13 / fit["gap"] + 1e-15 * offset / fit["sdev"][:, -1]
         return np.asarray(np.fmax(super().rounding(run), errors))
+
+
+def _components(x: Floats, k: int) -> tuple[Floats, Floats]:
+    """All standard deviations, and k loadings of either sign.
+
+    If X = UDVᵀ is wide, its transpose is far quicker to decompose, and has the scores VD.
+    """
+    n, p = x.shape
+    if n >= p:
+        return principal_components(x, k)[:2]
+    sdev, _, scores = principal_components(x.T, k)
+    with np.errstate(invalid="ignore"):
+        return sdev * np.sqrt((p - 1) / (n - 1)), scores / np.linalg.norm(scores, axis=0)
 
 
 @functools.lru_cache(maxsize=1024)
