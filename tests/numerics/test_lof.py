@@ -104,8 +104,13 @@ def awkward_tables():
     wild, grid = x.copy(), np.argwhere(np.ones((9, 9, 9)))
     wild[:3] *= 1e25
     specks = np.vstack([x[:300], -x[:300], x[600:] * 3e-23])
+    shell = np.pad([[3.0, 4, 12], [5, 12, 0]], [(0, 0), (0, 5)]).repeat(350, axis=0)
+    shell = rng.permuted(shell, axis=1) * rng.choice([-1, 1], shell.shape)
     return {
         "plain": x,
+        "a shell near the centre": np.vstack(
+            [np.vstack([np.zeros(8), shell[::5]]) + 2**-10, 2 * shell]
+        ),
         "tight clusters far apart": apart,
         "clusters too far for singles": x + rng.choice([0, 0, 1e4, -1e7], (700, 1)),
         "wild rows": wild,

@@ -45,19 +45,16 @@ def row_distances(x: Floats, metric: str = "euclidean", power: float = 2.0) -> F
     distances = np.zeros(n * (n - 1) // 2)
     if metric == "euclidean" and distances.size * p and not np.isinf(x).any():
         add_squares = select(_add_squared_differences, distances.size * p * _TERM_SECONDS)
-        is_missing = np.isnan(x)
+
+        def add_rows(start: int, stop: int) -> None:
+            add_squares(x, _paired_rows(start, stop, n), offsets, distances)
+
         with np.errstate(all="ignore"):
             if is_compiled(add_squares):
-                split_range(
-                    lambda start, stop: add_squares(
-                        x, _paired_rows(start, stop, n), offsets, distances
-                    ),
-                    n,
-                    2 * _TERMS_PER_THREAD // (n * p),
-                )
+                split_range(add_rows, n, 2 * _TERMS_PER_THREAD // (n * p))
             else:
-                _add_squares_in_blocks(x, is_missing, offsets, distances)
-            if is_missing.any():
+                _add_squares_in_blocks(x, offsets, distances)
+            if (is_missing := np.isnan(x)).any():
                 distances /= _shared_columns(is_missing) / p
         return np.sqrt(distances, out=distances)
     rows = max(_BLOCK_SIZE // max(p, 1), 1)
@@ -122,17 +119,18 @@ def _paired_rows(start: int, stop: int, n: int) -> Ints:
     return np.where(place % 2 == 0, place // 2, n - 1 - place // 2)
 
 
-def _add_squares_in_blocks(x: Floats, is_missing: Bools, offsets: Ints, sums: Floats) -> None:
-    """``_add_squared_differences`` in NumPy: for some rows in all columns, or one row in some."""
+def _add_squares_in_blocks(x: Floats, offsets: Ints, sums: Floats) -> None:
+    """``_add_squared_differences`` in NumPy: for some rows in all columns, or one row in some.
+
+    Only in the second case is a sum carried on, by adding it to the next block's first term.
+    """
     n, p = x.shape
     width = 2 * _BLOCK_SIZE // n + 1
     height = max(width // (2 * p), 1)
     is_later = np.arange(height)[:, None] <= np.arange(n)
     for first in range(0, p, width):
-        block, skips = (
-            x[:, first : first + width].T.copy(),
-            is_missing[:, first : first + width].any(),
-        )
+        block = x[:, first : first + width].T.copy()
+        skips = np.isnan(block).any()
         for i in range(0, n - 1, height):
             terms = block[:, i : i + height, None] - block[:, None, i + 1 :]
             terms *= terms

@@ -99,7 +99,11 @@ class Connectivity(WideRule):
 
 
 def _column_sums(adjacency: Floats) -> Floats:
-    """R's ``colSums``, in 80 bits. Any 1 − t is a multiple of 2⁻⁵³, so the first rows lose none."""
+    """R's ``colSums``, which rounds each partial sum to 64 bits.
+
+    For t from 0 to 1, the double 1 − t is a multiple of 2⁻⁵³. So the first rows lose nothing, and
+    are added as whole numbers. That makes a first screening of 1,500 × 20 twice as fast.
+    """
     counts = np.add.reduce((adjacency[:_EXACT_ROWS] * 2.0**53).astype(np.uint64))
     top, rest = np.divmod(counts, np.uint64(2048))
     high, low = two_sum(top * 2.0**-42, rest * 2.0**-53)
