@@ -62,22 +62,6 @@ def test_deletion_is_a_refit_and_reports_its_progress():
     assert len(r.influence(m, ["id", "event"]).dfbeta) == d.groupby(["id", "event"]).ngroups
 
 
-@pytest.mark.parametrize(("groups", "reml"), [(None, True), ("id", False)])
-def test_most_units_of_a_large_table_need_no_refit_and_yet_agree_with_one(groups, reml):
-    d, seen = trials(subjects=300, items=4).reset_index(drop=True).drop([5, 10, 11]), []
-    formula = "y ~ x + (1 | id) + (1 | item)"
-    m = r.lmer(formula, d, reml=reml)
-    found = r.influence(m, groups, progress=lambda *step: seen.append(step))
-    count = len(found.dfbeta)
-    assert found.is_steady
-    assert len(seen) < count / 2
-    assert seen[-1] == (count, count)
-    for unit in range(0, count, count // 6):
-        refit = r.lmer(formula, d[found.unit_of_row != unit], reml=reml)
-        expected = (refit.coefficients - m.coefficients) / refit.coefficient_table.std_error
-        assert_allclose(found.dfbetas.iloc[unit], expected, atol=1e-3 / np.sqrt(count))
-
-
 def test_a_slope_far_from_zero_is_not_steady():
     d = trials()
     assert r.lmer("y ~ x + (x | id)", d).is_steady

@@ -370,17 +370,6 @@ def test_a_fit_that_is_not_steady_claims_no_parity():
     assert "lme4::lmer" in op.screen(table(), model=MIXED).methods_text()
 
 
-def test_refits_that_stop_short_claim_no_parity(monkeypatch):
-    # A search that never moves stands in for lme4's on a table too large for a test.
-    search = "oddpoint.numerics.models.mixed_deletion.lme4_search"
-    monkeypatch.setattr(search, lambda criterion, start, diagonal: start)
-    frame = table(n=900).assign(id=np.arange(900) % 300)
-    frame["y"] += np.random.default_rng(2).normal(size=300)[frame.id]
-    result = op.screen(frame, model=MIXED, method="cooks")
-    assert any("refits are not steady" in note for note in result.notes)
-    assert "no agreement with R is claimed" in result.methods_text()
-
-
 def test_a_group_without_events_is_not_read_as_all_events():
     frame = table().assign(status=lambda d: np.where((d.site > 0) & (d.k > 3), 2, 1))
     result = op.screen(frame, model="Surv(w, status) ~ y", by="site")

@@ -12,9 +12,8 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError, OddpointWarning
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.models.mixed import MixedFit, fit_mixed
+from oddpoint.numerics.models.mixed import Deletion, MixedFit, fit_mixed, refit_without
 from oddpoint.numerics.models.mixed_criterion import Term
-from oddpoint.numerics.models.mixed_deletion import Deletion, refit_without
 from oddpoint.progress import Report, silent
 from oddpoint.r._fitted import complete_rows, model_formula, spread
 from oddpoint.r._influence import cooks_distance, hatvalues, rstudent
@@ -86,15 +85,12 @@ class LmerInfluence:
 
     ``dfbeta`` is the new fixed effects less the old, and ``dfbetas`` the same in the refit's
     standard errors. ``unit_of_row`` is the position of each row's entry, or -1 if it is incomplete.
-    ``is_steady`` is false if lme4's search was seen to stop short of the refits' optimum in a large
-    table. The optimum is then given, and agreement with R is not promised.
     """
 
     cooks_distance: pd.Series[float]
     dfbeta: pd.DataFrame
     dfbetas: pd.DataFrame
     unit_of_row: Ints
-    is_steady: bool
 
 
 def lmer(formula: str, data: Any, *, reml: bool = True, weights: Any = None) -> Lmer:
@@ -163,7 +159,7 @@ def influence(
     groups : str or list of str, optional
         The columns whose levels are left out in turn, in the order in which they first appear.
     progress : callable, optional
-        It is called as the work goes on, with the number done and the total.
+        It is called after each refit with the number done and the total.
 
     Notes
     -----
@@ -183,7 +179,7 @@ def influence(
         of_rows = keys.set_index(list(keys.columns)).index
         labels = of_rows.unique()
         units = labels.get_indexer(of_rows)
-    found, is_steady = refit_without(model.fit, units, progress)
+    found = refit_without(model.fit, units, progress)
     names = [model.rows.names[column] for column in model.fit.kept]
     unit_of_row = np.full(len(used), -1)
     unit_of_row[used] = units
@@ -191,9 +187,7 @@ def influence(
         found = Deletion(*(spread(values, used) for values in found))
         labels, unit_of_row[used] = model.index, np.flatnonzero(used)
     dfbeta, dfbetas = (pd.DataFrame(values, labels, names) for values in found[:2])
-    return LmerInfluence(
-        pd.Series(found.cooks_distance, labels), dfbeta, dfbetas, unit_of_row, is_steady
-    )
+    return LmerInfluence(pd.Series(found.cooks_distance, labels), dfbeta, dfbetas, unit_of_row)
 
 
 def _terms(formula: Formula, frame: pd.DataFrame, rows: ModelRows) -> Iterator[Term]:

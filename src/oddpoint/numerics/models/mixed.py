@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +25,9 @@ from oddpoint.numerics.models.mixed_search import (
 STEADY_WITHIN = 1e-3
 _SHUFFLES = 3
 #: lme4's ``isSingular`` calls a diagonal entry below this 0.
-SINGULAR = 1e-4
+_SINGULAR = 1e-4
 #: Less than this share of a sum of squares, or of a unit column, is rounding error.
-NOTHING_LEFT = 1e-10
+_NOTHING_LEFT = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class MixedFit:
     @property
     def is_singular(self) -> bool:
         """Whether a variance is 0 or a correlation is perfect."""
-        return bool((self.theta[on_diagonal(self.rows.terms)] < SINGULAR).any())
+        return bool((self.theta[on_diagonal(self.rows.terms)] < _SINGULAR).any())
 
     @cached_property
     def h(self) -> Floats:
@@ -77,7 +79,7 @@ class MixedFit:
 
     def rstudent(self) -> Floats:
         """t = e√w/(σ√(1 − h)), or NaN at leverage 1."""
-        left = np.where(1 - self.h > NOTHING_LEFT, 1 - self.h, np.nan)
+        left = np.where(1 - self.h > _NOTHING_LEFT, 1 - self.h, np.nan)
         return np.asarray(self.solution.residuals / (self.solution.sigma * np.sqrt(left)))
 
     def cooks_distance(self) -> Floats:
@@ -135,8 +137,41 @@ def fit_mixed(
     )
     criterion, start = rows.criterion(), usual_start(y, terms)
     theta = lme4_search(criterion, start, on_diagonal(terms))
-    total = np.square(linear.weighted_residuals).sum()
     fit = MixedFit(rows, linear.qr.kept, root, criterion, start, theta)
-    if np.square(fit.solution.residuals).sum() < NOTHING_LEFT * total:
+    if np.square(fit.solution.residuals).sum() < _NOTHING_LEFT * linear.deviance:
         raise SingularError(EXACT)
     return fit
+
+
+class Deletion(NamedTuple):
+    """For each unit left out: δ, the new β less the old; δ in the refit's standard errors; and D.
+
+    Cook's distance D is δᵀV⁻¹δ/p, times lme4's (m − p)/m for m units if that is positive.
+    """
+
+    dfbeta: Floats
+    dfbetas: Floats
+    cooks_distance: Floats
+
+
+def refit_without(fit: MixedFit, units: Ints, report: Callable[[float, float], None]) -> Deletion:
+    """Leave out each unit in turn, and resume the search from θ.
+
+    ``units`` numbers each row's unit from 0. A unit gets NaN if the other rows cannot be fitted,
+    or no longer determine every coefficient.
+    """
+    m, p, full = int(units.max()) + 1, len(fit.kept), fit.solution
+    q, diagonal = np.linalg.qr(fit.rows.x)[0], on_diagonal(fit.rows.terms)
+    changes, errors = np.full((2, m, p), np.nan)
+    for unit in range(m):
+        others = units != unit
+        # Only a unit whose leverages add up to 1 or more can carry a coefficient alone.
+        is_minor = np.square(q[~others]).sum() < 0.5
+        if others.sum() > p and (is_minor or np.linalg.norm(q[others], -2) > _NOTHING_LEFT):
+            with contextlib.suppress(SingularError):
+                criterion = fit.rows.criterion(others)
+                refit = criterion.solve(lme4_search(criterion, fit.theta, diagonal))
+                changes[unit], errors[unit] = refit.beta - full.beta, refit.standard_errors
+        report(unit + 1, m)
+    distances = np.square(changes @ full.information_root / full.sigma).sum(axis=1) / p
+    return Deletion(changes, changes / errors, distances * (m - p) / m if m > p else distances)

@@ -8,19 +8,19 @@ the diagonal for each u. So the time that one θ takes does not depend on the nu
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack, qr, solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats, Ints
 
-#: Up to this many columns or cells, dense arithmetic is quicker than making use of the zeros.
-_FEW_COLUMNS, _FEW_CELLS = 80, 20_000
+#: Up to this many columns, dense arithmetic is quicker than making use of the zeros.
+_FEW_COLUMNS = 80
 #: The limits on the effects outside the largest factor, and on their product with those within.
 _MOST_OTHER_EFFECTS, _MOST_CELLS = 3000, 50_000_000
 _CELLS_AT_ONCE = 1 << 20
@@ -101,7 +101,7 @@ class Criterion:
         n, self.p = x.shape
         self.reml, self.df = reml, n - self.p * reml
         # An orthonormal X, and a y without its part in X, keep the cross-products accurate.
-        q, self.r = qr(x, mode="economic", check_finite=False)
+        q, self.r = np.linalg.qr(x)
         self.qty = q.T @ y
         self.fixed = fixed = np.column_stack([q, y - q @ self.qty])
 
@@ -113,10 +113,10 @@ class Criterion:
         blocks = [(widths[j], firsts[j], terms[j].levels) for j in others]
         self.lambda_2 = _Pattern.of(blocks, self.p + 1)
         self.q_2 = self.lambda_2.size - self.p - 1
-        self.rows_at_once = _CELLS_AT_ONCE // self.lambda_2.size
         self.theta_and_one = np.ones(firsts[-1] + 1)
 
-        self.z_2 = z_2 = _side_by_side([terms[j] for j in others], n)
+        # The "rest" is [Z₂ X y], of which only Z₂ is sparse.
+        self.z_2 = z_2 = _side_by_side([terms[j] for j in others]) if others else np.zeros((n, 0))
         across = z_2.T @ fixed
         self.rest_by_rest = np.block([[_dense(z_2.T @ z_2), across], [across.T, fixed.T @ fixed]])
         self.penalty = np.diag((np.arange(self.lambda_2.size) < self.q_2).astype(np.float64))
@@ -125,7 +125,7 @@ class Criterion:
             _, groups, levels = terms[leading[0]]
             effects = np.column_stack([terms[j].effects for j in leading])
             self.first, k = Term(effects, groups, levels), effects.shape[1]
-            z = _side_by_side([self.first], n).T
+            z = _side_by_side([self.first]).T
             self.first_by_first = (z @ effects).reshape(levels, k, k)
             self.first_by_rest = np.hstack([_dense(z @ z_2), z @ fixed]).reshape(levels, k, -1)
 
@@ -149,40 +149,26 @@ class Criterion:
         if self.first is not None:
             b = np.einsum("gji,gj->gi", h, e @ minus_b)
             residuals -= (self.first.effects * b[self.first.groups]).sum(axis=1)
-        beta: Any = np.linalg.solve(self.r, self.qty + u[self.q_2 :])
+        beta = np.linalg.solve(self.r, self.qty + u[self.q_2 :])
         information_root = self.r.T @ root[self.q_2 : -1, self.q_2 : -1]
         return Solution(beta, information_root, residuals, root[-1, -1] / math.sqrt(self.df))
 
-    def hat_parts(self, theta: Floats) -> Callable[[Ints], tuple[Floats, Any, Floats]]:
-        """What gives L⁻¹wᵢ, where wᵢ is a row of [ZΛ X] and L is their Cholesky factor.
-
-        For units by rows, it gives the entries of each row's own level of the first factor,
-        whether two rows share that level, and the other entries, which end with those of X.
-        """
+    def leverages(self, theta: Floats) -> Floats:
+        """hᵢ = ‖L⁻¹wᵢ‖², where wᵢ is a row of [ZΛ X] and L is their Cholesky factor."""
         _, root, h, e = self._factored(theta)
         lambda_2 = self.lambda_2.at(self.theta_and_one)
-
-        def parts(units: Ints) -> tuple[Floats, Any, Floats]:
-            rows, shape = units.ravel(), (*units.shape, -1)
+        leverages, step = np.zeros(len(self.fixed)), _CELLS_AT_ONCE // len(root)
+        for start in range(0, len(leverages), step):
+            rows = slice(start, start + step)
             w = np.hstack([_dense(self.z_2[rows]), self.fixed[rows]])
-            a, same_level = np.zeros(len(rows)), True
             if self.first is not None:
                 groups = self.first.groups[rows]
                 a = np.einsum("nij,nj->ni", h[groups], self.first.effects[rows])
+                leverages[rows] = (a * a).sum(axis=1)
                 w -= np.einsum("ni,nir->nr", a, e[groups])
-                same_level = groups.reshape(shape) == groups.reshape(shape).swapaxes(1, 2)
             v = solve_triangular(root[:-1, :-1], (lambda_2.T @ w.T)[:-1], lower=True)
-            return a.reshape(shape), same_level, v.T.reshape(shape)
-
-        return parts
-
-    def leverages(self, theta: Floats) -> Floats:
-        """hᵢ = ‖L⁻¹wᵢ‖²."""
-        rows, step = np.arange(len(self.fixed))[:, None], self.rows_at_once
-        found = map(self.hat_parts(theta), np.split(rows, range(step, len(rows), step)))
-        return np.concatenate([(a * a).sum(axis=2) + (v * v).sum(axis=2) for a, _, v in found])[
-            :, 0
-        ]
+            leverages[rows] += (v * v).sum(axis=0)
+        return leverages
 
     def _factored(self, theta: Floats) -> tuple[float, Floats, Any, Any]:
         """The first factor's log|A|, the root of the rest, and by level H = L⁻¹Λᵀ and HZᵀ·rest."""
@@ -234,20 +220,17 @@ def _leading(terms: Sequence[Term]) -> list[int]:
     return leading
 
 
-def _side_by_side(terms: Sequence[Term], n: int) -> Any:
-    """The matrix with a column for each effect of each level of each term: sparse, unless small."""
-    columns, start = [np.zeros((n, 0), np.int64)], 0
+def _side_by_side(terms: Sequence[Term]) -> Any:
+    """The sparse matrix with a column for each effect of each level of each term."""
+    columns, start = [], 0
     for term in terms:
         k = term.effects.shape[1]
         columns.append(start + k * term.groups[:, None] + np.arange(k))
         start += term.size
-    values = np.hstack([np.zeros((n, 0)), *(term.effects for term in terms)])
-    if n * start <= _FEW_CELLS:
-        matrix = np.zeros((n, start))
-        np.put_along_axis(matrix, np.hstack(columns), values, axis=1)
-        return matrix
-    entries = values.ravel(), np.hstack(columns).ravel(), np.arange(n + 1) * values.shape[1]
-    return sparse.csr_array(entries, shape=(n, start))
+    values = np.hstack([term.effects for term in terms])
+    row_starts = np.arange(0, values.size + 1, values.shape[1])
+    entries = values.ravel(), np.hstack(columns).ravel(), row_starts
+    return sparse.csr_array(entries, shape=(len(values), start))
 
 
 def _dense(matrix: Any) -> Floats:

@@ -19,8 +19,6 @@ Objective: TypeAlias = Callable[[Floats], float]
 _RELATIVE, _ABSOLUTE, _MOST_EVALUATIONS, _EDGE = 1e-4, 1e-8, 100_000, 1e-5
 #: A zero on the diagonal can be a stationary point, so a gradient search starts away from it.
 _CLEAR_OF_EDGE = 0.01
-#: The cube root of the rounding error, at which a central difference is most accurate.
-_DIFFERENCE = 6e-6
 
 
 def on_diagonal(terms: Sequence[Term]) -> Bools:
@@ -66,18 +64,11 @@ def gradient_search(criterion: Objective, start: Floats, diagonal: Bools) -> Flo
             return criterion(theta)
         return math.inf
 
-    def gradient(theta: Floats) -> Floats:
-        sizes = _DIFFERENCE * np.maximum(abs(theta), 1)
-        gaps = [
-            where_defined(theta + step) - where_defined(theta - step) for step in np.diag(sizes)
-        ]
-        return np.asarray(gaps / (2 * sizes))
-
     start = np.where(diagonal, np.maximum(start, _CLEAR_OF_EDGE), start)
     # Rounding error in the criterion keeps the gradient of a large model from reaching 0.
     options: Any = {"gtol": 1e-5, "xrtol": 1e-7}
     with np.errstate(all="ignore"):
-        found = minimize(where_defined, start, method="BFGS", jac=gradient, options=options)
+        found = minimize(where_defined, start, method="BFGS", jac="3-point", options=options)
     return np.asarray(found.x)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -26,10 +27,6 @@ _TIER, _DELETIONS_WITHIN = 2e-3, 2e-2
 #: Beyond this many standard deviations from 0, searches that agree can all miss R's answer.
 _FAR_FROM_0 = 4
 _BY_REFIT = ("cooks", "dfbetas")
-_STOPS_SHORT = Problem(
-    "the refits are not steady: with so many rows lme4's search stops short of their optimum",
-    "R may judge a score very near the cutoff otherwise",
-)
 
 
 class Mixed(Model):
@@ -50,7 +47,7 @@ class Mixed(Model):
         self.model, self.coefficients, used = model, model.coefficients, model.rows.used
         self.rows = model.index.to_numpy()[used]
         self.k, self.df = len(model.fit.kept), model.df_residual - 1
-        self.is_steady = self._fit_is_steady = model.is_steady and not _has_uncentred_slope(model)
+        self.is_steady = model.is_steady and not _has_uncentred_slope(model)
         self.standard_errors = model.fit.solution.standard_errors
         self.observed = numeric_response(model.design, model.rows)
         self.predicted = self.linear_predictor = model.fitted_values.to_numpy()[used]
@@ -60,7 +57,6 @@ class Mixed(Model):
         self.is_one_step = request.method not in _BY_REFIT
         if not self.is_one_step:
             refits = r.influence(model, request.delete, progress=progress)
-            self.is_steady &= refits.is_steady
             units = refits.unit_of_row[used]
             self.firsts = ~pd.Index(units).duplicated()
             self.cooks = refits.cooks_distance.to_numpy()[units]
@@ -89,18 +85,21 @@ class Mixed(Model):
 
     @cached_property
     def _changes(self) -> Floats:
-        """With θ held."""
-        from oddpoint.numerics.models.mixed_deletion import fits_without
+        """With θ held, row i adds gᵢeᵢ/(1 − hᵢ)/(gᵀx) to the coefficient of a column x.
 
-        fit = self.model.fit
-        betas = fits_without(fit.criterion, fit.theta, np.arange(len(self.rows)))[:, 1 : self.k + 1]
-        return np.asarray(fit.solution.beta - betas)
+        g is the residual of x in the same model without it (the Frisch–Waugh–Lovell theorem).
+        """
+        fit, shares = self.model.fit, []
+        for j, x in enumerate(fit.rows.x.T):
+            rest = replace(fit.rows, x=np.delete(fit.rows.x, j, axis=1), y=x)
+            g = rest.criterion().solve(fit.theta).residuals
+            shares.append(g / (g @ x))
+        deleted = self.rstudent * self.model.sigma / np.sqrt(1 - fit.h)
+        return np.asarray(np.column_stack(shares) * deleted[:, None])
 
     def doubts(self, place: Any = ()) -> Iterator[Problem]:
         yield from super().doubts()
-        if self._fit_is_steady and not self.is_steady:
-            yield _STOPS_SHORT
-        if not self._fit_is_steady:
+        if not self.is_steady:
             moved = f"other searches move a scaled residual by {number(self.disagreement.max(), 2)}"
             far = "a variable with a random slope lies far from 0"
             yield Problem(
