@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from oddpoint import r
-from oddpoint.numerics.mcd import estimates, starts, steps
+from oddpoint.numerics.mcd import deterministic, starts, steps
 from oddpoint.numerics.random.twister import uniforms
 
 
@@ -24,14 +24,18 @@ def awkward(kind, n, p):
     return x
 
 
+def undecided(columns, centers, inverses, k):
+    return np.empty((len(centers), columns.shape[1]), bool), np.arange(len(centers))
+
+
 @pytest.mark.parametrize("nsamp", [100, "deterministic"])
 @pytest.mark.parametrize("kind", ["ratings", "mirrored", "copies", "wild"])
 @pytest.mark.parametrize(("n", "p"), [(40, 2), (90, 7)])
-def test_bounds_and_rough_logarithms_change_no_bit(monkeypatch, n, p, kind, nsamp):
+def test_bounds_change_no_bit(monkeypatch, n, p, kind, nsamp):
     fits = []
-    for fewest_terms, close in [(0, estimates._CLOSE), (np.inf, np.inf)]:
-        monkeypatch.setattr(steps, "_FEWEST_TERMS", fewest_terms)
-        monkeypatch.setattr(estimates, "_CLOSE", close)
+    for bounds in (steps.surely_nearest, undecided):
+        monkeypatch.setattr(steps, "surely_nearest", bounds)
+        monkeypatch.setattr(deterministic, "surely_nearest", bounds)
         fits.append(dataclasses.asdict(r.cov_mcd(awkward(kind, n, p), nsamp=nsamp, warn=False)))
     np.testing.assert_equal(*fits)
 
@@ -49,21 +53,13 @@ def test_the_nearest_rows_are_rs_when_far_out_or_huge(monkeypatch, count, shift,
     centers = np.full((count, 3), float(shift))
     inverses = inverse * random.random((count, 1, 1)) * (np.eye(3) + 0.1)
     found = []
-    for fewest_terms in (0, np.inf):
-        monkeypatch.setattr(steps, "_FEWEST_TERMS", fewest_terms)
+    for bounds in (steps.surely_nearest, undecided):
+        monkeypatch.setattr(steps, "surely_nearest", bounds)
         with np.errstate(all="ignore"):
             found.append(
                 [steps.nearest_rows(columns, centers, inverses, k) for k in range(60, 120)]
             )
     np.testing.assert_equal(*found)
-
-
-def test_determinants_that_differ_by_rounding_rank_by_rs_logarithms():
-    random = np.random.default_rng(1)
-    for first in random.random((30, 5)):
-        pivots = np.array([first, random.permutation(first) * [2, 0.5, 1, 1, 1], first])
-        ranks, logs = estimates.determinant_ranks(pivots), estimates.log_determinants(pivots)
-        assert_array_equal(np.sign(ranks - ranks[0]), np.sign(logs - logs[0]))
 
 
 def one_by_one(draw, state, count):

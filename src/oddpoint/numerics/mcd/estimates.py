@@ -16,10 +16,9 @@ from oddpoint.numerics.special import libm_arrays
 
 #: NumPy works on about this many values at a time, which stay in the processor's cache.
 CELLS = 1 << 16
-#: Subsets share a table of every row's products if it has no more values than this.
+#: Subsets share a table of every row's products if it has no more values than this. That makes
+#: the MCD of 100 × 20 values 1.6 times as fast, with the same sums.
 _MOST_PRODUCTS = 1 << 22
-#: Any C library's log-determinant is far nearer than this to R's.
-_CLOSE = 1e-7
 
 
 def estimate_subsets(columns: Floats, subsets: Ints) -> Floats:
@@ -109,22 +108,6 @@ def invert(estimates: Floats) -> tuple[Floats, Floats]:
 def log_determinants(pivots: Floats) -> Floats:
     """From each row of pivots; -inf for a singular estimate."""
     return np.where(pivots.all(axis=1), ordered_sum(libm_arrays.log(pivots)), -np.inf)
-
-
-def determinant_ranks(pivots: Floats) -> Floats:
-    """Numbers that compare among themselves as :func:`log_determinants` do.
-
-    R's logarithm takes a third of a small search, and matters only where different pivots come
-    close to one determinant.
-    """
-    rough = np.log(pivots).sum(axis=1)  # No bits promised.
-    order = rough.argsort()
-    rough, ordered, ranks = rough[order], pivots[order], np.zeros(len(pivots))
-    is_new = (ordered[1:] != ordered[:-1]).any(axis=1)
-    if not (rough[1:] - rough[:-1] > _CLOSE)[is_new].all():
-        return log_determinants(pivots)
-    ranks[order[1:]] = is_new.cumsum()
-    return ranks
 
 
 def normal_of(estimate: Floats) -> Floats | None:

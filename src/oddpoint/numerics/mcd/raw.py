@@ -10,7 +10,6 @@ import numpy as np
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.numerics.linalg.lu import solve_each
-from oddpoint.numerics.mcd.estimates import log_determinants
 from oddpoint.numerics.mcd.exact import RawFit, Singularity, exact_fit
 from oddpoint.numerics.mcd.scaling import standardise, tie_tolerance
 from oddpoint.numerics.mcd.search import ExactFit, Search, draw_groups
@@ -49,8 +48,7 @@ def fast_mcd(
         return fit
     if subset is None:
         raise singular_by_rounding()
-    (pivots, estimate), rows = subset
-    crit = log_determinants(pivots[None]).item()
+    (crit, estimate), rows = subset
     for scale in scaling.scale:
         crit += 2 * log(scale)
     center = estimate[0] * scaling.scale + scaling.center

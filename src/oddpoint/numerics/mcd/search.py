@@ -5,16 +5,15 @@ The starts of a stage are drawn first, then stepped side by side, and ranked in 
 
 from __future__ import annotations
 
-import bisect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.mcd.estimates import determinant_ranks, estimate_subsets, invert
+from oddpoint.numerics.mcd.estimates import estimate_subsets, invert
 from oddpoint.numerics.mcd.planes import Plane, plane_of
 from oddpoint.numerics.mcd.starts import batch_size, draw_rows, listed_starts, random_starts
 from oddpoint.numerics.mcd.steps import concentrate, nearest_rows
@@ -31,9 +30,9 @@ _MANY_VALUES = 100_000
 
 
 class Candidate(NamedTuple):
-    """An estimate. Its pivots are 0 if it stands for a hyperplane."""
+    """An estimate. Its log-determinant is -inf if it stands for a hyperplane."""
 
-    pivots: Floats
+    log_det: float
     estimate: Floats
 
 
@@ -89,7 +88,7 @@ class Search:
         ends = self._refine(finalists, self._columns, self._h, steps, keep_lowest=True)
         if not ends:
             return None
-        winner = ends[determinant_ranks(np.array([end.pivots for end in ends])).argmin()]
+        winner = min(ends, key=lambda end: end.log_det)
         inverse = invert(winner.estimate[None])[0]
         rows = nearest_rows(self._columns, winner.estimate[:1], inverse, self._h)[0]
         self._progress(self._total, self._total)
@@ -105,12 +104,12 @@ class Search:
         union = self._columns.take(np.sort(np.concatenate(groups)), axis=1)
         k = int(share * union.shape[1])
         stepped = []
-        for are_planes, run in groupby(candidates, lambda c: not c.pivots[0]):
+        for are_planes, run in groupby(candidates, lambda c: c.log_det == -np.inf):
             if are_planes:
                 stepped += [end for plane in run for end in self._carry(plane, union, k)]
             else:
                 stepped += self._refine(list(run), union, k, _FIRST_STEPS)
-        return _ranked([], *self._stacked(stepped))
+        return _ranked([], stepped)
 
     def _carry(self, plane: Candidate, union: Floats, k: int) -> list[Candidate]:
         """What becomes of a group's hyperplane in the union.
@@ -138,18 +137,19 @@ class Search:
                 if waiting
                 else random_starts(columns, count, self._state, k)
             )
-            drawn, pivots = len(estimates), np.zeros(estimates[:, 0].shape)
+            drawn, log_dets = len(estimates), np.full(len(estimates), -np.inf)
             regular = slice(drawn - on_plane)
-            pivots[regular] = concentrate(columns, estimates[regular], k, _FIRST_STEPS)
-            is_usable = np.asarray(np.isfinite(pivots).all(axis=1))
-            for start in np.flatnonzero(pivots[:, 0] == 0):
+            log_dets[regular] = concentrate(columns, estimates[regular], k, _FIRST_STEPS)
+            is_usable = log_dets < np.inf
+            for start in np.flatnonzero(log_dets == -np.inf):
                 try:
                     is_usable[start] = self._is_plane(estimates[start], columns, k)
                 except ExactFit:
                     uniforms(self._state, int(used[start]))  # R draws no later start.
                     raise
             uniforms(self._state, int(used[-1]))
-            kept = _ranked(kept, pivots[is_usable], estimates[is_usable])
+            is_usable &= log_dets <= np.unique(log_dets[is_usable])[:_KEPT].max(initial=-np.inf)
+            kept = _ranked(kept, map(Candidate, log_dets[is_usable].tolist(), estimates[is_usable]))
             del waiting[:drawn]
             remaining -= drawn
             self._done += drawn
@@ -165,14 +165,10 @@ class Search:
         *,
         keep_lowest: bool = False,
     ) -> list[Candidate]:
-        estimates = self._stacked(candidates)[1]
-        pivots = concentrate(columns, estimates, k, steps, keep_lowest=keep_lowest)
-        ends = map(Candidate, pivots, estimates)
-        return [end for end in ends if end.pivots[0] or self._is_plane(end.estimate, columns, k)]
-
-    def _stacked(self, candidates: list[Candidate]) -> tuple[Floats, Floats]:
-        pivots = np.array([c.pivots for c in candidates]).reshape(-1, self._p)
-        return pivots, np.array([c.estimate for c in candidates]).reshape(-1, self._p + 1, self._p)
+        estimates = np.array([c.estimate for c in candidates]).reshape(-1, self._p + 1, self._p)
+        log_dets = concentrate(columns, estimates, k, steps, keep_lowest=keep_lowest)
+        ends = map(Candidate, log_dets.tolist(), estimates)
+        return [c for c in ends if c.log_det > -np.inf or self._is_plane(c.estimate, columns, k)]
 
     def _is_plane(self, estimate: Floats, columns: Floats, k: int) -> bool:
         """Whether k of these rows are on a hyperplane; wild values can make an estimate singular.
@@ -184,20 +180,11 @@ class Search:
         return columns is not self._columns and plane_of(estimate, columns, k) is not None
 
 
-def _ranked(kept: list[Candidate], pivots: Floats, estimates: Floats) -> list[Candidate]:
+def _ranked(kept: list[Candidate], newcomers: Iterable[Candidate]) -> list[Candidate]:
     """The best few. A newcomer goes ahead of its equals, unless it is a copy of them all."""
-    ranks = determinant_ranks(np.vstack([*(c.pivots for c in kept), pivots]))
-    worst = np.unique(ranks)[:_KEPT].max(initial=-np.inf)
-    order, ranks = ranks[: len(kept)].tolist(), ranks[len(kept) :]
-    contents = [candidate.estimate.tobytes() for candidate in kept]
-    hopeful = np.flatnonzero(ranks <= worst)
-    for i, rank, estimate in zip(hopeful, ranks[hopeful].tolist(), estimates[hopeful], strict=True):
-        place, content = bisect.bisect_left(order, rank), estimate.tobytes()
-        equals = contents[place : bisect.bisect_right(order, rank)]
-        if equals and (equals.count(content) == len(equals) or not pivots[i, 0]):
-            continue
-        order.insert(place, rank)
-        contents.insert(place, content)
-        kept.insert(place, Candidate(pivots[i], estimate))
-        del order[_KEPT:], contents[_KEPT:], kept[_KEPT:]
+    for new in newcomers:
+        content = new.estimate.tobytes()
+        are_copies = [c.estimate.tobytes() == content for c in kept if c.log_det == new.log_det]
+        if not (are_copies and (all(are_copies) or new.log_det == -np.inf)):
+            kept = sorted([new, *kept], key=lambda c: c.log_det)[:_KEPT]
     return kept

@@ -10,19 +10,16 @@ from oddpoint.numerics.arrays import Bools, Floats, Ints
 from oddpoint.numerics.jit.kernels import is_compiled, kernel, select
 from oddpoint.numerics.mcd.estimates import (
     blocks,
-    determinant_ranks,
     estimate_subsets,
     invert,
+    log_determinants,
     sweep,
 )
-from oddpoint.numerics.mcd.forms import rough_distances
 from oddpoint.numerics.order.hoare import find
 from oddpoint.numerics.ordered_sums import ordered_sum
 from oddpoint.numerics.special.libm import EPSILON
 
 _LARGEST_DISTANCE = 1e300
-#: With fewer terms than this in all the distances, R's arithmetic is as quick as bounds.
-_FEWEST_TERMS = 60_000
 
 
 def concentrate(
@@ -30,34 +27,33 @@ def concentrate(
 ) -> Floats:
     """Replace each of ``estimates`` by that of its last step, or else of its earliest lowest.
 
-    Returns their pivots. A run ends at a singular step, with pivots of 0, or when its subset or
+    Returns their log-determinants. A run ends at a singular step, with -inf, or when its subset or
     the determinant of two steps before comes again.
     """
     kept, going = np.empty(estimates[:, 0].shape), np.arange(len(estimates))
     latest, inverses = estimates, invert(estimates)[0]
-    subsets, one_back, two_back = np.full((len(going), k), -1), kept, kept
+    subsets = np.full((len(going), k), -1)
+    lowest, one_back, two_back = np.full((3, len(going)), np.nan)
     for step in range(steps):
         before, subsets = subsets, nearest_rows(columns, latest[:, 0], inverses, k)
         if not (on := (subsets != before).any(axis=1)).any():
             break
         latest = estimate_subsets(columns, subsets)
         inverses, pivots = sweep(latest[:, 1:], pivots_only=step == steps - 1)
-        is_regular = pivots.all(axis=1)
-        pivots[~is_regular] = 0.0
-        on &= is_regular
+        on &= pivots.all(axis=1)
         wins: Bools | slice = slice(None)
-        if step > 1 or (step and keep_lowest):
-            rivals = np.concatenate([pivots, kept[going], two_back if step > 1 else pivots])
-            found, lowest, earlier = determinant_ranks(rivals).reshape(3, -1)
-            wins = found < lowest if keep_lowest else wins
-            on &= (found != earlier) | (step == 1)
+        if keep_lowest:
+            found = log_determinants(pivots)
+            wins = ~(found >= lowest[going])
+            lowest[going[wins]] = found[wins]
+            on &= found != two_back
+            two_back, one_back = one_back, found
         kept[going[wins]], estimates[going[wins]] = pivots[wins], latest[wins]
-        two_back, one_back = one_back, pivots
         if not on.all():
             going, subsets, latest, inverses, two_back, one_back = (
                 each[on] for each in (going, subsets, latest, inverses, two_back, one_back)
             )
-    return kept
+    return lowest if keep_lowest else log_determinants(kept)
 
 
 def nearest_rows(columns: Floats, centers: Floats, inverses: Floats, k: int) -> Ints:
@@ -83,18 +79,18 @@ def surely_nearest(
     In any order of summation, (x − m)ᵀA(x − m) is rounded by less than ε(p + 2)² Σ|Aᵢⱼ| (‖x‖² +
     ‖m‖²). The margin is twice that, so as to hold R's distance too, and is NaN if either could
     overflow. No row whose lower bound passes the k-th upper bound is among R's nearest. So if just
-    k rows are left, they are R's. This makes the MCD of 100 × 20 values 2.6 times as fast.
+    k rows are left, they are R's. This makes the MCD of 100 × 20 values twice as fast.
     """
     (p, n), count = columns.shape, len(centers)
     is_near = np.empty((count, n), bool)
-    if is_near.size * p * p < _FEWEST_TERMS:
-        return is_near, np.arange(count)
     sizes, offsets = np.abs(inverses).sum(axis=(1, 2)), (centers * centers).sum(axis=1)
     lengths = 1 + np.einsum("in,in->n", columns, columns)
     is_safe = (sizes + 1) * (lengths.max() + offsets) < _LARGEST_DISTANCE
     shares = np.where(is_safe, sizes, np.nan) * (2 * EPSILON * (p + 2) * (p + 2))
     by_center, by_row = np.array([shares, shares * offsets]).T, np.array([lengths, np.ones(n)])
-    for part, distances in rough_distances(columns, centers, inverses):
+    for part in blocks(count, columns.size):
+        gaps = columns - centers[part, :, None]
+        distances = np.einsum("cin,cin->cn", inverses[part].copy() @ gaps, gaps)
         margins = by_center[part] @ by_row
         upper = distances + margins
         upper.partition(k - 1)
