@@ -43,13 +43,11 @@ def test_bounds_change_no_bit(monkeypatch, n, p, kind, nsamp):
 @pytest.mark.parametrize("count", [2, 50])
 @pytest.mark.parametrize(
     ("shift", "rows", "inverse"),
-    [(0, 1, 1), (1e6, 1, 1), (1e6, 1e-6, 1), (0, 1e6, 1), (0, 1, 1e12)],
+    [(0, 1, 1), (1e6, 1, 1), (1e6, 1e-6, 1), (0, 1e6, 1), (0, 1e-170, 1e99)],
 )
-def test_the_nearest_rows_are_rs_when_far_out_or_huge(monkeypatch, count, shift, rows, inverse):
+def test_the_nearest_rows_are_rs_when_far_out_or_tiny(monkeypatch, count, shift, rows, inverse):
     random = np.random.default_rng(count)
     columns = (random.integers(-9, 10, (3, 200)) / 3 + shift) * rows
-    if inverse > 1:  # This row's terms overflow both ways.
-        columns[:, 0] = -1e148, 1e150, 0
     centers = np.full((count, 3), float(shift))
     inverses = inverse * random.random((count, 1, 1)) * (np.eye(3) + 0.1)
     found = []
@@ -60,6 +58,13 @@ def test_the_nearest_rows_are_rs_when_far_out_or_huge(monkeypatch, count, shift,
                 [steps.nearest_rows(columns, centers, inverses, k) for k in range(60, 120)]
             )
     np.testing.assert_equal(*found)
+
+
+def test_a_row_whose_distance_overflows_downwards_is_not_near():
+    columns = np.random.default_rng(1).normal(size=(3, 20))
+    columns[:, 0] = -2.6e150, 1.73e150, 1.73e150
+    with np.errstate(all="ignore"):
+        assert 0 not in steps.nearest_rows(columns, np.zeros((1, 3)), np.full((1, 3, 3), 1e8), 10)
 
 
 def one_by_one(draw, state, count):

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,6 +144,17 @@ def test_a_nearly_singular_start_has_no_bounds():
     x = awkward("plain")
     x[:4, 0] = x[:4, 1] + 1e-5 * x[:4, 0]
     assert Shortlist(x, 172, "mve").bounds(np.array([[0, 1, 2, 3]]))[1] == np.inf
+
+
+def test_the_starts_of_a_wide_table_are_fitted_a_few_at_a_time():
+    x = np.random.default_rng(1).normal(size=(60, 40))
+    starts = next(random_starts(r.Rng(1).state, 60, 41, 3000))
+    tracemalloc.start()
+    kept = Shortlist(x, 50, "mve")(starts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+    assert search(x, 50, "mve", iter([kept])).score == search(x, 50, "mve", iter([starts])).score
 
 
 def test_no_shortlist_is_made_of_huge_or_too_many_values():

@@ -77,9 +77,10 @@ def surely_nearest(
     """The k rows nearest to each centre by matrix products, and the centres left undecided.
 
     In any order of summation, (x − m)ᵀA(x − m) is rounded by less than ε(p + 2)² Σ|Aᵢⱼ| (‖x‖² +
-    ‖m‖²). The margin is twice that, so as to hold R's distance too, and is NaN if either could
-    overflow. No row whose lower bound passes the k-th upper bound is among R's nearest. So if just
-    k rows are left, they are R's. This makes the MCD of 100 × 20 values twice as fast.
+    ‖m‖² + 1), where the 1 covers underflow. The margin is twice that, so as to hold R's distance
+    too, and is NaN if either could overflow. No row whose lower bound passes the k-th upper bound
+    is among R's nearest. So if just k rows are left, they are R's. This makes the MCD of 100 × 20
+    values twice as fast.
     """
     (p, n), count = columns.shape, len(centers)
     is_near = np.empty((count, n), bool)
