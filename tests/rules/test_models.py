@@ -1,6 +1,7 @@
 """Screening by a fitted model."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,7 @@ def test_a_group_that_cannot_be_fitted_costs_the_others_nothing(kernel_form):
     causes = {1: "fits exactly", 2: "distinct", 3: "only the level", 4: "range", 6: "too few"}
     for site, rows in frame.groupby("site"):
         if site in causes:
-            assert found.reason[rows.index].str.contains(causes[site]).all()
+            assert found.reason[rows.index].str.contains(causes[site], na=False).all()
         else:
             assert_array_equal(found.score[rows.index], op.screen(rows, **options).table.score)
 
@@ -92,11 +93,56 @@ def test_each_groups_cox_model_is_its_own():
     frame.loc[frame.site == 2, "k"], frame.loc[6, "x"], frame.loc[7, "w"] = 0, None, 0
     formula = "Surv(y, k > 2 & y < mean(y) + 2) ~ scale(x) + a + strata(id) + offset(log(w))"
     found = op.screen(frame, model=formula, method="dfbetas", by="site").table
-    assert found.reason[frame.site == 2].str.contains("has an event").all()
+    assert found.reason[frame.site == 2].str.contains("has an event", na=False).all()
     for _, rows in frame[frame.site != 2].groupby("site"):
         alone = op.screen(rows, model=formula, method="dfbetas").table
         assert_allclose(found.score[rows.index], alone.score, rtol=1e-10)
         assert found.reason[rows.index].dropna().tolist() == alone.reason.dropna().tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"model": "y ~ x + I(ordered(a) > 'b')"}, "levels of an ordered factor"),
+        ({"model": "p ~ x + log(w)", "family": "poisson(identity)"}, "leave their range"),
+        ({"model": "Surv(y, k > 2) ~ log(w)"}, "has an event"),
+    ],
+)
+def test_a_refused_group_has_the_reason_that_it_has_alone(options, cause):
+    frame = table(n=120).assign(p=lambda d: d.k + 9.0)
+    is_odd = frame.site == 1
+    frame.loc[is_odd & (frame.a == "b"), "a"] = "c"
+    frame.loc[is_odd, "p"] = np.maximum(20 * frame.x, 0).round()
+    frame.loc[is_odd, "k"], frame.loc[50, "w"] = 0, 0
+    with pytest.raises(op.OddpointError, match=cause):
+        op.screen(frame[is_odd], **options)
+    found = op.screen(frame, by="site", **options).table
+    assert found.reason[is_odd].str.contains(cause, na=False).all()
+    assert found.score[~is_odd].notna().all()
+
+
+def test_chance_does_not_depend_on_which_groups_are_fitted_together():
+    frame = table(n=120)
+    frame.loc[(frame.site == 1) & (frame.a == "A"), "a"] = "c"
+    options = {"family": "poisson", "method": "cooks", "by": "site"}
+    # The same columns, but the second formula has group 1 fitted alone, after the others.
+    models = "k ~ x + I(a == 'b')", "k ~ x + I(a == 'b' & as.numeric(factor(a)) > 0)"
+    first, second = (op.screen(frame, model=model, **options).chance for model in models)
+    assert_array_equal(first.expected_by_group, second.expected_by_group)
+
+
+def test_counts_too_large_to_draw_have_no_rate_of_chance():
+    result = op.screen(table().assign(k=lambda d: d.k * 1e20), model="k ~ x", family="poisson")
+    assert result.table.score.notna().all()
+    assert result.chance is None
+
+
+@pytest.mark.parametrize(
+    "options", [{"model": "k ~ x", "family": "poisson(sqrt)"}, {"model": "Surv(y, k > 2) ~ x"}]
+)
+def test_a_result_can_be_sent_to_another_process(options):
+    result = op.screen(table(), by="site", **options)
+    assert pickle.loads(pickle.dumps(result)).explain(1).text == result.explain(1).text
 
 
 def test_every_row_without_a_verdict_has_its_reason():

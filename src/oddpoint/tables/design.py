@@ -180,17 +180,20 @@ class Cohort:
     def __init__(self, designs: Designs, members: Any) -> None:
         self._all, self.members = designs, members
         self.groups = Segments(np.asarray(designs.complete.sizes)[members])
-        self._is_member = np.zeros(designs.groups.shape, bool)
-        self._is_member[members] = True
-        #: Which of the frame's rows are in its groups.
-        self.own = designs.groups.spread(self._is_member)
         self._names: dict[Any, tuple[str, ...]] = {}
+
+    def own(self, chosen: Any = True) -> Any:
+        """Which of the frame's rows are in its groups, or in those that ``chosen`` marks."""
+        is_member = np.zeros(self._all.groups.shape, bool)
+        is_member[self.members] = chosen
+        return self._all.groups.spread(is_member)
 
     def rows(self) -> ModelRows:
         """The rows of all its groups, with the names that the first gives the columns."""
         designs, variables = self._all, self._variables(self.groups.places()[0])
-        variables = _rows_of(variables, designs.complete.spread(self._is_member))
-        return _model_rows(designs.formula, variables, designs.used & self.own, designs.faults)
+        used = designs.used & self.own()
+        variables = _rows_of(variables, used[designs.used])
+        return _model_rows(designs.formula, variables, used, designs.faults)
 
     def design(self, place: Any) -> tuple[Design, tuple[str, ...]]:
         """A group's design, and the names of its columns."""

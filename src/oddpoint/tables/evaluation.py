@@ -244,6 +244,10 @@ class Scope:
             if not (a.ordered or b.ordered) or not {*a.levels, *b.levels} <= {*levels}:
                 words = a_word_of(a) or a_word_of(b)
                 _refuse(call, f"needs numbers, dates or the levels of an ordered factor{words}")
+            node, scale, other = (
+                (call.arguments[0], a, b) if a.ordered else (call.arguments[1], b, a)
+            )
+            self._set_apart_without(node, scale, other.levels)
         return logical(compare(a.with_levels(levels).codes, b.with_levels(levels).codes), missing)
 
     def _one_column(self, vector: Numbers, node: Node) -> Floats:

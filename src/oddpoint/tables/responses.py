@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
 from oddpoint.errors import OddpointError
 from oddpoint.numerics.arrays import Floats, Ints
-from oddpoint.numerics.models.families import FAMILIES, LINKS, Family
+from oddpoint.numerics.models.families import FAMILIES, Family, family_named
 from oddpoint.tables.design import Design, ModelRows
 from oddpoint.tables.expressions import write
 from oddpoint.tables.factors import Factor, a_word_of
@@ -30,7 +29,7 @@ def parse_family(text: object) -> Family:
         raise OddpointError(
             f"The {family.name} family has no {link} link here; use one of {quoted(family.links)}."
         )
-    return replace(family, link=LINKS[link])
+    return family_named(family.name, link)
 
 
 def numeric_response(design: Design, rows: ModelRows) -> Floats:

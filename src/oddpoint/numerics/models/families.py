@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,14 @@ class Family:
     variance: Callable[[Floats], Floats]
     deviance: Callable[[Floats, Floats, Floats], Floats]
     has_dispersion: bool
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return family_named, (self.name, self.link.name)
+
+
+def family_named(name: str, link: str) -> Family:
+    """One of ``FAMILIES``, with one of ``LINKS``."""
+    return replace(FAMILIES[name], link=LINKS[link])
 
 
 def _logistic(eta: Floats) -> tuple[Floats, Floats]:

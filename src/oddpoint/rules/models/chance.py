@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from oddpoint.numerics.arrays import Ints
+from oddpoint.numerics.arrays import Floats, Ints
 from oddpoint.rules.chance import Chance, independent_chance
 from oddpoint.rules.models.groups import models_of
 from oddpoint.rules.models.linear import Generalised
@@ -52,16 +53,23 @@ def simulated_chance(run: Run, method: str, groups: Ints) -> Chance | None:
     draws = min(_MOST_DRAWS, _MOST_FITS // len(groups), _MOST_CELLS // cells)
     if not draws:
         return None
-    counts = np.zeros((2, run.sample.groups))
-    for model in models.parts:
+    # The draws go in the groups' order, so that they do not depend on which were fitted together.
+    drawn: dict[Generalised, list[tuple[Any, Floats]]] = {}
+    for model, place in map(models.homes.__getitem__, groups.tolist()):
         assert isinstance(model, Generalised)
-        if own := [g for g in groups.tolist() if models.homes[g][0] is model]:
-            again = model.simulated([models.homes[g][1] for g in own for _ in range(draws)], random)
-            counted = again.fit.qr.groups.spread(again.fit.converged)
-            group = run.sample.group_of(again.rows[counted])
-            scores = abs(getattr(again, method)).reshape(len(again.rows), -1)[counted]
-            is_flagged = (scores > run.assessment.cutoff[group, None]).any(axis=1)
-            counts += [np.bincount(group, w, run.sample.groups) for w in (is_flagged, None)]
+        try:
+            drawn.setdefault(model, []).append((place, model.drawn(place, draws, random)))
+        except ValueError:  # NumPy draws no count beyond 64 bits.
+            return None
+    counts = np.zeros((2, run.sample.groups))
+    for model, own in drawn.items():
+        places = [place for place, _ in own for _ in range(draws)]
+        again = model.refitted(places, np.concatenate([y for _, y in own]))
+        counted = again.fit.qr.groups.spread(again.fit.converged)
+        group = run.sample.group_of(again.rows[counted])
+        scores = abs(getattr(again, method)).reshape(len(again.rows), -1)[counted]
+        is_flagged = (scores > run.assessment.cutoff[group, None]).any(axis=1)
+        counts += [np.bincount(group, w, run.sample.groups) for w in (is_flagged, None)]
     flags, rows = counts[:, groups]
     if not rows.all() or (draws < _FEW_DRAWS and flags.sum() < _FEW_FLAGS):
         return None

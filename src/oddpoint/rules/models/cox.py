@@ -69,25 +69,23 @@ class Cox(Model):
         cls, request: Request, frame: pd.DataFrame, groups: Segments
     ) -> Iterator[tuple[Any, Outcome]]:
         """The groups share the work on the formula, which takes longer than a fit."""
-        formula = replace(request.formula, intercept=True)
+        formula, positions = replace(request.formula, intercept=True), frame.index.to_numpy()
         times, died, is_0_or_1 = survival(formula, frame, groups)
         for cohort in Designs(formula, frame, None, groups).cohorts() if is_0_or_1 else ():
             with contextlib.suppress(OddpointError):
-                rows = cohort.rows()
+                rows, models = cohort.rows(), {}
                 used, strata = np.flatnonzero(rows.used), crossed(rows, formula.strata)
-                positions, others = (
-                    frame.index.to_numpy(),
-                    left_out(request, frame, rows, cohort.own),
-                )
-                for place, member in enumerate(cohort.members):
+                for place in np.flatnonzero(cohort.groups.counts(died[used])).tolist():
                     own = cohort.groups.rows(place)
                     at, offset = used[own], None if rows.offset is None else rows.offset[own]
                     with contextlib.suppress(OddpointError):
-                        if died[at].any():
-                            fit = fit_cox(rows.x[own, 1:], times[at], died[at], strata[own], offset)
-                            model = cls(fit, cohort.design(place)[1], positions[at], times[at])
-                            yield member, Outcome(model.if_usable(), others)
-                            others = {}
+                        fit = fit_cox(rows.x[own, 1:], times[at], died[at], strata[own], offset)
+                        models[place] = cls(fit, cohort.design(place)[1], positions[at], times[at])
+                is_fitted = np.isin(cohort.groups.places(), list(models))
+                others = left_out(request, frame, rows, cohort.own(is_fitted))
+                for place, model in models.items():
+                    yield cohort.members[place], Outcome(model.if_usable(), others)
+                    others = {}  # One outcome brings those of all.
 
     def if_usable(self) -> Model | Problem:
         """Itself, or the reason that its rows cannot be judged."""

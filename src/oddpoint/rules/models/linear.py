@@ -103,12 +103,15 @@ class Linear(Model):
         if family is None:
             y = numeric_response(design, rows)
             fit: Fit = fit_linear(rows.x, y, weights, rows.offset, groups)
+            is_valid = np.ones(groups.shape, bool)
         else:
             y, trials = family_response(design, rows, family, positions)
             fit = fit_generalised(rows.x, y, family, weights, rows.offset, trials, groups)
-        others = left_out(request, frame, rows, cohort.own)
+            is_valid = ~np.isnan(fit.deviance)
+        # A group without a valid fit has that one reason for all its rows, as when it is alone.
+        others = left_out(request, frame, rows, cohort.own(is_valid))
         if not fit.active.all():
-            others[Problem("it has no trials")] = positions[~fit.active]
+            others[Problem("it has no trials")] = positions[~fit.active & groups.spread(is_valid)]
         model, problems = cls(cohort, positions, fit), _problems(design, rows, fit)
         if len(problems) < groups.count:
             model.influence = influence_of(fit)  # Now, while each batch has a thread of its own.
@@ -233,21 +236,28 @@ class Generalised(Linear):
         return bool(self._is_binary[place] and self._rarer[place] > exp(-cutoff * cutoff / 2))
 
     @np.errstate(all="ignore")
-    def simulated(self, places: list[Any], random: np.random.RandomState) -> Generalised:
-        """The models of responses that are drawn from the fits at ``places``, which may repeat."""
-        fit, name = self.fit, self.fit.family.name
+    def drawn(self, place: Any, draws: int, random: np.random.RandomState) -> Floats:
+        """So many responses from a group's fit, one after another."""
+        fit, name, rows = self.fit, self.fit.family.name, self.fit.groups.rows(place or 0)
+        w = np.where(fit.active[rows], fit.weights[rows], 1)
+        mu, w, dispersion = (
+            np.tile(fit.fitted[rows], draws),
+            np.tile(w, draws),
+            fit.dispersion[place],
+        )
+        if name == "binomial":
+            return np.asarray(random.binomial(np.ceil(w).astype(np.int64), mu) / np.ceil(w))
+        if name == "poisson":
+            return np.asarray(random.poisson(mu * w) / w)
+        if name == "Gamma":
+            return np.asarray(random.gamma(w / dispersion, mu * dispersion / w))
+        return np.asarray(random.normal(mu, np.sqrt(dispersion / w)))
+
+    def refitted(self, places: list[Any], y: Floats) -> Generalised:
+        """The models of the groups at ``places``, which may repeat, with other responses."""
+        fit = self.fit
         groups = Segments(np.array([np.asarray(fit.groups.sizes)[place] for place in places]))
         rows = np.r_[tuple(fit.groups.rows(place or 0) for place in places)]
-        mu, w = fit.fitted[rows], np.where(fit.active, fit.weights, 1)[rows]
-        dispersion = groups.spread([fit.dispersion[place] for place in places])
-        if name == "binomial":
-            y = random.binomial(np.ceil(w).astype(np.int64), mu) / np.ceil(w)
-        elif name == "poisson":
-            y = random.poisson(mu * w) / w
-        elif name == "Gamma":
-            y = random.gamma(w / dispersion, mu * dispersion / w)
-        else:
-            y = random.normal(mu, np.sqrt(dispersion / w))
         x, offset = fit.x.T[:, rows].T, None if fit.offset is None else fit.offset[rows]
         again = fit_generalised(x, y, fit.family, fit.weights[rows], offset, groups=groups)
         return Generalised(self.cohort, self.positions[rows], again)
