@@ -1,6 +1,8 @@
+import numpy as np
+import pandas as pd
 import pytest
 
-from oddpoint import OddpointError
+from oddpoint import OddpointError, screen
 from oddpoint.numerics.jit.threads import thread_count
 
 
@@ -8,3 +10,17 @@ def test_a_bad_thread_count_is_named(monkeypatch):
     monkeypatch.setenv("ODDPOINT_THREADS", "all")
     with pytest.raises(OddpointError, match="ODDPOINT_THREADS is 'all'"):
         thread_count()
+
+
+@pytest.mark.parametrize("method", ["mcd", "cov_rob"])
+def test_groups_searched_on_threads_get_the_same_fits(monkeypatch, method):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(205, 8))).add_prefix("x")
+    table["g"] = np.repeat(list("abcde"), [60, 5, 45, 50, 45])
+    table.loc[table.g == "d", "x3"] = 1.0
+    tables = []
+    for threads in "13":
+        monkeypatch.setenv("ODDPOINT_THREADS", threads)
+        tables.append(screen(table, method=method, by="g").table)
+    assert tables[0].flagged.isna().sum() == 55
+    pd.testing.assert_frame_equal(*tables, check_exact=True)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from oddpoint.errors import OddpointError, SingularError
 from oddpoint.numerics.arrays import Ints
-from oddpoint.progress import Report, part_of
+from oddpoint.numerics.jit.threads import in_order
+from oddpoint.progress import Report, part_of, silent
 from oddpoint.rules.problems import Kind, Problem
 from oddpoint.rules.results import Assessment, Columns, Estimates, Fit, Shapes, Verdicts
 from oddpoint.rules.sample import Sample
@@ -22,19 +23,23 @@ def fit_each(
     members: Callable[[int], Ints],
     shapes: Shapes,
     progress: Report,
+    threads: int = 1,
 ) -> Fit:
     """A group that is refused, by a problem or an error, does not stop the others."""
-    n, found, problems = [], [], {}
-    for g in range(sample.groups):
-        rows = members(g)
+
+    def fit_one(g: int) -> tuple[Estimates | Problem, int]:
+        rows, report = members(g), part_of(progress, g, sample.groups) if threads == 1 else silent
         try:
-            one = fit_group(sample.part(rows), part_of(progress, g, sample.groups))
+            return fit_group(sample.part(rows), report), len(rows)
         except OddpointError as error:
             kind = Kind.SINGULAR if isinstance(error, SingularError) else Kind.OTHER
-            one = Problem(str(error).rstrip("."), kind=kind)
+            return Problem(str(error).rstrip("."), kind=kind), len(rows)
+
+    n, found, problems = [], [], {}
+    for g, (one, size) in enumerate(in_order(fit_one, sample.groups, threads)):
         if isinstance(one, Problem):
             problems[g], one = one, {}
-        n.append(one.pop("n", len(rows)))
+        n.append(one.pop("n", size))
         found.append(one)
         progress(g + 1, sample.groups)
     return Fit.of_groups(n, found, shapes, problems)

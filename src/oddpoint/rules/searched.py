@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from oddpoint.numerics.jit.blas import one_blas_thread
+from oddpoint.numerics.jit.threads import thread_count
 from oddpoint.numerics.linalg.lu import invert_each
 from oddpoint.progress import Report
 from oddpoint.rules.loops import fit_each
@@ -16,6 +18,8 @@ from oddpoint.rules.sample import Sample
 from oddpoint.rules.singular import covariance_problems
 
 Found = TypeVar("Found")
+#: From so many columns on, a search is mostly long steps of NumPy's, which threads take at once.
+_WIDE, _MOST_THREADS = 8, 4
 
 
 def fit_searched(
@@ -31,7 +35,9 @@ def fit_searched(
         found = search(part, progress)
         return found if isinstance(found, Problem) else {"part": part, "found": found}
 
-    searches = fit_each(search_group, sample, sample.complete_members, {}, progress)
+    threads = min(thread_count(), sample.groups, _MOST_THREADS) if sample.p >= _WIDE else 1
+    with one_blas_thread():
+        searches = fit_each(search_group, sample, sample.complete_members, {}, progress, threads)
     n, groups, problems = searches.n, np.flatnonzero(searches.usable), dict(searches.problems)
     estimates: list[Estimates] = [{}] * len(n)
     if len(groups):

@@ -1,4 +1,4 @@
-"""Spread independent pieces of compiled work over the cores.
+"""Spread independent pieces of compiled or whole-array work over the cores.
 
 Threads live for one call only, so that forked workers inherit no pool.
 """
@@ -6,7 +6,7 @@ Threads live for one call only, so that forked workers inherit no pool.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
@@ -33,3 +33,12 @@ def split_range(task: Callable[[int, int], R], count: int, smallest: int) -> lis
     with ThreadPoolExecutor(len(others)) as pool:
         futures = [pool.submit(task, *bounds) for bounds in others]
         return [task(*first), *(future.result() for future in futures)]
+
+
+def in_order(task: Callable[[int], R], count: int, threads: int) -> Iterator[R]:
+    """Yield ``task(0)``, ``task(1)`` and so on. An interrupt waits only for those under way."""
+    if threads == 1:
+        yield from map(task, range(count))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(task, range(count))
