@@ -44,6 +44,7 @@ class Data:
         if not self.groups:
             return np.zeros(0, np.int64)
         sizes = self.rows // self.groups + np.resize([-1, 1], self.groups)
+        sizes[-1] += self.rows - sizes.sum()
         return np.random.default_rng(_SEED).permutation(np.arange(self.groups).repeat(sizes))
 
     def write(self, path: Path) -> None:

@@ -32,7 +32,7 @@ from oddpoint.numerics.moments.sum_kernels import (
 )
 
 #: Terms that are worked on together, in the processor's cache, and the most from one sum.
-_CELLS, _MOST_ROWS = 8192, 2048
+_CELLS, _MOST_ROWS = 30_000, 2048
 #: Between this and its reciprocal, neither a quotient nor its sum with an offset leaves the range.
 _SMALLEST_TOTAL = 2.0**-250
 
