@@ -27,6 +27,7 @@ _KEPT = 10
 _MANY_ROWS = 5000
 #: With more values than this, the final stage gets fewer steps.
 _MANY_VALUES = 100_000
+_SCRATCH_VALUES = 1 << 21
 
 
 class Candidate(NamedTuple):
@@ -77,6 +78,9 @@ class Search:
 
     def run(self, groups: list[Ints], *, enumerate_starts: bool) -> tuple[Candidate, Ints] | None:
         """The winner and its h rows, or None if rounding spoilt all. Raises :class:`ExactFit`."""
+        # Once glibc has freed a block this large, it stops handing each step's arrays back to the
+        # system (see mallopt(3)). Fetching them again took a third of the MCD of 10,000 × 10.
+        np.empty(_SCRATCH_VALUES)
         if groups:
             finalists = self._from_groups(groups)
         else:
