@@ -40,7 +40,10 @@ class Data:
         return np.asarray(x, self.dtype, self.layout)
 
     def codes(self) -> np.ndarray:
-        """Each row's group, in random order. Sizes are odd, so that hinges are type 7 quartiles."""
+        """Each row's group, in random order.
+
+        Sizes lie one either side of the mean. If that is even, the hinges are type 7 quartiles.
+        """
         if not self.groups:
             return np.zeros(0, np.int64)
         sizes = self.rows // self.groups + np.resize([-1, 1], self.groups)

@@ -3,13 +3,19 @@ import pandas as pd
 import pytest
 
 from oddpoint import OddpointError, screen
-from oddpoint.numerics.jit.threads import thread_count
+from oddpoint.numerics.jit.threads import in_order, thread_count
 
 
 def test_a_bad_thread_count_is_named(monkeypatch):
     monkeypatch.setenv("ODDPOINT_THREADS", "all")
     with pytest.raises(OddpointError, match="ODDPOINT_THREADS is 'all'"):
         thread_count()
+
+
+def test_workers_start_no_threads_of_their_own(monkeypatch):
+    monkeypatch.setenv("ODDPOINT_THREADS", "3")
+    assert list(in_order(lambda i: (i, thread_count()), 4, 3)) == [(i, 1) for i in range(4)]
+    assert thread_count() == 3
 
 
 @pytest.mark.parametrize("method", ["mcd", "cov_rob"])

@@ -20,6 +20,8 @@ from oddpoint.rules.singular import covariance_problems
 Found = TypeVar("Found")
 #: From so many columns on, a search is mostly long steps of NumPy's, which threads take at once.
 _WIDE, _MOST_THREADS = 8, 4
+#: A search on a thread shows no progress and cannot be interrupted, so its group must be small.
+_MOST_ROWS = 500
 
 
 def fit_searched(
@@ -28,6 +30,8 @@ def fit_searched(
     sample: Sample,
     shapes: Shapes,
     progress: Report,
+    *,
+    is_exhaustive: bool = False,
 ) -> Fit:
     """``finish`` gives each a ``center`` and ``cov``. These are checked, but for an exact fit's."""
 
@@ -35,7 +39,9 @@ def fit_searched(
         found = search(part, progress)
         return found if isinstance(found, Problem) else {"part": part, "found": found}
 
-    threads = min(thread_count(), sample.groups, _MOST_THREADS) if sample.p >= _WIDE else 1
+    threads, sizes = 1, sample.count(np.ones(len(sample), bool))
+    if sample.p >= _WIDE and sizes.max() <= _MOST_ROWS and not is_exhaustive:
+        threads = min(thread_count(), sample.groups, _MOST_THREADS)
     with one_blas_thread():
         searches = fit_each(search_group, sample, sample.complete_members, {}, progress, threads)
     n, groups, problems = searches.n, np.flatnonzero(searches.usable), dict(searches.problems)

@@ -6,6 +6,7 @@ Threads live for one call only, so that forked workers inherit no pool.
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -15,9 +16,14 @@ from oddpoint.errors import OddpointError
 
 R = TypeVar("R")
 
+#: Marks the workers of :func:`in_order`, which start no threads of their own.
+_worker = threading.local()
+
 
 def thread_count() -> int:
     """``ODDPOINT_THREADS`` if it is set, otherwise the cores that this process may use."""
+    if hasattr(_worker, "is_busy"):
+        return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("ODDPOINT_THREADS", "").strip()
     if wanted and not wanted.isdecimal():
@@ -40,5 +46,5 @@ def in_order(task: Callable[[int], R], count: int, threads: int) -> Iterator[R]:
     if threads == 1:
         yield from map(task, range(count))
         return
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "is_busy", 1)) as pool:
         yield from pool.map(task, range(count))

@@ -79,7 +79,7 @@ class Search:
     def run(self, groups: list[Ints], *, enumerate_starts: bool) -> tuple[Candidate, Ints] | None:
         """The winner and its h rows, or None if rounding spoilt all. Raises :class:`ExactFit`."""
         # Once glibc has freed a block this large, it stops handing each step's arrays back to the
-        # system (see mallopt(3)). Fetching them again took a third of the MCD of 10,000 × 10.
+        # system (see mallopt(3)). Fetching them again would take a third of a large search.
         np.empty(_SCRATCH_VALUES)
         if groups:
             finalists = self._from_groups(groups)

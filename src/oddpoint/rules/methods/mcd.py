@@ -126,7 +126,10 @@ class Mcd(EllipseRule):
         return super().shapes(p) | {"reweighted": (), "normal": (p,), "slack": (p,)}
 
     def fit(self, sample: Sample, progress: Report) -> Fit:
-        return fit_searched(self._search, _reweighted, sample, self.shapes(sample.p), progress)
+        shapes, tries_all = self.shapes(sample.p), self.nsamp in ("best", "exact")
+        return fit_searched(
+            self._search, _reweighted, sample, shapes, progress, is_exhaustive=tries_all
+        )
 
     def _search(self, part: Sample, progress: Report) -> Reweighting | Problem:
         n, p = len(part), part.p
